@@ -1,0 +1,1 @@
+"""The built-in back ends, each a capability list, a printer and a runner."""

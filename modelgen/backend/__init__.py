@@ -1,0 +1,1 @@
+"""What every back end shares: the protocol, the registry, templates and child processes."""

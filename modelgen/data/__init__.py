@@ -1,0 +1,1 @@
+"""Reading examples from files, and writing solutions back in the same layout."""

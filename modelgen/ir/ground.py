@@ -1,0 +1,95 @@
+"""Unroll loops and fill in parameters, for the languages that have neither.
+
+A ground expression holds only `Const`, `Cell`, `Element`, `Op`, and `Call` and `Table` over
+`Items`. Parts that the domains leave only one value become constants.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from modelgen.ir.model import Rule
+from modelgen.ir.nodes import (
+    ONCE,
+    ZERO,
+    Call,
+    Cell,
+    Const,
+    Element,
+    Expr,
+    Generator,
+    Items,
+    Op,
+    Ref,
+    Table,
+    Vector,
+    walk,
+)
+from modelgen.ir.space import Space, Tuples
+
+
+def ground(space: Space, expr: Expr, over: Generator = ONCE) -> list[Expr]:
+    """One ground expression for each index tuple."""
+    return _ground(space, expr, space.expand(over)[0])
+
+
+def ground_rule(space: Space, rule: Rule) -> list[Expr]:
+    """The ground truth values that a rule requires, one for each index tuple."""
+    return ground(space, rule.condition, rule.over)
+
+
+def cells_of(space: Space, rule: Rule, number: int) -> list[int]:
+    """The flat positions that the rule's `number`th index tuple looks at."""
+    one = space.expand(rule.over)[0].take(np.array([number]))
+    parts = walk(_ground(space, rule.expr, one)[0])
+    return list(dict.fromkeys(part.position for part in parts if isinstance(part, Cell)))
+
+
+def _ground(space: Space, expr: Expr, tuples: Tuples) -> list[Expr]:
+    term = space.term(expr, tuples)
+    bounds = list(zip(term.lower.tolist(), term.upper.tolist(), strict=True))
+    if all(lower == upper for lower, upper in bounds):
+        return [Const(value) for value, _ in bounds]
+    built = zip(_build(space, expr, tuples), bounds, strict=True)
+    return [Const(lower) if lower == upper else node for node, (lower, upper) in built]
+
+
+def _build(space: Space, expr: Expr, tuples: Tuples) -> list[Expr]:
+    match expr:
+        case Op(op, args):
+            return [Op(op, a) for a in zip(*(_ground(space, a, tuples) for a in args), strict=True)]
+        case Call(function, lists):
+            rows = zip(*(_lists(space, each, tuples) for each in lists), strict=True)
+            return [Call(function, row) for row in rows]
+        case Table(items, relation):
+            return [Table(row, relation) for row in _lists(space, items, tuples)]
+    assert isinstance(expr, Ref)
+    address = space.address(expr, tuples)
+    if address.run is None:
+        return [Cell(position) for position in (address.lower + space.offsets[expr.name]).tolist()]
+    indices = zip(*(_ground(space, index, tuples) for index in expr.indices), strict=True)
+    return [_element(space, expr.name, row) for row in indices]
+
+
+def _lists(space: Space, vector: Vector, tuples: Tuples) -> list[Items]:
+    if isinstance(vector, Items):
+        parts = [_ground(space, item, tuples) for item in vector.items]
+        return [Items(tuple(part[row] for part in parts)) for row in range(tuples.count)]
+    inner, parents = space.expand(vector.over, tuples)
+    items = _ground(space, vector.body, inner)
+    cuts = np.searchsorted(parents, np.arange(tuples.count + 1)).tolist()
+    return [Items(tuple(items[cuts[row] : cuts[row + 1]])) for row in range(tuples.count)]
+
+
+def _element(space: Space, name: str, indices: tuple[Expr, ...]) -> Expr:
+    """Slice the array at its constant indices, and look the rest up by one row-major index."""
+    node, array = (
+        (Cell, space.positions(name)) if name in space.shapes else (Const, space.values[name])
+    )
+    part = array[tuple(i.value if isinstance(i, Const) else slice(None) for i in indices)]
+    items = tuple(node(value) for value in np.ravel(part).tolist())
+    place: Expr = ZERO
+    moving = [index for index in indices if not isinstance(index, Const)]
+    for index, extent in zip(moving, np.shape(part), strict=True):
+        place = index if place == ZERO else Op("add", (Op("mul", (place, Const(extent))), index))
+    return Element(Items(items), place) if moving else items[0]

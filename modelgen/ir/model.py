@@ -1,0 +1,192 @@
+"""A model: parameters, variable arrays, rules, cost tables and an objective."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from modelgen.ir.nodes import ONCE, ONE, Expr, Generator, Op, Ref, is_boolean
+
+Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+
+FORBIDDEN = np.iinfo(np.int64).max
+"""The infinite cost."""
+
+
+class Source(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Where an instance file holds the value of a parameter.
+
+    - `data`: the input data `name`. With `keys`, a record field laid out by those key fields.
+    - `extent`: the length of `axis` of the variable array `name`; `root` is its square root.
+    - `length`: the length of `axis` of the input data `name`.
+    - `lowest`, `highest`: the smallest and largest value of the input data `name`.
+    - `lower`, `upper`: a domain limit of the variable array `name`. It is one for each cell if
+      the parameter has a shape.
+    """
+
+    kind: Literal["data", "extent", "root", "length", "lowest", "highest", "lower", "upper"]
+    name: str
+    axis: int = 0
+    keys: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A scalar or an array of input data. A record table is one parameter for each field.
+
+    Its value is in each binding. With no `source`, new instances inherit the model's value. With
+    a `formula`, it is a scalar computed from earlier parameters, and bindings leave it out.
+    """
+
+    name: str
+    shape: tuple[Expr, ...] = ()
+    source: Source | None = None
+    formula: Expr | None = None
+
+
+class Axis(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """One axis of a variable array, in the user's words."""
+
+    name: str
+    """What one position is: "nurse", "day"."""
+    ordered: bool = True
+    """False where positions are names, which match by label and have no neighbours."""
+    entity: str = ""
+    """Set where several axes run over the same things, as home and away teams do."""
+
+    @property
+    def key(self) -> str:
+        """Where a binding keeps the labels of this axis."""
+        return self.entity or self.name
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An array of decision variables. A scalar has the shape `()`.
+
+    `lower` and `upper` are scalar expressions, or a bare `Ref` to a parameter of the same shape.
+    """
+
+    name: str
+    shape: tuple[Expr, ...]
+    lower: Expr
+    upper: Expr
+    labels: tuple[str, ...] = ()
+    """For codes: value k stands for `labels[k]`, and `lower` is 0."""
+    axes: tuple[Axis, ...] = ()
+    """Empty, or one for each axis."""
+    columns: tuple[str, ...] = ()
+    """For a grid found in flat rows: the column that holds each cell, in row-major order."""
+
+
+class Evidence(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Why a learner believes a rule."""
+
+    support: int
+    """Distinct examples that satisfy it."""
+    log10_chance: float | None = None
+    """How likely they all were to do so by luck, given the other rules."""
+    instance: str = ""
+    witness: tuple[int, ...] = ()
+    """A flat assignment of `instance` that only this rule rejects."""
+    exceptions: tuple[str, ...] = ()
+    """The examples that break it."""
+
+
+Status: TypeAlias = Literal["enforced", "implied", "possible", "nearly", "dropped"]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`lb <= expr <= ub` for each index tuple of `over`. A truth value has `lb` 1 and no `ub`.
+
+    Bounds use parameters and the rule's indices, never variables. Only an enforced rule is part
+    of the model's meaning. An implied one follows from those; a possible one lacks evidence; one
+    that holds `nearly` is broken by a few examples; a dropped one was switched off by the user.
+    """
+
+    expr: Expr
+    over: Generator = ONCE
+    lb: Expr | None = ONE
+    ub: Expr | None = None
+    name: str = ""
+    sentence: str = ""
+    status: Status = "enforced"
+    evidence: Evidence | None = None
+
+    @property
+    def condition(self) -> Expr:
+        """The rule as one truth value, for one index tuple."""
+        if self.lb == ONE and self.ub is None and is_boolean(self.expr):
+            return self.expr
+        if self.lb is None:
+            return Op("eq", (ONE, ONE)) if self.ub is None else Op("le", (self.expr, self.ub))
+        if self.lb == self.ub:
+            return Op("eq", (self.expr, self.lb))
+        above = Op("ge", (self.expr, self.lb))
+        return above if self.ub is None else Op("and", (above, Op("le", (self.expr, self.ub))))
+
+
+@dataclass(frozen=True, eq=False)
+class CostTable:
+    """A cost for each combination of values of a few different cells.
+
+    `costs[a, b]` is paid when the cells are `a` and `b` above their lower limits. Costs are whole
+    numbers of `10 ** -Model.precision`, may be negative, and forbid where they are `FORBIDDEN`.
+    """
+
+    scope: tuple[Ref, ...]
+    costs: Ints
+
+
+@dataclass(frozen=True)
+class Objective:
+    """The value that examples state, and the direction in which solvers push it."""
+
+    expr: Expr
+    sense: Literal["minimize", "maximize"] = "minimize"
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    """One instance: a value for each parameter, and labels by `Axis.key`."""
+
+    name: str = "instance"
+    values: Mapping[str, Ints] = field(default_factory=dict)
+    labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Names are any text, and are unique among the parameters and variables together."""
+
+    variables: tuple[Variable, ...]
+    rules: tuple[Rule, ...] = ()
+    parameters: tuple[Parameter, ...] = ()
+    objective: Objective | None = None
+    costs: tuple[CostTable, ...] = ()
+    precision: int = 0
+    instances: tuple[Binding, ...] = ()
+    """The instances that it was learned from. The last is the default."""
+    notes: tuple[str, ...] = ()
+    """What the learner left in doubt, a sentence each."""
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    """How the examples were laid out, so that later files are read and written alike."""
+    fit: Mapping[str, Any] = field(default_factory=dict)
+    """What the cost learner chose: its method, its lambda and the curve behind it."""
+
+    @property
+    def enforced(self) -> tuple[Rule, ...]:
+        """The rules that every solution obeys."""
+        return tuple(rule for rule in self.rules if rule.status == "enforced")
+
+    @property
+    def labels(self) -> dict[str, tuple[str, ...]]:
+        """The value labels of each variable array that has them."""
+        return {v.name: v.labels for v in self.variables if v.labels}

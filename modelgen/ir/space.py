@@ -1,0 +1,184 @@
+"""The data and variables of one instance, and the compiler from expressions to terms."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from modelgen import limits
+from modelgen.errors import InputError
+from modelgen.ir import functions, terms
+from modelgen.ir.model import Ints
+from modelgen.ir.nodes import Call, Const, Expr, Generator, Index, Items, Op, Ref, Table, Vector
+from modelgen.ir.terms import Term
+
+
+@dataclass(slots=True)
+class Tuples:
+    """The index tuples of a generator: one array for each loop."""
+
+    count: int = 1
+    indices: dict[str, Ints] = field(default_factory=dict)
+
+    def take(self, rows: Ints) -> Tuples:
+        """These tuples, in this order."""
+        return Tuples(len(rows), {name: values[rows] for name, values in self.indices.items()})
+
+
+class Space:
+    """A flat assignment lists the arrays in order, and each array in row-major order."""
+
+    def __init__(
+        self,
+        values: Mapping[str, Ints],
+        shapes: Mapping[str, tuple[int, ...]],
+        lower: Ints,
+        upper: Ints,
+    ) -> None:
+        self.values, self.shapes = values, shapes
+        self.lower, self.upper = lower, upper
+        starts = np.cumsum([0, *map(math.prod, shapes.values())]).tolist()
+        self.offsets: dict[str, int] = dict(zip(shapes, starts, strict=False))
+        self.cells = len(lower)
+        self.dtype = terms.dtype_for(terms.magnitude_of(lower, upper))
+
+    def positions(self, name: str) -> Ints:
+        """The flat position of each cell of a variable array, in that array's shape."""
+        shape = self.shapes[name]
+        return np.arange(self.offsets[name], self.offsets[name] + math.prod(shape)).reshape(shape)
+
+    def locate(self, position: int) -> tuple[str, tuple[int, ...]]:
+        """The array and the indices of a flat position."""
+        name = next(n for n in reversed(self.offsets) if self.offsets[n] <= position)
+        place = np.unravel_index(position - self.offsets[name], self.shapes[name])
+        return name, tuple(map(int, place))
+
+    def columns(self, assignments: Ints) -> Ints:
+        """Assignments [examples, cells], which must lie in the domains, as terms take them."""
+        return np.ascontiguousarray(assignments.astype(self.dtype, copy=False).T)
+
+    def constant(self, expr: Expr) -> int:
+        """The value of an expression in the parameters."""
+        return int(self.static(expr, Tuples())[0])
+
+    def static(self, expr: Expr, tuples: Tuples) -> Ints:
+        """The value, for each tuple, of an expression that may use no variable."""
+        term = self.term(expr, tuples)
+        if term.run is not None:
+            raise InputError("shapes, loop limits, loop tests and bounds cannot use variables")
+        return term.lower
+
+    def expand(self, over: Generator, outer: Tuples | None = None) -> tuple[Tuples, Ints]:
+        """The tuples of `over` within each outer tuple, and the outer tuple of each."""
+        tuples = outer or Tuples()
+        parents: Ints = np.arange(tuples.count)
+        for loop in over.loops:
+            start = self.static(loop.start, tuples)
+            lengths = np.maximum(self.static(loop.stop, tuples) - start, 0)
+            limits.require(int(lengths.sum(dtype=float)), limits.GROUND, "terms in one rule")
+            rows = np.repeat(np.arange(tuples.count), lengths)
+            tuples, parents = tuples.take(rows), parents[rows]
+            shift = start - np.cumsum(lengths) + lengths
+            tuples.indices[loop.name] = np.arange(len(rows)) + shift[rows]
+        for test in over.where:
+            rows = np.flatnonzero(self.static(test, tuples))
+            tuples, parents = tuples.take(rows), parents[rows]
+        return tuples, parents
+
+    def term(self, expr: Expr, tuples: Tuples) -> Term:
+        """Compile `expr` for each of the tuples."""
+        match expr:
+            case Const(value):
+                terms.dtype_for(abs(value))
+                values = np.full(tuples.count, value, np.int64)
+                return Term(values, values, abs(value))
+            case Index(name) if name in tuples.indices:
+                return terms.fixed(tuples.indices[name])
+            case Ref():
+                return self._reference(expr, tuples)
+            case Op(op, args):
+                return terms.apply(op, [self.term(arg, tuples) for arg in args])
+            case Call(function, lists):
+                return functions.call(function, [self._lists(each, tuples) for each in lists])
+            case Table(items, relation):
+                if relation not in self.values or self.values[relation].ndim != 2:
+                    raise InputError(f"table needs a parameter of rank 2, and {relation!r} is not")
+                return functions.member(self._lists(items, tuples), self.values[relation])
+        raise InputError(f"{expr} has no meaning here")
+
+    def _lists(self, vector: Vector, tuples: Tuples) -> functions.Lists:
+        if not isinstance(vector, Items):
+            inner, parents = self.expand(vector.over, tuples)
+            lengths = np.bincount(parents, minlength=tuples.count)
+            return functions.Lists(self.term(vector.body, inner), lengths)
+        parts = [self.term(item, tuples) for item in vector.items]
+        lengths = np.full(tuples.count, len(parts))
+        if not parts:
+            return functions.Lists(terms.fixed(lengths[:0]), lengths)
+
+        def run(x: Ints) -> Ints:
+            items = np.stack(np.broadcast_arrays(*(part.values(x) for part in parts)), axis=1)
+            return items.reshape(-1, items.shape[2])
+
+        joined = Term(
+            np.stack([part.lower for part in parts], axis=1).ravel(),
+            np.stack([part.upper for part in parts], axis=1).ravel(),
+            max(part.magnitude for part in parts),
+            run if any(part.run for part in parts) else None,
+        )
+        return functions.Lists(joined, lengths)
+
+    def address(self, ref: Ref, tuples: Tuples) -> Term:
+        """The row-major place of a cell within its array."""
+        if ref.name not in self.shapes and ref.name not in self.values:
+            raise InputError(f"{ref.name!r} is not a parameter or a variable; check its spelling")
+        shape = self.shapes[ref.name] if ref.name in self.shapes else self.values[ref.name].shape
+        if len(shape) != len(ref.indices):
+            raise InputError(f"{ref.name!r} takes {len(shape)} indices, not {len(ref.indices)}")
+        lower = upper = still = np.zeros(tuples.count, np.int64)
+        moving: list[tuple[Term, int]] = []
+        for axis, expr in enumerate(ref.indices):
+            index, stride = self.term(expr, tuples), math.prod(shape[axis + 1 :])
+            if tuples.count and (index.lower.min() < 0 or index.upper.max() >= shape[axis]):
+                raise InputError(f"index {axis} of {ref.name!r} can leave 0..{shape[axis] - 1}")
+            lower, upper = lower + index.lower * stride, upper + index.upper * stride
+            if index.run is None:
+                still = still + index.lower * stride
+            else:
+                moving.append((index, stride))
+
+        def run(x: Ints) -> Ints:
+            place: Ints = still[:, None]
+            for index, stride in moving:
+                place = place + index.values(x).astype(np.int64) * stride
+            return place
+
+        return Term(lower, upper, math.prod(shape), run if moving else None)
+
+    def _reference(self, ref: Ref, tuples: Tuples) -> Term:
+        address = self.address(ref, tuples)
+        if ref.name in self.values:
+            data = self.values[ref.name].ravel()
+            if address.run is None or not tuples.count:
+                return terms.fixed(data[address.lower])
+            magnitude = terms.magnitude_of(data)
+            narrow = data.astype(terms.dtype_for(magnitude))
+            lower, upper = np.full(tuples.count, data.min()), np.full(tuples.count, data.max())
+            return Term(lower, upper, magnitude, lambda x: narrow[address.values(x)])
+
+        offset = self.offsets[ref.name]
+        if address.run is None or not tuples.count:
+            cells = address.lower + offset
+            lower, upper = self.lower[cells], self.upper[cells]
+            return Term(lower, upper, terms.magnitude_of(lower, upper), lambda x: x[cells])
+        cells = self.positions(ref.name).ravel()
+        lower = np.full(tuples.count, self.lower[cells].min())
+        upper = np.full(tuples.count, self.upper[cells].max())
+
+        def run(x: Ints) -> Ints:
+            return np.take_along_axis(x, address.values(x) + offset, axis=0)
+
+        return Term(lower, upper, terms.magnitude_of(lower, upper), run)

@@ -1,0 +1,24 @@
+"""The stated limits. Input past one is refused before memory is spent on it."""
+
+from modelgen.errors import LimitError
+
+CELLS = 2_000_000
+"""Variables in one instance."""
+DOMAIN = 10_000_000
+"""Values of one variable."""
+EXAMPLES = 20_000_000
+"""Examples in one input."""
+GROUND = 30_000_000
+"""Terms in one rule, once its loops are unrolled."""
+NESTING = 60
+"""Depth of an expression, or of the lists in a data file."""
+UNPACKED = 2 * 1024**3
+"""Bytes in one input file, after decompression."""
+MAGNITUDE = 2**62
+"""Any value that an expression can take, so that 64-bit arithmetic never wraps."""
+
+
+def require(amount: int, limit: int, what: str) -> None:
+    """Refuse `amount` if it is past `limit`; `what` names the place and the unit."""
+    if amount > limit:
+        raise LimitError(f"{what}: {amount:,} is past the limit of {limit:,}; use a smaller input")

@@ -1,0 +1,1 @@
+"""Shared rewrites that lower the nodes a back end lacks."""

@@ -1,0 +1,1 @@
+"""The Jinja2 templates: one folder a language, and the HTML report."""

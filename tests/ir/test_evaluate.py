@@ -1,0 +1,68 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from modelgen.errors import InputError, LimitError
+from modelgen.ir import evaluate
+from modelgen.ir.build import model_from_text
+from modelgen.ir.ground import ground_rule
+from modelgen.ir.parse import parse_rule
+from modelgen.ir.problem import Problem
+from modelgen.ir.text import rule_text, text
+
+DATA = {"n": 4, "w": [3, 1, 2, 1], "t": [[0, 1], [2, 2]]}
+
+
+def problem_of(rule, lower=0, upper=3):
+    return Problem(model_from_text({"x": (["n"], lower, upper)}, [rule], DATA))
+
+
+@pytest.mark.parametrize(
+    ("rule", "count"),
+    [
+        ("all_different(x[i] for i in range(n))", 24),
+        ("all_different(x[j] * 100 for j in range(i)) for i in range(n)", 96),
+        ("all_equal(x[i] for i in range(n))", 4),
+        ("circuit(x[i] for i in range(n))", 6),
+        ("x[x[i]] == i for i in range(n)", 10),
+        ("sum(w[x[i]] for i in range(n)) == 4", 16),
+        ("sum(x[j] for j in range(i)) <= 0 for i in range(n)", 4),
+        ("distinct(x[i] for i in range(n)) == 2", 84),
+        ("lex_less([x[0], x[1]], [x[2], x[3]])", 120),
+        ("lex_lesseq([x[0], x[1]], [x[2], x[3]])", 136),
+        ("no_overlap([x[i] for i in range(2)], [w[i] for i in range(2)])", 7 * 16),
+        ("table([x[0], x[1]], t)", 32),
+        ("div(x[0] - 3, 2) == -1 and mod(x[1] - 3, 2) == -1", 2 * 2 * 16),
+        ("implies(x[0], max([x[1], x[2]]) == 0)", 64 + 12),
+        ("any(x[i] == 3 for i in range(n) if w[i] == 1)", 112),
+    ],
+)
+def test_rules_have_the_right_number_of_solutions(rule, count):
+    problem = problem_of(rule)
+    everything = np.array(list(itertools.product(range(4), repeat=4)))
+    assert evaluate.valid(problem, everything).sum() == count
+    assert parse_rule(rule_text(problem.model.rules[0]), name="r1") == problem.model.rules[0]
+    assert ground_rule(problem, problem.model.rules[0])
+
+
+def test_grounding_fills_in_the_data():
+    problem = problem_of("t[i, div(x[i], 2)] <= w[i] for i in range(2)")
+    assert [text(e) for e in ground_rule(problem, problem.model.rules[0])] == [
+        "[0, 1][div(cell(0), 2)] <= 3",
+        "[2, 2][div(cell(1), 2)] <= 1",
+    ]
+
+
+@pytest.mark.parametrize(
+    "rule", ["x[x[0] + 1] == 0", "div(1, x[0]) == 0", "min(x[i] for i in range(0)) == 0", "y == 1"]
+)
+def test_partial_expressions_are_refused(rule):
+    with pytest.raises(InputError):
+        evaluate.valid(problem_of(rule), np.zeros((1, 4), int))
+
+
+def test_sums_never_wrap():
+    problem = problem_of("sum(x[i] for i in range(n)) >= 0", 2**61, 2**61 + 1)
+    with pytest.raises(LimitError):
+        evaluate.valid(problem, np.full((1, 4), 2**61))
