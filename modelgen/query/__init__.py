@@ -1,0 +1,1 @@
+"""Using a model: completing partial examples, suggesting values and explaining clashes."""
