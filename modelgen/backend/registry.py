@@ -22,3 +22,19 @@ def load_backend(name: str, templates: Path | None = None) -> Backend:
         backend: Backend = entry.load()(templates)
         return backend
     raise InputError(f"there is no back end {name!r}; choose from {', '.join(backend_names())}")
+
+
+def backend_for_format(form: str, templates: Path | None = None) -> Backend:
+    """The back end that writes `form`, one of the names that `--emit` takes."""
+    names = backend_names()
+    # Most formats are named after their back end, and then no other needs importing.
+    for name in sorted(names, key=lambda name: name != form):
+        backend = load_backend(name, templates)
+        if form in backend.formats:
+            return backend
+    raise InputError(f"there is no format {form!r}; choose from {', '.join(format_names())} or all")
+
+
+def format_names() -> list[str]:
+    """Every name that `--emit` takes, except `all`."""
+    return [form for name in backend_names() for form in load_backend(name).formats]

@@ -1,0 +1,177 @@
+"""Run a solver as a child process, under a time limit, and leave nothing behind."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from modelgen.errors import ModelgenError, SolverError
+
+T = TypeVar("T")
+
+GRACE = 3.0
+"""Seconds to add to a solver's own time limit, so that it can start and report."""
+
+_LONGEST = 1e6
+_PATIENCE = 1.0
+
+# The guard reads a process group from us, then waits for the end of its input. That comes when we
+# die, however we die: a signal handler would miss SIGKILL, and cannot be set outside the main
+# thread. TERM goes first because MiniZinc's solver has its own group, which only MiniZinc knows.
+_GUARD = 'read group; read _; kill -TERM "-$group"; rm -rf "$0"; sleep 1; kill -KILL "-$group"'
+
+
+@dataclass(frozen=True)
+class Finished:
+    """What a child printed. Exit code 0 proves nothing: read the output."""
+
+    stdout: str
+    stderr: str
+    code: int
+    failure: str = ""
+    """One line, if the child hung, crashed or exited with an error."""
+    timed_out: bool = False
+
+
+@dataclass(frozen=True)
+class Returned(Generic[T]):
+    """The result of a function in a child process. `value` is None if there is a `failure`."""
+
+    value: T | None
+    stdout: str
+    failure: str = ""
+    timed_out: bool = False
+
+
+def run(
+    command: Sequence[str], files: Mapping[str, str | bytes] | None = None, *, seconds: float
+) -> Finished:
+    """Run a program in a new folder that holds `files`, and kill it after `seconds`."""
+    with _folder(files or {}) as folder:
+        return _run(command, folder, seconds, Path(command[0]).name)
+
+
+def call(
+    function: Callable[..., T],
+    *args: object,
+    files: Mapping[str, str | bytes] | None = None,
+    seconds: float,
+    name: str = "the solver",
+) -> Returned[T]:
+    """`function(*args)` in a new Python process, in a new folder that holds `files`.
+
+    The function must be importable, and its module should be quick to import. A `ModelgenError`
+    that it raises is raised here; any other is a failure.
+    """
+    request = pickle.dumps([os.path.abspath(p) for p in sys.path]) + pickle.dumps((function, args))
+    with _folder({**(files or {}), "request.pickle": request}) as folder:
+        child = Path(__file__).with_name("child.py")
+        done = _run([sys.executable, "-P", str(child)], folder, seconds, name)
+        answer = folder / "answer.pickle"
+        if done.failure or not answer.exists():
+            failure = done.failure or f"{name} stopped without an answer"
+            return Returned(None, done.stdout, failure, done.timed_out)
+        value = pickle.loads(answer.read_bytes())
+    if isinstance(value, ModelgenError):
+        raise value
+    return Returned(value, done.stdout)
+
+
+@contextmanager
+def _folder(files: Mapping[str, str | bytes]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="modelgen-") as name:
+        for file, content in files.items():
+            Path(name, file).write_bytes(content.encode() if isinstance(content, str) else content)
+        yield Path(name)
+
+
+@contextmanager
+def _guard(folder: Path) -> Iterator[Callable[[int], object]]:
+    """Yields a function that takes the process group to kill if this process dies."""
+    if sys.platform == "win32":
+        yield lambda _: None
+        return
+    with subprocess.Popen(
+        ["/bin/sh", "-c", _GUARD, str(folder)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env={"PATH": os.defpath},
+        start_new_session=True,
+    ) as guard:
+        assert guard.stdin is not None
+        pipe = guard.stdin.fileno()
+        try:
+            yield lambda group: os.write(pipe, b"%d\n" % group)
+        finally:
+            guard.kill()
+
+
+def _run(command: Sequence[str], folder: Path, seconds: float, name: str) -> Finished:
+    with _guard(folder) as watch, _start(command, folder) as child:
+        try:
+            watch(child.pid)
+            with suppress(subprocess.TimeoutExpired):
+                out, err = child.communicate(timeout=min(seconds, _LONGEST))
+                return Finished(out, err, child.returncode, _failure(name, child, err or out))
+        finally:
+            _stop(child)
+        out = err = ""
+        with suppress(subprocess.TimeoutExpired):
+            out, err = child.communicate(timeout=_PATIENCE)
+        failure = f"{name} gave no answer in {seconds:.3g} s and was stopped"
+        return Finished(out, err, child.returncode, failure, timed_out=True)
+
+
+def _start(command: Sequence[str], folder: Path) -> subprocess.Popen[str]:
+    try:
+        return subprocess.Popen(
+            command,
+            cwd=folder,
+            env={**os.environ, "TMPDIR": str(folder)},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise SolverError(
+            f"cannot run {command[0]}: {error.strerror}; see `modelgen doctor`"
+        ) from None
+
+
+def _stop(child: subprocess.Popen[str]) -> None:
+    if sys.platform == "win32":
+        child.kill()
+    else:
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+                os.killpg(child.pid, number)
+                child.wait(_PATIENCE)
+    child.wait()
+
+
+def _failure(name: str, child: subprocess.Popen[str], output: str) -> str:
+    if child.returncode < 0:
+        return f"{name} crashed ({signal.strsignal(-child.returncode)})"
+    if child.returncode > 0:
+        return f"{name} exited with status {child.returncode}: {reason(output)}"
+    return ""
+
+
+def reason(output: str) -> str:
+    """The line of a solver's output that best says what went wrong."""
+    lines = [line.strip() for line in output.splitlines() if line.strip()] or ["no message"]
+    errors = [line for line in lines if "error" in line.lower() or "exception" in line.lower()]
+    return (errors or lines)[-1][:300]
