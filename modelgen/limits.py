@@ -12,6 +12,8 @@ GROUND = 30_000_000
 """Terms in one rule, once its loops are unrolled."""
 NESTING = 60
 """Depth of an expression, or of the lists in a data file."""
+RANK = 12
+"""Axes of one variable array."""
 UNPACKED = 2 * 1024**3
 """Bytes in one input file, after decompression."""
 MAGNITUDE = 2**62

@@ -1,0 +1,87 @@
+"""Find the input files, and get at their bytes and their text."""
+
+from __future__ import annotations
+
+import importlib
+import lzma
+import re
+import zlib
+from pathlib import Path
+
+from modelgen import limits
+from modelgen.errors import InputError
+
+TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+ARRAYS = (".npy", ".npz")
+DOCUMENTS = (".json", ".jsonl", ".ndjson", ".dzn")
+COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+
+_CHUNK = 1 << 24
+
+
+def suffix(path: Path) -> str:
+    """The suffix that names the format: `.csv` for `A.CSV.gz`."""
+    return _unpacked(path).suffix.lower()
+
+
+def stem(path: Path) -> str:
+    """The name without its suffixes."""
+    return _unpacked(path).stem
+
+
+def _unpacked(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSORS else path
+
+
+def natural(text: str) -> list[tuple[int, str]]:
+    """A sort key that ignores case and puts `week 2` before `week 10`."""
+    parts = re.split(r"([0-9]+)", text.casefold())
+    return [(len(p.lstrip("0")), p.lstrip("0")) if k % 2 else (0, p) for k, p in enumerate(parts)]
+
+
+def expand(path: Path) -> list[Path]:
+    """A file itself, or the example files of a folder in natural order."""
+    if not path.is_dir():
+        return [path]
+    known = TEXT + WORKBOOKS + ARRAYS + DOCUMENTS
+    try:
+        files = [p for p in path.iterdir() if suffix(p) in known and p.is_file()]
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; check the folder") from error
+    # Hidden files and the lock files of office programs are no examples.
+    files = [p for p in files if not p.name.startswith((".", "~$"))]
+    if not files:
+        raise InputError(f"{path}: no example files in this folder; add {', '.join(known)} files")
+    return sorted(files, key=lambda p: (natural(p.name), p.name))
+
+
+def read_bytes(path: Path) -> bytes:
+    """The content of a file, decompressed."""
+    module = COMPRESSORS.get(path.suffix.lower())
+    what = f"{path}: bytes"
+    try:
+        if module is None and path.is_file():
+            limits.require(path.stat().st_size, limits.UNPACKED, what)
+            return path.read_bytes()
+        opener = importlib.import_module(module).open if module else open
+        chunks, size = [], 0
+        with opener(path, "rb") as file:
+            while chunk := file.read(_CHUNK):
+                size += len(chunk)
+                limits.require(size, limits.UNPACKED, what)
+                chunks.append(chunk)
+        return b"".join(chunks)
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or str(error)
+        raise InputError(f"{path}: {reason}; check the name and the file") from error
+
+
+def decode(content: bytes, place: str) -> str:
+    """Text in any usual encoding."""
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(content, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"]).best()
+    if best is None:
+        raise InputError(f"{place}: not text in a known encoding; save it as UTF-8")
+    return str(best)
