@@ -1,0 +1,1 @@
+"""Learning cost function networks: pairwise preferences, and the rules that hide among them."""
