@@ -1,0 +1,106 @@
+"""Assignments to put to a solver: all of them, a sample, or the neighbours of solutions."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from modelgen.ir import evaluate
+from modelgen.ir.model import FORBIDDEN, Bools, Ints
+from modelgen.ir.problem import Problem
+
+
+def space_size(problem: Problem) -> float:
+    """How many assignments the domains allow; infinite if a float cannot hold that."""
+    return math.prod((problem.upper - problem.lower + 1.0).tolist())
+
+
+def every_assignment(problem: Problem) -> Ints:
+    """All the assignments of a small problem."""
+    sizes = problem.upper - problem.lower + 1
+    strides = np.cumprod(sizes) // sizes
+    steps: Ints = np.arange(int(space_size(problem)))[:, None] // strides % sizes
+    return steps + problem.lower
+
+
+def distinct(assignments: Ints) -> Ints:
+    """Each assignment once, in the order of first appearance."""
+    first = {row.tobytes(): k for k, row in reversed(list(enumerate(assignments)))}
+    return assignments[sorted(first.values())]
+
+
+def sample(assignments: Ints, count: int, random: np.random.Generator) -> Ints:
+    """Up to `count` different ones of the assignments."""
+    rows = random.choice(len(assignments), min(len(assignments), 4 * count), replace=False)
+    return distinct(assignments[rows].astype(np.int64))[:count]
+
+
+def uniform(problem: Problem, count: int, random: np.random.Generator) -> Ints:
+    """Random assignments within the domains."""
+    return random.integers(problem.lower, problem.upper, (count, problem.cells), endpoint=True)
+
+
+def neighbours(problem: Problem, starts: Ints, count: int, random: np.random.Generator) -> Ints:
+    """Assignments a small change away from `starts`, within the domains.
+
+    One or two cells change, cells swap, or two slices of an array swap. The swaps keep counts
+    and all-different groups whole, and so reach assignments that break a single rule.
+    """
+    if not len(starts) or not problem.cells:
+        return np.zeros((0, problem.cells), np.int64)
+    rows = np.arange(count)
+    found = starts[random.integers(len(starts), size=count)].astype(np.int64)
+    for some in (rows, rows[random.random(count) < 0.3]):
+        move = random.integers(4, size=len(some))
+        here, there = random.integers(problem.cells, size=(2, len(some)))
+        # Cells close in the flat order tend to share a row.
+        close = np.clip(here + random.integers(-4, 5, len(some)), 0, problem.cells - 1)
+        there = np.where(move == 2, close, there)
+        old, other = found[some, here], found[some, there]
+        fresh = random.integers(problem.lower[here], problem.upper[here], endpoint=True)
+        step = old + random.choice((-1, 1), len(some))
+        found[some, there] = np.where(move >= 2, old, other)
+        found[some, here] = np.select([move == 0, move == 1], [fresh, step], other)
+    axes = [(name, k) for name, shape in problem.shapes.items() for k in range(len(shape))]
+    axes = [(name, k) for name, k in axes if len(problem.shapes[name]) > 1]
+    for row in rows[:: max(4, count // 200)] if axes else ():
+        name, axis = axes[random.integers(len(axes))]
+        if (cells := np.moveaxis(problem.positions(name), axis, 0)).size:
+            pair = cells[random.integers(len(cells), size=2)]
+            found[row] = starts[random.integers(len(starts))]
+            found[row, pair] = found[row, pair[::-1]]
+    return np.clip(found, problem.lower, problem.upper)
+
+
+def broken(problem: Problem, assignments: Ints) -> Bools:
+    """What each assignment breaks: a column for each enforced rule, and a last one for the
+    domains and the forbidden entries of cost tables."""
+    rules = ~evaluate.satisfied(problem, problem.model.enforced, assignments)
+    rest = ~evaluate.in_domain(problem, assignments).all(axis=1)
+    return np.column_stack([rules, rest | (evaluate.table_cost(problem, assignments) == FORBIDDEN)])
+
+
+def witnesses(problem: Problem) -> Ints:
+    """The assignments of this instance that the learner says only one rule rejects."""
+    said = [rule.evidence for rule in problem.model.enforced if rule.evidence]
+    rows = [
+        evidence.witness
+        for evidence in said
+        if evidence.instance in ("", problem.binding.name)
+        and len(evidence.witness) == problem.cells
+    ]
+    return np.array(rows, np.int64).reshape(len(rows), problem.cells)
+
+
+def near_misses(problem: Problem, solutions: Ints, count: int, random: np.random.Generator) -> Ints:
+    """Up to `count` invalid assignments near the solutions. Each rule in turn gets one that
+    breaks it and as little else as possible, so that a fault in that rule shows."""
+    tries = int(np.clip(200_000 // max(problem.cells, 1), 2 * count, 20 * count))
+    near = neighbours(problem, solutions, tries, random)
+    pool = distinct(np.concatenate([witnesses(problem), near]))
+    faults = broken(problem, pool)
+    order = np.argsort(faults.sum(axis=1), kind="stable")
+    turn = np.where(faults[order], np.cumsum(faults[order], axis=0), len(pool) + 1).min(axis=1)
+    chosen = np.argsort(turn, kind="stable")[:count]
+    return pool[order[chosen[turn[chosen] <= len(pool)]]]

@@ -1,0 +1,174 @@
+"""Random expressions over every node of the IR."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from random import Random
+
+from modelgen.ir.nodes import (
+    ONE,
+    ZERO,
+    Call,
+    Const,
+    Each,
+    Expr,
+    Function,
+    Generator,
+    Index,
+    Items,
+    Loop,
+    Op,
+    Operator,
+    Ref,
+    Table,
+    Vector,
+)
+from modelgen.ir.problem import Problem
+
+_COMPARISONS: tuple[Operator, ...] = ("eq", "ne", "lt", "le", "gt", "ge")
+_ARITHMETIC: tuple[Operator, ...] = ("add", "add", "sub", "sub", "mul", "div", "mod", "neg", "abs")
+_LOGIC: tuple[Operator, ...] = ("and", "or", "implies", "not", "not")
+_NUMERIC: tuple[Function, ...] = ("sum", "sum", "min", "max", "distinct")
+_GLOBALS: tuple[Function, ...] = (
+    "any", "all", "all_different", "all_different", "all_equal", "circuit",
+    "lex_less", "lex_lesseq", "no_overlap",
+)  # fmt: skip
+_LOOP_NAMES = ("i", "j", "k", "l", "r", "c", "p", "q")
+
+
+@dataclass(frozen=True)
+class Expressions:
+    """Draws expressions in the arrays of a problem.
+
+    Nearly all are total. The few that are not, such as a `min` of nothing, fail to compile.
+    """
+
+    random: Random
+    problem: Problem
+    loops: tuple[tuple[str, int], ...] = ()
+    """The enclosing loops, each with a number that its index stays below."""
+    static: bool = False
+    """Use no variable."""
+
+    def chance(self, share: float) -> bool:
+        """True that share of the time."""
+        return self.random.random() < share
+
+    def number(self, depth: int) -> Expr:
+        """An integer expression at most `depth` operators deep."""
+        if depth <= 0 or self.chance(0.2):
+            return self._leaf(depth)
+        if self.chance(0.1):
+            return self.truth(depth - 1)
+        if self.chance(0.35):
+            return Call(self.random.choice(_NUMERIC), self._lists(depth - 1))
+        op, first = self.random.choice(_ARITHMETIC), self.number(depth - 1)
+        if op in ("neg", "abs"):
+            return Op(op, (first,))
+        return Op(op, (first, self._divisor() if op in ("div", "mod") else self.number(depth - 1)))
+
+    def truth(self, depth: int) -> Expr:
+        """A truth value."""
+        if depth <= 0 or self.chance(0.35):
+            second = self.number(depth - 1) if self.chance(0.6) else self.constant()
+            return Op(self.random.choice(_COMPARISONS), (self.number(depth), second))
+        if self.chance(0.45):
+            op = self.random.choice(_LOGIC)
+            return Op(op, tuple(self._operand(depth - 1) for _ in range(1 + (op != "not"))))
+        return self.constraint(depth - 1)
+
+    def constraint(self, depth: int) -> Expr:
+        """A global constraint."""
+        relations = [n for n, v in self.problem.values.items() if v.ndim == 2 and v.shape[1]]
+        if relations and self.chance(0.15):
+            relation = self.random.choice(relations)
+            width = self.problem.values[relation].shape[1]
+            if self.chance(0.5):
+                return Table(Items(tuple(self.number(depth) for _ in range(width))), relation)
+            name = _LOOP_NAMES[len(self.loops)]
+            body = self._within(name, width).number(depth)
+            return Table(Each(body, Generator((Loop(name, ZERO, Const(width)),))), relation)
+        function = self.random.choice(_GLOBALS)
+        count = 2 if function in ("lex_less", "lex_lesseq", "no_overlap") else 1
+        return Call(function, self._lists(depth, count, logical=function in ("any", "all")))
+
+    def constant(self) -> Expr:
+        """An expression in the parameters and the indices."""
+        return replace(self, static=True).number(int(self.chance(0.2)))
+
+    def generator(self) -> tuple[Generator, Expressions]:
+        """Loops, which may be empty, ragged or filtered, and the expressions inside them."""
+        inner, loops = self, []
+        for _ in range(self.random.choice((0, 1, 1, 1, 1, 1, 1, 1, 2, 2))):
+            if len(inner.loops) < 4:
+                start, stop, below = inner._range()
+                loops.append(Loop(_LOOP_NAMES[len(inner.loops)], start, stop))
+                inner = inner._within(loops[-1].name, below)
+        tests = self.random.choice((0, 0, 0, 0, 0, 0, 1, 1, 2))
+        where = tuple(replace(inner, static=True)._operand(0) for _ in range(tests))
+        return Generator(tuple(loops), where), inner
+
+    def _within(self, name: str, below: int) -> Expressions:
+        return replace(self, loops=(*self.loops, (name, below)))
+
+    def _range(self) -> tuple[Expr, Expr, int]:
+        extents = [e for v in self.problem.model.variables for e in v.shape]
+        stop = self.random.choice([*extents, *extents, Const(self.random.randint(0, 3))])
+        below = self.problem.constant(stop)
+        if self.loops and self.chance(0.3):
+            name, outer = self.random.choice(self.loops)
+            if self.chance(0.5):
+                return ZERO, Index(name), outer - 1
+            return Op("add", (Index(name), ONE)), stop, below
+        return ONE if self.chance(0.15) else ZERO, stop, below
+
+    def _lists(self, depth: int, count: int = 1, *, logical: bool = False) -> tuple[Vector, ...]:
+        draw = Expressions._operand if logical else Expressions.number
+        if self.chance(0.4):
+            length = self.random.choice((0, 1, 2, 2, 2, 3, 3, 3))
+            rows = ([draw(self, depth) for _ in range(length)] for _ in range(count))
+            return tuple(Items(tuple(row)) for row in rows)
+        over, inner = self.generator()
+        return tuple(Each(draw(inner, depth), over) for _ in range(count))
+
+    def _operand(self, depth: int) -> Expr:
+        """Logic also takes integers."""
+        if self.chance(0.15):
+            return self.number(depth)
+        return (
+            self.constraint(depth) if self.chance(0.25) and not self.static else self.truth(depth)
+        )
+
+    def _divisor(self) -> Expr:
+        if self.chance(0.6):
+            return Const(self.random.choice((-3, -2, -1, 1, 2, 2, 3)))
+        positive = Op("add", (Op("abs", (self._leaf(0),)), ONE))
+        return positive if self.chance(0.6) else Op("neg", (positive,))
+
+    def _leaf(self, depth: int) -> Expr:
+        if not self.static and self.chance(0.8):
+            shapes = dict(self.problem.shapes)
+        elif self.loops and self.chance(0.4):
+            return Index(self.random.choice(self.loops)[0])
+        else:
+            shapes = {name: value.shape for name, value in self.problem.values.items()}
+            shapes = shapes if self.chance(0.6) else {}
+        if names := [name for name, shape in shapes.items() if 0 not in shape]:
+            name = self.random.choice(names)
+            return Ref(name, tuple(self._index(extent, depth) for extent in shapes[name]))
+        return Const(self.random.randint(-2, 4))
+
+    def _index(self, extent: int, depth: int) -> Expr:
+        fitting = [name for name, below in self.loops if below <= extent]
+        if fitting and self.chance(0.75):
+            return Index(fitting[-1] if self.chance(0.7) else self.random.choice(fitting))
+        if depth < 0 or self.chance(0.75):
+            return Const(self.random.randrange(extent))
+        place = self._leaf(-1)
+        if isinstance(place, Ref) and place.name in self.problem.shapes:
+            cells = self.problem.positions(place.name)
+            if self.problem.lower[cells].min() >= 0 and self.problem.upper[cells].max() < extent:
+                return place
+        if self.chance(0.5):
+            return Op("mod", (Op("abs", (place,)), Const(extent)))
+        return Call("min", (Items((Call("max", (Items((place, ZERO)),)), Const(extent - 1))),))

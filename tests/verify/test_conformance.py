@@ -1,0 +1,60 @@
+from dataclasses import replace
+
+import pytest
+
+from modelgen.backend.protocol import Backend, Solutions
+from modelgen.ir import evaluate
+from modelgen.verify import conformance
+from modelgen.verify.assignments import every_assignment
+
+# Fewer models where the solver is slow to start.
+MODELS = {"cnf": 100, "cpmpy": 60, "wcsp": 12, "minizinc": 12, "xcsp3": 5}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_back_ends_agree_with_brute_force(name):
+    assert conformance.run(name, range(MODELS[name])) == []
+
+
+class BruteForce(Backend):
+    name, formats = "brute", ("brute",)
+
+    def emit(self, problems, form=None):
+        return {"model.txt": ""}
+
+    def solve(self, problem, *, limit=1, optimise=False, seconds=60):
+        rows = every_assignment(problem)
+        rows = rows[evaluate.valid(problem, rows)]
+        if optimise and len(rows):
+            costs = evaluate.cost(problem, rows)
+            return Solutions(rows[[costs.argmin()]], True, int(costs.min()))
+        return Solutions(rows[:limit], len(rows) < limit)
+
+    def verify(self, problem, assignments, *, seconds=60):
+        return evaluate.valid(problem, assignments).tolist()
+
+
+def test_a_right_back_end_passes():
+    assert conformance.run(BruteForce(), range(60)) == []
+
+
+@pytest.mark.parametrize(
+    ("method", "spoil", "message"),
+    [
+        ("solve", lambda found: replace(found, assignments=found.assignments[1:]), "solve: missed"),
+        ("solve", lambda found: replace(found, complete=False), "solve: undecided"),
+        ("solve", lambda found: replace(found, cost=10**6), "optimise:"),
+        ("count", lambda count: replace(count, solutions=count.solutions + 1), "count:"),
+        ("verify", lambda verdicts: [True for _ in verdicts], "verify:"),
+        ("prune", lambda verdicts: [True for _ in verdicts], "prune:"),
+        ("prune", lambda verdicts: 1 / 0, "raised ZeroDivisionError"),
+    ],
+)
+def test_a_wrong_back_end_fails_on_a_shrunken_model(method, spoil, message):
+    backend = BruteForce()
+    right = getattr(backend, method)
+    setattr(backend, method, lambda *args, **options: spoil(right(*args, **options)))
+    failures = [f for f in conformance.run(backend, range(8)) if f.message.startswith(message)]
+    assert failures
+    assert all(len(failure.model.rules) <= 1 for failure in failures)
+    assert f"brute, seed {failures[0].seed}: {message}" in repr(failures[0])
