@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from modelgen.ir.nodes import Call, Op, Ref
-from modelgen.learn.cliques import cover, different_rule, maximal_cliques
+from modelgen.rewrite.cliques import cover, different_rule, maximal_cliques
 
 
 def edges_of(groups):
