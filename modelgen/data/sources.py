@@ -27,13 +27,15 @@ def value_of(parameter: Parameter, instance: Instance) -> Ints:
         return np.asarray(extent if source.kind == "extent" else math.isqrt(extent))
 
     data = _field(instance, source.name)
+    if source.keys and data.size:
+        data = _by_keys(instance, source.name, source.keys)
     if source.kind == "length":
         return np.asarray(data.shape[source.axis] if source.axis < data.ndim else 0)
     if source.kind == "lowest":
         return np.asarray(data.min() if data.size else 0)
     if source.kind == "highest":
         return np.asarray(data.max() if data.size else -1)
-    return _by_keys(instance, source.name, source.keys) if source.keys and data.size else data
+    return data
 
 
 def _field(instance: Instance, name: str) -> Ints:
