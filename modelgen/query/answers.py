@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from modelgen.ir.model import Ints, Rule
 
+Floats: TypeAlias = NDArray[np.floating[Any]]
 Status: TypeAlias = Literal["optimal", "feasible", "impossible", "undecided"]
 """`feasible`: a completion was found, and the effort ran out before it was proved cheapest."""
 

@@ -1,0 +1,118 @@
+"""Exact marginals and best solutions on a compiled diagram, for many queries at once.
+
+A query is a row of log weights, laid out by `Values`, where minus infinity
+rules a value out. A solution's probability is proportional to the exponent of its weights' sum.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from modelgen.ir.model import Ints
+from modelgen.query.answers import Floats
+from modelgen.query.elimination import Layer, eliminate
+from modelgen.query.factors import TooWide
+from modelgen.query.values import TINY, Values
+from modelgen.rewrite.network import Network, Scope
+
+
+def compile_diagram(
+    network: Network, cells: int, weights: Mapping[Scope, Floats] | None = None
+) -> Diagram | None:
+    """The diagram of the constraints and of tables of log weights, or None if it is too large."""
+    try:
+        return Diagram(eliminate(network, weights or {}), network.sizes[:cells])
+    except TooWide:
+        return None
+
+
+class Diagram:
+    """With `layers` of None it has no solution."""
+
+    def __init__(self, layers: Sequence[Layer] | None, sizes: Sequence[int]) -> None:
+        self.cells = len(sizes)
+        self._starts = Values(sizes).starts
+        self._empty = layers is None
+        self._layers = layers or ()
+        below = {child for layer in self._layers for child in layer.children}
+        self._roots = [number for number in range(len(self._layers)) if number not in below]
+        self._firsts = [np.flatnonzero(np.diff(each.nodes, prepend=-1)) for each in self._layers]
+        self._into_values = [_adder(layer.indices) for layer in self._layers]
+        self._into_nodes = {
+            child: _adder(targets, len(self._firsts[child]))
+            for layer in self._layers
+            for child, targets in layer.children.items()
+        }
+
+    def marginals(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Each value's probability [queries, values], and the log of each query's total weight."""
+        columns = np.ascontiguousarray(weights.T, np.float64)
+        totals, shares = [], []
+        with np.errstate(divide="ignore"):
+            for layer, firsts in zip(self._layers, self._firsts, strict=True):
+                arcs = self._arcs(layer, columns, totals)
+                if len(firsts) == len(arcs):
+                    totals.append(arcs)
+                    shares.append(arcs > -np.inf)
+                    continue
+                peak = np.maximum(np.maximum.reduceat(arcs, firsts), -1e300)
+                share = np.exp(arcs - peak[layer.nodes])
+                total = np.add.reduceat(share, firsts)
+                totals.append(np.log(total) + peak)
+                share /= np.maximum(total, 1)[layer.nodes]
+                shares.append(np.maximum(share, TINY * (arcs > -np.inf)))
+        whole = self._whole(totals, len(weights))
+        reached = {root: 1.0 * (whole[None] > -np.inf) for root in self._roots}
+        result = np.zeros(columns.shape)
+        for number, layer in reversed(list(enumerate(self._layers))):
+            above = reached.pop(number)[layer.nodes]
+            flow = np.maximum(above * shares[number], np.minimum(above, shares[number]).clip(0, TINY))
+            if layer.variable < self.cells:
+                start, values = self._starts[layer.variable], self._into_values[number] @ flow
+                result[start : start + len(values)] = values
+            for child in layer.children:
+                reached[child] = self._into_nodes[child] @ flow
+        return result.T, whole
+
+    def best(self, weights: Floats) -> Ints:
+        """The value indices [queries, cells] of the heaviest solution, where there is one."""
+        columns = np.ascontiguousarray(weights.T, np.float64)
+        peaks, choices = [], []
+        for layer, firsts in zip(self._layers, self._firsts, strict=True):
+            arcs = self._arcs(layer, columns, peaks)
+            peaks.append(np.maximum.reduceat(arcs, firsts))
+            places = np.where(arcs == peaks[-1][layer.nodes], np.arange(len(arcs))[:, None], len(arcs))
+            choices.append(np.minimum.reduceat(places, firsts))
+        queries = np.arange(len(weights))
+        nodes: dict[int, Ints] = dict.fromkeys(self._roots, queries * 0)
+        result = np.zeros((len(weights), self.cells), np.int64)
+        for number, layer in reversed(list(enumerate(self._layers))):
+            taken = choices[number][nodes.pop(number), queries]
+            if layer.variable < self.cells:
+                result[:, layer.variable] = layer.indices[taken]
+            nodes.update({child: targets[taken] for child, targets in layer.children.items()})
+        return result
+
+    def _arcs(self, layer: Layer, columns: Floats, below: list[Floats]) -> Floats:
+        """The log weight of each arc with all that lies under it: [arcs, queries]."""
+        arcs = np.repeat(layer.weights[:, None], columns.shape[1], axis=1)
+        if layer.variable < self.cells:
+            arcs += columns[self._starts[layer.variable] + layer.indices]
+        for child, targets in layer.children.items():
+            arcs += below[child][targets]
+        return arcs
+
+    def _whole(self, totals: list[Floats], queries: int) -> Floats:
+        start = np.full(queries, -np.inf if self._empty else 0.0)
+        return sum((totals[root][0] for root in self._roots), start)
+
+
+def _adder(targets: Ints, size: int | None = None) -> Any:
+    """The matrix that adds up the rows with the same target."""
+    from scipy.sparse import csr_array
+
+    shape = size or int(targets.max()) + 1, len(targets)
+    return csr_array((np.ones(len(targets)), (targets, np.arange(len(targets)))), shape=shape)
