@@ -8,12 +8,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+import numpy as np
+
+from modelgen.errors import SolverError
 from modelgen.ir.model import Ints, Rule
-from modelgen.ir.nodes import Call, Each, Op
 from modelgen.ir.problem import Problem
+from modelgen.parallel import Deadline
+from modelgen.rewrite.refute import refutations
+from modelgen.rewrite.selector import select_one_of
 
 Verdict = bool | None
 """Yes, no, or None for undecided."""
+
+_BATCH, _BATCH_VALUES = 1000, 4_000_000
+"""The most assignments, and values in them, that one search verifies."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +64,11 @@ class Backend(ABC):
         """How to install the solver, if it is not there."""
         return None
 
+    def require(self) -> None:
+        """Raise `SolverError` if the solver is not there."""
+        if advice := self.missing():
+            raise SolverError(f"{self.name} has no solver; {advice}")
+
     def version(self) -> str:
         """The solver's name and version."""
         return self.name
@@ -76,7 +89,21 @@ class Backend(ABC):
 
     def verify(self, problem: Problem, assignments: Ints, *, seconds: float = 60) -> list[Verdict]:
         """Whether the emitted model accepts each assignment."""
-        raise NotImplementedError
+        deadline = Deadline(seconds)
+        size = max(1, min(_BATCH, _BATCH_VALUES // max(problem.cells, 1)))
+        verdicts: list[Verdict] = []
+        while len(verdicts) < len(assignments) and not deadline.passed():
+            batch = assignments[len(verdicts) : len(verdicts) + size]
+            asked = select_one_of(problem, batch)
+            found = self.solve(asked, limit=len(batch) + 1, seconds=deadline.left())
+            rows = found.assignments[:, -1]
+            # A solution that is not the row it names shows a broken model, which proves nothing.
+            true = (found.assignments[:, :-1] == batch[np.clip(rows, 0, len(batch) - 1)]).all(
+                axis=1
+            )
+            accepted, rest = set(rows[true].tolist()), found.complete and true.all()
+            verdicts += [k in accepted or (False if rest else None) for k in range(len(batch))]
+        return verdicts + [None] * (len(assignments) - len(verdicts))
 
     def count(self, problem: Problem, *, limit: int = 1_000_000, seconds: float = 60) -> Count:
         """The number of solutions; enumeration stops at `limit`."""
@@ -85,18 +112,25 @@ class Backend(ABC):
 
     def implies(self, problem: Problem, rule: Rule, *, seconds: float = 1) -> Verdict:
         """Whether every solution of `problem` satisfies `rule`."""
-        broken = Rule(Call("any", (Each(Op("not", (rule.condition,)), rule.over),)))
-        found = self.solve(problem.with_rules((*problem.model.enforced, broken)), seconds=seconds)
-        return False if len(found.assignments) else True if found.complete else None
+        deadline = Deadline(seconds)
+        for attempt in refutations(problem, rule):
+            if deadline.passed():
+                return None
+            found = self.solve(attempt, seconds=deadline.left())
+            if len(found.assignments) or not found.complete:
+                return False if len(found.assignments) else None
+        return True
 
     def prune(self, problem: Problem, order: Sequence[int], *, seconds: float = 1) -> list[Verdict]:
         """For each enforced rule in `order`, whether the others imply it; if so it is left out
         of the later checks. A back end with an incremental solver overrides this."""
         rules = dict(enumerate(problem.model.enforced))
-        verdicts = []
+        deadline = Deadline(seconds)
+        verdicts: list[Verdict] = []
         for number in order:
+            share = deadline.left() / (len(order) - len(verdicts))
             others = problem.with_rules(r for k, r in rules.items() if k != number)
-            verdicts.append(self.implies(others, rules[number], seconds=seconds / len(order)))
+            verdicts.append(self.implies(others, rules[number], seconds=share) if share else None)
             if verdicts[-1]:
                 del rules[number]
         return verdicts

@@ -1,0 +1,216 @@
+"""Expressions as Python.
+
+What mentions no variable is a Python number or truth value, and uses Python's own operators.
+Everything else must be a CPMpy expression, even where a list turns out empty: `~True` is -2.
+"""
+
+from __future__ import annotations
+
+import keyword
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from modelgen.backend.listing import Listing, Native
+from modelgen.backend.names import Names
+from modelgen.backend.printer import ATOM, Phrase, Printer, enclose
+from modelgen.ir.nodes import (
+    COMPARISONS,
+    LOGIC,
+    ZERO,
+    Call,
+    Const,
+    Each,
+    Expr,
+    Generator,
+    Index,
+    Items,
+    Op,
+    Ref,
+    Table,
+    Vector,
+    is_boolean,
+    walk,
+)
+from modelgen.ir.text import label_of
+
+NATIVE = {
+    "sum": Native("cp.sum", shortest=0),
+    "min": Native("cp.min"),
+    "max": Native("cp.max"),
+    "any": Native("cp.any", shortest=0),
+    "all": Native("cp.all", shortest=0),
+    "distinct": Native("cp.NValue"),
+    "all_different": Native("cp.AllDifferent"),
+    "all_equal": Native("cp.AllEqual"),
+    "lex_less": Native("cp.LexLess"),
+    "lex_lesseq": Native("cp.LexLessEq"),
+    "circuit": Native("cp.Circuit", shortest=2, nests=False),
+    "no_overlap": Native("cp.NoOverlap", nests=False),
+    "table": Native("cp.Table", nests=False),
+}
+_BUILT_IN = ("sum", "min", "max", "any", "all")
+_RESERVED = (
+    *keyword.kwlist, *NATIVE, "cp", "np", "json", "sys", "model", "build", "main", "range", "abs",
+    "int", "len", "set", "zip", "list", "enumerate", "isinstance", "print", "open", "combinations",
+    "div", "mod", "number", "truth", "intvars", "numbers", "DATA", "LABELS", "Expression",
+    "amount",
+)  # fmt: skip
+
+_COMPARE, _SUM, _PRODUCT, _UNARY = 4, 7, 8, 9
+_INFIX = {
+    "eq": ("==", _COMPARE), "ne": ("!=", _COMPARE), "lt": ("<", _COMPARE), "le": ("<=", _COMPARE),
+    "gt": (">", _COMPARE), "ge": (">=", _COMPARE), "add": ("+", _SUM), "sub": ("-", _SUM),
+    "mul": ("*", _PRODUCT), "div": ("//", _PRODUCT), "mod": ("%", _PRODUCT),
+}  # fmt: skip
+_WORDS, _SIGNS = {"or": ("or", 1), "and": ("and", 2)}, {"or": ("|", 5), "and": ("&", 6)}
+
+
+class PythonPrinter(Printer):
+    def __init__(self, listing: Listing) -> None:
+        super().__init__(listing, Names(_RESERVED))
+        self.labels = listing.model.labels
+        self.constants: dict[tuple[str, int], str] = {}
+        """The identifier for each label and code that a rule mentions."""
+        self.looked_up: set[str] = set()
+        """The parameters that a variable indexes."""
+
+    def phrase(self, expr: Expr, *, root: bool = False) -> Phrase:
+        match expr:
+            case Const(value):
+                return str(value), _UNARY if value < 0 else ATOM
+            case Index(name):
+                return self.scope[name][0], ATOM
+            case Ref(name, indices):
+                if name not in self.listing.variables and self.listing.varies(expr):
+                    self.looked_up.add(name)
+                place = f"[{', '.join(map(self.integer, indices))}]" if indices else ""
+                return self.ids[name] + place, ATOM
+            case Op(op) if op in LOGIC:
+                return self._logic(expr)
+            case Op():
+                return self._operator(expr)
+        assert isinstance(expr, Call | Table)
+        return self._call(expr, root=root)
+
+    def integer(self, expr: Expr, outer: int = 0) -> str:
+        """An expression where CPMpy or NumPy would not take a truth value for 0 or 1."""
+        if not self.listing.varies(expr):
+            return f"int({self.show(expr)})" if is_boolean(expr) else self.show(expr, outer)
+        if self._may_be_boolean(expr):
+            return self.helper("number", self.show(expr))[0]
+        return self.show(expr, outer)
+
+    def _may_be_boolean(self, expr: Expr) -> bool:
+        # CPMpy gives back `b` itself for `b + 0`, `1 * b` and `sum([b])`.
+        match expr:
+            case Op("add" | "sub" | "mul", args):
+                varying = list(filter(self.listing.varies, args))
+                return len(varying) == 1 and self._may_be_boolean(varying[0])
+            case Call("sum", (items,)):
+                short = self.listing.survey.shortest(items) < 2
+                return short and any(map(self._may_be_boolean, _items(items)))
+        return is_boolean(expr)
+
+    def _term(self, expr: Expr, outer: int = 0) -> str:
+        """An operand of a sum or a product, where CPMpy counts a truth value as 0 or 1."""
+        return self.show(expr, outer) if self.listing.varies(expr) else self.integer(expr, outer)
+
+    def _logic(self, expr: Op) -> Phrase:
+        varies, first, last = self.listing.varies, expr.args[0], expr.args[-1]
+        if expr.op == "not":
+            if varies(expr):
+                return f"~{self.show(first, ATOM)}", _UNARY
+            return f"not {self.show(first, _COMPARE + 1)}", 3
+        if expr.op == "implies":
+            if varies(first):
+                return f"{self.show(first, ATOM)}.implies({self.show(last)})", ATOM
+            return self._logic(Op("or", (Op("not", (first,)), last)))
+        sign, level = (_SIGNS if varies(expr) else _WORDS)[expr.op]
+        return f"{self.show(first, level)} {sign} {self.show(last, level + 1)}", level
+
+    def _operator(self, expr: Op) -> Phrase:
+        if expr.op == "neg":
+            return f"-{self.integer(expr.args[0], ATOM)}", _UNARY
+        if expr.op == "abs":
+            return f"abs({self.integer(expr.args[0])})", ATOM
+        (left, right), (sign, level) = expr.args, _INFIX[expr.op]
+        if expr.op in ("div", "mod") and min(map(self.listing.survey.lowest, expr.args)) < 0:
+            return self.helper(expr.op, self.integer(left), self.integer(right))
+        operand = self._term if expr.op in ("add", "sub", "mul") else self.integer
+        second = self._label(expr) or operand(right, level + 1)
+        return f"{operand(left, level + (expr.op in COMPARISONS))} {sign} {second}", level
+
+    def _label(self, test: Op) -> str | None:
+        if (label := label_of(test, self.labels)) is None:
+            return None
+        assert isinstance(test.args[1], Const)
+        key = label, test.args[1].value
+        if key not in self.constants:
+            self.constants[key] = self.fresh(label.upper() or "BLANK", "LABEL_")
+        return self.constants[key]
+
+    def _call(self, expr: Call | Table, *, root: bool) -> Phrase:
+        listing = self.listing
+        function = expr.function if isinstance(expr, Call) else "table"
+        lists = expr.lists if isinstance(expr, Call) else (expr.items,)
+        plain = function in _BUILT_IN
+        args = [self._vector(each, function) for each in lists]
+        if isinstance(expr, Table):
+            args.append(self.ids[expr.relation])
+        if not listing.varies(expr):
+            return (f"{function}({args[0]})", ATOM) if plain else self.helper(function, *args)
+        native = listing.native(expr, NATIVE, root=root)
+        varying = all(map(listing.varies, _items(lists[0])))
+        if native and (plain or varying):
+            phrase = f"{native}({', '.join(args)})", ATOM
+            if listing.survey.shortest(lists[0]) and (varying or not is_boolean(expr)):
+                return phrase
+        else:
+            phrase = self.helper(function, *args)
+        wrapper = "truth" if is_boolean(expr) else "number"
+        return phrase if root else self.helper(wrapper, phrase[0])
+
+    def _vector(self, vector: Vector, function: str) -> str:
+        item = {"sum": self._term, "any": self.show, "all": self.show}.get(function, self.integer)
+        if isinstance(vector, Items):
+            return f"[{', '.join(map(item, vector.items))}]"
+        if function not in ("any", "all") and (part := self._slice(vector)):
+            return part
+        with self.loops(vector.over) as clauses:
+            text = " ".join([item(vector.body), *clauses])
+        return text if function in _BUILT_IN else f"[{text}]"
+
+    def _slice(self, vector: Each) -> str | None:
+        """`x` or `x[i, :]`, for a list that runs along one whole axis of a variable array."""
+        body, over = vector.body, vector.over
+        if not (isinstance(body, Ref) and body.name in self.listing.variables):
+            return None
+        loop, shape = over.loops[0], self.listing.variables[body.name].shape
+        index = Index(loop.name)
+        if len(over.loops) > 1 or over.where or loop.start != ZERO or index not in body.indices:
+            return None
+        if shape[body.indices.index(index)] != loop.stop or list(walk(body)).count(index) > 1:
+            return None
+        if any(map(self.listing.varies, body.indices)):
+            return None
+        place = ", ".join(":" if each == index else self.integer(each) for each in body.indices)
+        return self.ids[body.name] + (f"[{place}]" if len(shape) > 1 else "")
+
+    @contextmanager
+    def loops(self, over: Generator) -> Iterator[list[str]]:
+        """The `for` and `if` clauses of a generator, while its indices are in reach."""
+        with ExitStack() as stack:
+            clauses = []
+            for loop in over.loops:
+                ends = (loop.stop,) if loop.start == ZERO else (loop.start, loop.stop)
+                span = ", ".join(map(self.integer, ends))
+                clauses.append(f"for {stack.enter_context(self.inside(loop))} in range({span})")
+            if over.where:
+                level = 2 if len(over.where) > 1 else 0
+                tests = (enclose(self.phrase(test), level) for test in over.where)
+                clauses.append("if " + " and ".join(tests))
+            yield clauses
+
+
+def _items(vector: Vector) -> tuple[Expr, ...]:
+    return vector.items if isinstance(vector, Items) else (vector.body,)

@@ -1,0 +1,111 @@
+"""Run an emitted script, and search its model with CP-SAT on one thread."""
+
+from __future__ import annotations
+
+import warnings
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+import cpmpy as cp
+import numpy as np
+from ortools.sat.python import cp_model
+
+from modelgen.backend.protocol import Solutions, Verdict
+from modelgen.ir.model import Ints
+from modelgen.ir.problem import Problem
+from modelgen.parallel import Deadline
+
+
+def build(script: str) -> tuple[Any, dict[str, Any]]:
+    """The CPMpy model that a script builds for its own data, and its variables by name."""
+    module: dict[str, Any] = {"__name__": "model"}
+    exec(compile(script, "model.py", "exec"), module)
+    model, variables = module["build"](**module["DATA"])
+    return model, variables
+
+
+class Search:
+    """A script's model, posted once."""
+
+    def __init__(self, script: str, problem: Problem) -> None:
+        with warnings.catch_warnings(action="ignore"):
+            model, variables = build(script)
+            cells = [cell for name in problem.shapes for cell in np.ravel(variables[name])]
+            posted = cp.SolverLookup.get("ortools")
+            # CPMpy would leave out the cells that no constraint mentions.
+            self.cells = [posted.solver_var(cell).index for cell in cells]
+            posted.add(model.constraints)
+            if model.has_objective():
+                posted.objective(model.objective_, model.objective_is_min)
+        self.model = posted.native_model
+        self._thread = ThreadPoolExecutor(1)
+
+    def solutions(self, limit: int, seconds: float) -> Solutions:
+        """Up to `limit` solutions, or the best one and its objective value."""
+        solver, found = _solver(seconds), _Collector(self.cells, limit)
+        several = limit > 1 and not self.model.has_objective()
+        solver.parameters.enumerate_all_solutions = several
+        status = self._run(solver, found if several else None)
+        solved = status in (cp_model.OPTIMAL, cp_model.FEASIBLE)
+        if solved and not several:
+            found.keep(solver.response_proto.solution)
+        optimised = solved and self.model.has_objective()
+        exhausted = optimised or (several and len(found.rows) < limit)
+        return Solutions(
+            np.array(list(found.rows), np.int64).reshape(len(found.rows), len(self.cells)),
+            status == cp_model.INFEASIBLE or (status == cp_model.OPTIMAL and exhausted),
+            round(solver.objective_value) if optimised else None,
+        )
+
+    def verdicts(self, assignments: Ints, deadline: Deadline) -> list[Verdict]:
+        """Fix the cells to each assignment in turn. This is much faster than a selector."""
+        hint = self.model.proto.solution_hint
+        hint.vars.extend(self.cells)
+        verdicts: list[Verdict] = []
+        for row in assignments:
+            hint.values.clear()
+            hint.values.extend(row.tolist())
+            solver = _solver(deadline.left())
+            solver.parameters.fix_variables_to_their_hinted_value = True
+            status = cp_model.UNKNOWN if deadline.passed() else self._run(solver)
+            verdicts.append(None if status == cp_model.UNKNOWN else status != cp_model.INFEASIBLE)
+        return verdicts
+
+    def _run(self, solver: Any, callback: Any = None) -> Any:
+        # Python takes Ctrl-C only between its own steps, so the search has another thread.
+        running = self._thread.submit(solver.solve, self.model, callback)
+        try:
+            status = running.result()
+        finally:
+            while not running.done():
+                solver.stop_search()
+                wait([running], 0.05)
+        if status == cp_model.MODEL_INVALID:
+            raise ValueError(self.model.validate() or solver.solution_info())
+        return status
+
+
+def _solver(seconds: float) -> Any:
+    solver = cp_model.CpSolver()
+    solver.parameters.num_workers = 1
+    solver.parameters.max_time_in_seconds = seconds
+    solver.parameters.catch_sigint_signal = False
+    return solver
+
+
+class _Collector(cp_model.CpSolverSolutionCallback):  # type: ignore[misc]
+    """Keeps different assignments: CPMpy's own variables need not be functions of the cells."""
+
+    def __init__(self, cells: list[int], limit: int) -> None:
+        super().__init__()
+        self.cells, self.limit = cells, limit
+        self.rows: dict[tuple[int, ...], None] = {}
+
+    def keep(self, solution: Any) -> None:
+        self.rows[tuple(map(solution.__getitem__, self.cells))] = None
+
+    def on_solution_callback(self) -> None:
+        if len(self.rows) < self.limit:
+            self.keep(self.response_proto.solution)
+        if len(self.rows) >= self.limit:
+            self.stop_search()

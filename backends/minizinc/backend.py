@@ -1,0 +1,95 @@
+"""The MiniZinc back end."""
+
+from __future__ import annotations
+
+import math
+import re
+import shutil
+import warnings
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from modelgen.backend import process
+from modelgen.backend.protocol import Backend, Solutions
+from modelgen.ir.problem import Problem
+from modelgen.rewrite.cost_objective import cost_of, without_objective
+
+from .files import Files
+
+_INSTALL = "install MiniZinc with Gecode (apt install minizinc, or see https://www.minizinc.org)"
+_STARTUP = 0.5
+"""Seconds on top of the budget, because MiniZinc's limit includes reading its library."""
+
+
+class MiniZinc(Backend):
+    """A .mzn model with .dzn data, solved by Gecode.
+
+    The `minizinc` package finds the program. We run it ourselves, since a run that the package
+    starts outlives a killed parent, and costs twice as much.
+    """
+
+    name = "minizinc"
+    formats = ("minizinc",)
+
+    def missing(self) -> str | None:
+        return None if _program() else _INSTALL
+
+    def version(self) -> str:
+        self.require()
+        own = process.run([_program(), "--version"], seconds=30).stdout
+        solvers = process.run([_program(), "--solvers"], seconds=30).stdout
+        number, gecode = re.search(r"version (\S+)", own), re.search(r"Gecode \d\S*", solvers)
+        return f"{gecode[0] if gecode else 'no Gecode'} through MiniZinc {number and number[1]}"
+
+    def emit(self, problems: Sequence[Problem], form: str | None = None) -> dict[str, str]:
+        return Files(problems).write(self.templates)
+
+    def solve(
+        self, problem: Problem, *, limit: int = 1, optimise: bool = False, seconds: float = 60
+    ) -> Solutions:
+        self.require()
+        best = optimise and problem.optimises
+        written = Files([problem if best else without_objective(problem)])
+        files = written.write(self.templates) | {"output.mzn": written.flat_output(self.templates)}
+        budget = min(seconds + _STARTUP, 1e6)
+        command = [_program(), "--solver", "gecode", "--time-limit", str(math.ceil(budget * 1000))]
+        command += ["-i"] if best else ["-n", str(1 if optimise else min(limit, 2**31 - 1))]
+        done = process.run([*command, *files], files, seconds=budget + process.GRACE)
+        found = _read(done, problem.cells + best)
+        if not (optimise and len(found.assignments)):
+            return Solutions(found.assignments[:limit, best:], found.complete, None, found.failure)
+        last = found.assignments[-1:]
+        cost = cost_of(problem, int(last[0, 0])) if best else 0
+        return Solutions(last[:, best:], found.complete or not best, cost, found.failure)
+
+
+def _read(done: process.Finished, width: int) -> Solutions:
+    """The solutions that were printed in full. An error can come with exit code 0."""
+    lines = re.findall(r"^solution (.*)\n----------$", done.stdout, re.MULTILINE)
+    numbers = " ".join(lines).translate(str.maketrans("[],", "   ")).split()
+    status = re.findall(r"^=====(\w*)=====$", done.stdout, re.MULTILINE)
+    failure = done.failure
+    if len(numbers) != len(lines) * width or not all(n.lstrip("-").isdigit() for n in numbers):
+        lines, numbers, failure = [], [], "MiniZinc printed a solution of the wrong shape"
+    if not failure and ("ERROR" in status or not (status or lines)):
+        failure = f"MiniZinc failed: {process.reason(done.stderr or done.stdout)}"
+    complete = not failure and (status == ["UNSATISFIABLE"] or (status == [""] and bool(lines)))
+    return Solutions(
+        np.array(numbers, np.int64).reshape(len(lines), width), complete, None, failure
+    )
+
+
+def _program() -> str:
+    return shutil.which("minizinc") or _bundled()
+
+
+@cache
+def _bundled() -> str:
+    """The program of a MiniZinc IDE, which is not on the PATH; or the empty text."""
+    with warnings.catch_warnings(action="ignore"):
+        import minizinc
+
+    driver = minizinc.default_driver
+    return str(driver.executable) if driver else ""

@@ -1,0 +1,85 @@
+"""A model made ready for a language that has loops and parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from modelgen.backend.names import comment
+from modelgen.errors import LimitError
+from modelgen.ir.model import Rule, Variable
+from modelgen.ir.nodes import Call, Expr, Node, Ref, Table, children
+from modelgen.ir.problem import Problem
+from modelgen.ir.text import rule_text
+from modelgen.rewrite.cost_objective import costs_as_objective
+from modelgen.rewrite.survey import survey
+from modelgen.rewrite.tidy import tidy
+
+
+@dataclass(frozen=True)
+class Native:
+    """A function that a language has built in, and the cases in which it means what ours does."""
+
+    name: str
+    shortest: int = 1
+    """The least length of its lists."""
+    nests: bool = True
+    """Whether it is also right under negation and inside other expressions."""
+
+
+class Listing:
+    """Instances of one model, with tidy rules and with an objective in place of cost tables."""
+
+    def __init__(self, problems: Sequence[Problem], solver: str, largest: int) -> None:
+        lowered = [costs_as_objective(problem) for problem in problems]
+        written = lowered[-1].model
+        self.model = tidy(written)
+        self.problems = [Problem(self.model, problem.binding) for problem in lowered]
+        self.survey = survey(self.problems)
+        if self.survey.magnitude > largest:
+            raise LimitError(
+                f"the model reaches {self.survey.magnitude:,}, past {solver}'s limit of"
+                f" {largest:,}; narrow the domains, scale the data down or use another back end"
+            )
+        labels = written.labels
+        self.rules: list[tuple[str, Rule]] = [
+            (comment(old.sentence or rule_text(old, labels)), new)
+            for old, new in zip(written.enforced, self.model.rules, strict=True)
+        ]
+        """Each rule after its comment."""
+        self.variables = {variable.name: variable for variable in self.model.variables}
+        self._varies: dict[Node, bool] = {}
+
+    def varies(self, node: Node) -> bool:
+        """Whether a variable occurs in the node."""
+        if (known := self._varies.get(node)) is None:
+            known = isinstance(node, Ref) and node.name in self.variables
+            known = self._varies[node] = known or any(map(self.varies, children(node)))
+        return known
+
+    def per_cell(self, limit: Expr) -> bool:
+        """Whether a domain limit is an array, with a value for each cell."""
+        values = self.problems[-1].values
+        return isinstance(limit, Ref) and not limit.indices and values[limit.name].ndim > 0
+
+    def has_cells(self, variable: Variable) -> bool:
+        """Whether the array is never empty."""
+        return all(0 not in problem.shapes[variable.name] for problem in self.problems)
+
+    def native(
+        self, node: Call | Table, natives: Mapping[str, Native], *, root: bool
+    ) -> str | None:
+        """The language's own name for the node, unless its definition must be spelt out here."""
+        function = node.function if isinstance(node, Call) else "table"
+        lists = node.lists if isinstance(node, Call) else (node.items,)
+        native = natives.get(function)
+        if native is None or not (root or native.nests):
+            return None
+        if min(map(self.survey.shortest, lists)) < native.shortest:
+            return None
+        if isinstance(node, Table) and not all(p.values[node.relation].size for p in self.problems):
+            return None
+        # Solvers differ on whether a task of no length may lie within another.
+        if function == "no_overlap" and self.survey.lowest_item(lists[1]) <= 0:
+            return None
+        return native.name

@@ -1,0 +1,95 @@
+"""Cost tables as an objective, for the languages that have no cost functions."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from modelgen.ir.build import minus, plus, times
+from modelgen.ir.model import FORBIDDEN, CostTable, Ints, Objective, Rule
+from modelgen.ir.nodes import Call, Const, Expr, Items, Op, Ref, Table
+from modelgen.ir.problem import Problem
+from modelgen.ir.text import text
+from modelgen.rewrite.extend import Extension
+
+
+def costs_as_objective(problem: Problem) -> Problem:
+    """The same solutions with no cost table: look-ups in new parameters, and rules for what the
+    tables forbid. If there were tables, the objective is now `evaluate.cost` itself."""
+    model = problem.model
+    if not model.costs:
+        return problem
+    tables, terms = _Tables(problem), list[Expr]()
+    for table in model.costs:
+        problem.scope(table)
+        terms += tables.add(table)
+    total: Expr = terms[0] if len(terms) == 1 else Call("sum", (Items(tuple(terms)),))
+    if goal := model.objective:
+        scaled = times(Const(10**model.precision), goal.expr)
+        total = minus(total, scaled) if goal.sense == "maximize" else plus(total, scaled)
+    return tables.extension.problem(costs=(), precision=0, objective=Objective(total))
+
+
+def cost_of(problem: Problem, value: int) -> int:
+    """`evaluate.cost`, from the value of the objective of `costs_as_objective(problem)`."""
+    model = problem.model
+    if model.costs or model.objective is None:
+        return value
+    scale: int = 10**model.precision
+    return value * (-scale if model.objective.sense == "maximize" else scale)
+
+
+def without_objective(problem: Problem) -> Problem:
+    """The same solutions, with nothing to optimise."""
+    if not problem.optimises:
+        return problem
+    hard = [t for t in problem.model.costs if (t.costs == FORBIDDEN).any()]
+    costs = (replace(t, costs=np.where(t.costs == FORBIDDEN, FORBIDDEN, 0)) for t in hard)
+    lowered = costs_as_objective(
+        Problem(replace(problem.model, costs=tuple(costs)), problem.binding)
+    )
+    return Problem(replace(lowered.model, objective=None), lowered.binding)
+
+
+class _Tables:
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.extension = problem, Extension(problem)
+        self.lower = {variable.name: variable.lower for variable in problem.model.variables}
+        self.shared: dict[tuple[str, tuple[int, ...], bytes], str] = {}
+
+    def add(self, table: CostTable) -> list[Expr]:
+        """The look-up of the table's cost, unless that is always zero."""
+        allowed = table.costs != FORBIDDEN
+        if not allowed.all():
+            self._forbid(table.scope, np.argwhere(allowed))
+        if not table.costs[allowed].any():
+            return []
+        costs = np.where(allowed, table.costs, table.costs[allowed].min())
+        return [Ref(self._data("cost", costs), tuple(map(self._step, table.scope)))]
+
+    def _forbid(self, scope: tuple[Ref, ...], rows: Ints) -> None:
+        limits = [self.lower[cell.name] for cell in scope]
+        shift = [limit.value if isinstance(limit, Const) else 0 for limit in limits]
+        items = (
+            cell if isinstance(limit, Const) else self._step(cell)
+            for cell, limit in zip(scope, limits, strict=True)
+        )
+        rule: Expr = Op("ne", (Const(0), Const(0)))
+        if len(rows):
+            rule = Table(Items(tuple(items)), self._data("allowed", rows + np.array(shift, int)))
+        sentence = f"The values that {', '.join(map(text, scope))} may take."
+        self.extension.rules.append(Rule(rule, sentence=sentence))
+
+    def _step(self, cell: Ref) -> Expr:
+        """How far a cell is above its lower limit."""
+        limit = self.lower[cell.name]
+        if isinstance(limit, Ref) and not limit.indices and self.problem.values[limit.name].ndim:
+            limit = Ref(limit.name, cell.indices)
+        return minus(cell, limit)
+
+    def _data(self, kind: str, value: Ints) -> str:
+        key = kind, value.shape, value.astype(np.int64).tobytes()
+        if key not in self.shared:
+            self.shared[key] = self.extension.data(f"{kind}_{len(self.shared) + 1}", value)
+        return self.shared[key]
