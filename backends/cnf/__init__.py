@@ -1,0 +1,5 @@
+"""DIMACS CNF and weighted CNF, solved through PySAT."""
+
+from .backend import Cnf
+
+__all__ = ["Cnf"]

@@ -1,0 +1,125 @@
+"""Find implied rules with one incremental solver, and a selector literal for each rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from modelgen.backend.protocol import Verdict
+from modelgen.ir.ground import ground_rule
+from modelgen.ir.model import Rule
+from modelgen.ir.nodes import Call, Expr, Items, Op
+from modelgen.ir.problem import Problem
+from modelgen.parallel import Deadline
+from modelgen.rewrite.clauses.encoder import Encoder
+from modelgen.rewrite.cliques import maximal_cliques
+from modelgen.rewrite.lower import Lowering
+from modelgen.rewrite.network import AllDifferent, Constraint, Relation
+
+from .solver import cadical, satisfiable
+
+_CONFLICTS = 20_000
+"""For each second of budget. Counting conflicts keeps verdicts the same on a slower machine."""
+_CLIQUE = 64
+"""The largest all-different whose pairs join the search for cliques."""
+
+
+def prune(
+    problem: Problem, rules: Sequence[Rule], order: Sequence[int], seconds: float
+) -> list[Verdict]:
+    """For each rule in `order`, whether the rules not yet dropped imply it."""
+    if not order:
+        return []
+    with cadical() as solver:
+        pruner = _Pruner(problem, rules, solver)
+        deadline, conflicts = Deadline(seconds), seconds * _CONFLICTS / len(order)
+        waiting = {number: pruner.selectors[number] for number in order}
+        solver.append_formula([s] for k, s in enumerate(pruner.selectors) if k not in waiting)
+        verdicts: list[Verdict] = []
+        for number in order:
+            selector = waiting.pop(number)
+            others = [-selector, *waiting.values()]
+            late = verdicts and deadline.passed()
+            verdicts.append(None if late else pruner.implied(number, others, deadline, conflicts))
+            solver.add_clause([-selector if verdicts[-1] else selector])
+        return verdicts
+
+
+class _Pruner:
+    def __init__(self, problem: Problem, rules: Sequence[Rule], solver: Any) -> None:
+        self.problem, self.solver = problem, solver
+        self.lowering = Lowering(problem)
+        self.encoder = Encoder(network := self.lowering.network)
+        self.conditions = [ground_rule(problem, rule) for rule in rules]
+        self.lowering.forbid()
+        solver.append_formula(self.encoder.update())
+        self.selectors: list[int] = []
+        edges: dict[tuple[int, int], list[int]] = {}
+        for conditions in self.conditions:
+            before = len(network.constraints)
+            self.selectors.append(self._select(conditions))
+            for constraint in network.constraints[before:]:
+                for edge in self._edges(constraint):
+                    edges.setdefault(edge, []).append(self.selectors[-1])
+        self._fill_cliques(edges)
+
+    def implied(
+        self, rule: int, others: list[int], deadline: Deadline, conflicts: float
+    ) -> Verdict:
+        """Try to break the rule's conditions, in batches that double: most rules fail at once."""
+        conditions, start = self.conditions[rule], 0
+        while batch := conditions[start : 2 * start + 1]:
+            start += len(batch)
+            whole = batch[0] if len(batch) == 1 else Call("all", (Items(tuple(batch)),))
+            broken = self._select([Op("not", (whole,))])
+            found = satisfiable(self.solver, [broken, *others], deadline, conflicts)
+            self.solver.add_clause([-broken])
+            if found is not False:
+                return None if found is None else False
+        return True
+
+    def _select(self, conditions: list[Expr]) -> int:
+        for condition in conditions:
+            self.lowering.require(condition)
+        selector = self.encoder.formula.fresh()
+        self.solver.append_formula(self.encoder.update(selector))
+        return selector
+
+    def _values(self, cell: int) -> range:
+        return range(int(self.problem.lower[cell]), int(self.problem.upper[cell]) + 1)
+
+    def _edges(self, constraint: Constraint) -> Iterator[tuple[int, int]]:
+        """The pairs of cells that the constraint keeps different."""
+        cells = self.problem.cells
+        match constraint:
+            case AllDifferent(views) if len(views) <= _CLIQUE:
+                plain = [
+                    variable
+                    for variable, values in views
+                    if variable < cells and values.tolist() == list(self._values(variable))
+                ]
+                yield from combinations(sorted(plain), 2)
+            case Relation((a, b), allowed) if max(a, b) < cells:
+                shift = self._values(a).start - self._values(b).start
+                if abs(shift) < sum(allowed.shape) and not np.diagonal(allowed, shift).any():
+                    yield min(a, b), max(a, b)
+
+    def _fill_cliques(self, edges: dict[tuple[int, int], list[int]]) -> None:
+        """Where as many cells differ as they have values, each value occurs. Without these
+        clauses, checking one pair of a Sudoku is as hard as the pigeonhole problem."""
+        formula, equal = self.encoder.formula, self.encoder.domains.equal
+        for clique in maximal_cliques(edges):
+            if any(len(equal[cell]) > len(clique) for cell in clique):
+                continue
+            takers: dict[int, list[int]] = {}
+            for cell in clique:
+                for value, literal in zip(self._values(cell), equal[cell], strict=True):
+                    takers.setdefault(value, []).append(literal)
+            if len(takers) <= len(clique):
+                intact = formula.all(formula.any(edges[pair]) for pair in combinations(clique, 2))
+                for literals in takers.values():
+                    formula.add(-intact, *literals)
+        self.solver.append_formula(formula.take())

@@ -1,0 +1,1 @@
+"""From a finite-domain network to clauses."""

@@ -1,0 +1,163 @@
+"""Encode a finite-domain network as clauses, a piece at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+
+from modelgen.ir.model import Bools, Ints
+from modelgen.rewrite.clauses.domains import Domains
+from modelgen.rewrite.clauses.formula import TRUE, Clause, Formula
+from modelgen.rewrite.clauses.linear import at_least
+from modelgen.rewrite.network import (
+    AllDifferent,
+    Constraint,
+    Definition,
+    Linear,
+    Network,
+    Relation,
+    Rows,
+    Scope,
+    Threshold,
+    View,
+    reach,
+)
+
+_DENSE = 10_000
+
+
+class Encoder:
+    """Follows a network as it grows. Every variable but the cells' is a function of those."""
+
+    def __init__(self, network: Network) -> None:
+        self.network, self.formula = network, Formula()
+        self.domains = Domains(self.formula)
+        self._defined = self._posted = 0
+
+    def update(self, selector: int = TRUE) -> list[Clause]:
+        """The clauses of what the network has gained. Its constraints hold under `selector`."""
+        network = self.network
+        self.domains.declare(network.sizes[len(self.domains.equal) :])
+        for definition in network.definitions[self._defined :]:
+            self._encode(definition)
+        self.formula.selector = selector
+        for constraint in network.constraints[self._posted :]:
+            self._encode(constraint)
+        self.formula.selector = TRUE
+        self._defined, self._posted = len(network.definitions), len(network.constraints)
+        return self.formula.take()
+
+    def soft(self) -> tuple[list[tuple[int, Clause]], int]:
+        """The costs as weighted clauses, and the cost of a solution that breaks none."""
+        clauses: list[tuple[int, Clause]] = []
+        offset = self.network.constant
+        for scope, table in self.network.costs.items():
+            offset += (least := int(table.min()))
+            if len(scope) == 1:
+                steps, tests = self.domains.levels(View(scope[0], table - least))
+                clauses += [(steps[k] - steps[k - 1], [-tests[k]]) for k in range(1, len(steps))]
+                continue
+            for place in np.argwhere(table > least).tolist():
+                clauses.append((int(table[tuple(place)]) - least, self._unless(scope, place)))
+        return clauses, offset
+
+    def _encode(self, constraint: Constraint) -> None:
+        formula = self.formula
+        match constraint:
+            case Relation(scope, allowed):
+                self._relation(scope, allowed)
+            case Rows(scope, rows, permitted):
+                self._rows(scope, rows, allowed=permitted)
+            case Definition(scope, helper, table):
+                self._definition(scope, self.domains.equal[helper], table)
+            case Linear(views, lower, upper):
+                self._linear(views, lower, upper)
+            case Threshold(views, bound, flag):
+                reached, raised = at_least(self.domains, views, bound), self.domains.equal[flag][1]
+                formula.require(-reached, raised)
+                formula.require(reached, -raised)
+            case AllDifferent(views):
+                holders = constraint.holders()
+                for group in holders:
+                    takers = [self.domains.among(*holder) for holder in group]
+                    formula.at_most_one(takers)
+                    # Implied, but without it a solver must prove the pigeonhole principle.
+                    if len(holders) <= len(views):
+                        formula.require(*takers)
+                if len(holders) < len(views):
+                    formula.require()
+
+    def _unless(self, scope: Scope, place: list[int] | tuple[int, ...]) -> list[int]:
+        return [-self.domains.equal[v][index] for v, index in zip(scope, place, strict=False)]
+
+    def _runs(self, scope: Scope, table: Ints | Bools) -> Iterator[tuple[list[int], int, range]]:
+        """Each run of one value along the last axis, after the literals that escape its row."""
+        rows = table.reshape(-1, table.shape[-1]).tolist()
+        for place, row in zip(np.ndindex(table.shape[:-1]), rows, strict=True):
+            unless, start = self._unless(scope, place), 0
+            for value, run in groupby(row):
+                stop = start + len(list(run))
+                yield unless, value, range(start, stop)
+                start = stop
+
+    def _relation(self, scope: Scope, allowed: Bools) -> None:
+        if not scope:
+            return None if allowed else self.formula.require()
+        # A pair is written from both sides, so that the bounds of each narrow the other.
+        sides = [(scope, allowed), (scope[::-1], allowed.T)][: 2 if len(scope) == 2 else 1]
+        for again, (order, table) in enumerate(sides):
+            for unless, value, run in self._runs(order, table):
+                if not value and not (again and len(run) == 1):
+                    outside = self.domains.outside(order[-1], run.start, run.stop)
+                    self.formula.require(*unless, *outside)
+            if table.shape[-1] > 2:
+                for place in np.argwhere(table.sum(axis=-1) == 1).tolist():
+                    only = self.domains.equal[order[-1]][int(table[tuple(place)].argmax())]
+                    self.formula.require(*self._unless(order, place), only)
+        return None
+
+    def _rows(self, scope: Scope, rows: Ints, *, allowed: bool) -> None:
+        if len(scope) <= 2 and math.prod(shape := self.network.shape(scope)) <= _DENSE:
+            table = np.full(shape, not allowed)
+            table[tuple(rows.T)] = allowed
+            self._relation(scope, table)
+            return
+        escapes = [self._unless(scope, row) for row in rows.tolist()]
+        if not allowed:
+            for escape in escapes:
+                self.formula.require(*escape)
+            return
+        supports: dict[int, list[int]] = {-lit: [] for v in scope for lit in self.domains.equal[v]}
+        for escape in escapes:
+            taken = -self.formula.any(escape)
+            for literal in escape:
+                supports[literal].append(taken)
+        for literal, taken_rows in supports.items():
+            self.formula.require(literal, *taken_rows)
+
+    def _definition(self, scope: Scope, results: list[int], table: Ints) -> None:
+        for unless, value, run in self._runs(scope, table):
+            outside = self.domains.outside(scope[-1], run.start, run.stop)
+            self.formula.require(*unless, *outside, results[value])
+        for variable, indices in zip(scope, np.indices(table.shape), strict=True):
+            equal = self.domains.equal[variable]
+            pairs = np.unique(table * len(equal) + indices).tolist()
+            for value, group in groupby(pairs, lambda pair: pair // len(equal)):  # noqa: B023
+                if len(support := [equal[pair % len(equal)] for pair in group]) < len(equal):
+                    self.formula.require(-results[value], *support)
+
+    def _linear(self, views: tuple[View, ...], lower: int, upper: int) -> None:
+        formula, levels = self.formula, list(map(self.domains.levels, views))
+        if lower > 0 and all(steps[1] >= lower for steps, _ in levels):
+            formula.require(*(tests[1] for _, tests in levels))
+        else:
+            formula.require(at_least(self.domains, views, lower))
+        if upper == reach(views) - 1:
+            formula.require(*(-tests[-1] for _, tests in levels))
+        elif all(steps == [0, upper] for steps, _ in levels):
+            formula.at_most_one([tests[1] for _, tests in levels])
+        else:
+            formula.require(-at_least(self.domains, views, upper + 1))

@@ -1,0 +1,106 @@
+"""Clauses and gates. A gate is equivalent to its inputs, so it adds no solution."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+from typing import TypeAlias
+
+Clause: TypeAlias = Sequence[int]
+
+TRUE = 2**62
+"""A literal that is folded away, and never written."""
+FALSE = -TRUE
+PAIRWISE = 32
+"""Up to this many literals, "at most one" is a clause for each pair."""
+
+
+class Formula:
+    """A growing list of clauses."""
+
+    def __init__(self) -> None:
+        self.variables = 0
+        self.clauses: list[Clause] = []
+        self.selector = TRUE
+        """What `require` adds holds only where this literal does."""
+        self._gates: dict[tuple[object, ...], int] = {}
+
+    def fresh(self) -> int:
+        """A new variable."""
+        self.variables += 1
+        return self.variables
+
+    def take(self) -> list[Clause]:
+        """The clauses added since the last call."""
+        clauses, self.clauses = self.clauses, []
+        return clauses
+
+    def add(self, *literals: int) -> None:
+        """Add a clause that always holds."""
+        if TRUE in literals:
+            return
+        if clause := [literal for literal in literals if literal != FALSE]:
+            self.clauses.append(clause)
+        else:  # some readers skip an empty clause
+            self.clauses += [[self.fresh()], [-self.variables]]
+
+    def require(self, *literals: int) -> None:
+        """Add a clause under the selector."""
+        self.add(-self.selector, *literals)
+
+    def at_most_one(self, literals: Sequence[int]) -> None:
+        """Require that no two of the literals hold."""
+        if len(literals) > PAIRWISE or TRUE in literals:
+            before = FALSE
+            for literal in literals:
+                self.require(-before, -literal)
+                before = self.any((before, literal))
+        elif self.selector == TRUE:
+            self.clauses += combinations([-literal for literal in literals], 2)
+        else:
+            self.clauses += [(-self.selector, -a, -b) for a, b in combinations(literals, 2)]
+
+    def all(self, literals: Iterable[int]) -> int:
+        """The literal of a conjunction."""
+        inputs = sorted(set(literals) - {TRUE})
+        if FALSE in inputs:
+            return FALSE
+        if len(inputs) < 2:
+            return inputs[0] if inputs else TRUE
+        if (key := ("all", *inputs)) not in self._gates:
+            self._gates[key] = gate = self.fresh()
+            self.clauses += [(-gate, literal) for literal in inputs]
+            self.clauses.append([gate, *(-literal for literal in inputs)])
+        return self._gates[key]
+
+    def any(self, literals: Iterable[int]) -> int:
+        """The literal of a disjunction."""
+        return -self.all(-literal for literal in literals)
+
+    def xor(self, a: int, b: int) -> int:
+        """The literal of an exclusive or."""
+        if (key := ("xor", a, b)) not in self._gates:
+            self._gates[key] = gate = self.fresh()
+            for clause in ((-gate, a, b), (-gate, -a, -b), (gate, -a, b), (gate, a, -b)):
+                self.add(*clause)
+        return self._gates[key]
+
+    def node(self, branches: Iterable[tuple[int, int]]) -> int:
+        """A node of a monotone decision diagram: whether some `test and child` holds.
+
+        The first test is `TRUE`, each test implies the one before, and each child the one after.
+        """
+        kept: list[tuple[int, int]] = []
+        for test, child in branches:
+            if not kept or kept[-1][1] != child:
+                kept.append((test, child))
+        if len(kept) == 1:
+            return kept[0][1]
+        if len(kept) == 2 and (kept[0][1], kept[1][1]) == (FALSE, TRUE):
+            return kept[1][0]
+        if (key := ("node", *kept)) not in self._gates:
+            self._gates[key] = gate = self.fresh()
+            for (test, child), (higher, _) in zip(kept, [*kept[1:], (FALSE, 0)], strict=True):
+                self.add(-test, -child, gate)
+                self.add(-gate, child, higher)
+        return self._gates[key]
