@@ -1,0 +1,1 @@
+"""The published COUNT-CP grammar, as a baseline."""

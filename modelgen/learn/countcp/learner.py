@@ -1,0 +1,105 @@
+"""COUNT-CP as its authors entered it in the PTHG 2021 challenge (Kumar, Kolb and Guns).
+
+It keeps the least and greatest value of a few expressions on cells and pairs of cells. Every such
+bound becomes a rule, however few examples reach it, so the model can reject valid solutions.
+Step 3 of the method, dropping implied rules, is `verify.prune`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from modelgen.data.examples import Dataset
+from modelgen.errors import InputError
+from modelgen.ir import evaluate
+from modelgen.ir.model import Binding, Evidence, Model, Objective, Parameter
+from modelgen.ir.nodes import Call, Const, Expr, Ref
+from modelgen.ir.problem import Problem
+from modelgen.learn.countcp.general import general_rules
+from modelgen.learn.countcp.ground import ground_rules
+from modelgen.learn.countcp.groups import every_cell
+from modelgen.learn.frame import frame, trim
+from modelgen.parallel import NEVER, SERIAL, Deadline, Executor
+from modelgen.verify.assignments import distinct
+
+
+def learn_count_cp(
+    dataset: Dataset,
+    *,
+    seed: int = 0,
+    deadline: Deadline = NEVER,
+    executor: Executor = SERIAL,
+    ground: bool = False,
+) -> Model:
+    """The unpruned model: general, or with `ground` for a single instance.
+
+    Flat rows have no array to generalise over, so they give a ground model. The method draws no
+    random numbers and is too quick to share out, so `seed` and `executor` change nothing.
+    """
+    if ground and len(dataset.instances) > 1:
+        raise InputError(f"--ground learns one instance, not {len(dataset.instances)}; give one")
+    ground = ground or (
+        len(dataset.instances) == 1 and not any(a.shape for a in dataset.instances[0].arrays)
+    )
+    model = _fix_sizes(frame(dataset)) if ground else frame(dataset)
+    solved = [
+        (Problem(model, binding), distinct(instance.solutions.values))
+        for binding, instance in zip(model.instances, dataset.instances, strict=True)
+        if len(instance.solutions)
+    ]
+    if not solved:
+        raise InputError("there are no solutions to learn from; add at least one")
+    evidence, rules, notes = Evidence(sum(len(rows) for _, rows in solved)), [], []
+    for number, rule in enumerate(ground_rules(*solved[0]) if ground else general_rules(solved), 1):
+        if deadline.passed():
+            notes.append("The time limit was reached, so some bounds are missing.")
+            break
+        rules.append(replace(rule, name=f"r{number}", evidence=evidence))
+    objective = _objective(model, dataset)
+    if not objective and any(i.solutions.objective is not None for i in dataset.instances):
+        notes.append("The stated objective is not the sum, minimum or maximum of an array.")
+    return trim(replace(model, rules=tuple(rules), objective=objective, notes=tuple(notes)))
+
+
+def _objective(model: Model, dataset: Dataset) -> Objective | None:
+    """Step 4: the first expression that gives every example's stated value."""
+    stated = [
+        (Problem(model, binding), instance.solutions)
+        for binding, instance in zip(model.instances, dataset.instances, strict=True)
+        if instance.solutions.objective is not None and len(instance.solutions)
+    ]
+    for variable in model.variables:
+        if (
+            stated
+            and not variable.labels
+            and all(0 not in p.shapes[variable.name] for p, _ in stated)
+        ):
+            for function in ("sum", "max", "min"):
+                expr = Call(function, (every_cell(variable),))
+                if all(
+                    np.array_equal(evaluate.evaluate(p, expr, rows.values)[:, 0], rows.objective)
+                    for p, rows in stated
+                ):
+                    return Objective(expr)
+    return None
+
+
+def _fix_sizes(model: Model) -> Model:
+    """The frame with numbers for its shapes and domains, as ground rules fit no other instance."""
+    problem, per_cell = Problem(model), {}
+
+    def fixed(limit: Expr) -> Expr:
+        if isinstance(limit, Ref) and problem.values[limit.name].ndim:
+            per_cell[limit.name] = problem.values[limit.name]
+            return limit
+        return Const(problem.constant(limit))
+
+    variables = tuple(
+        replace(v, shape=tuple(map(fixed, v.shape)), lower=fixed(v.lower), upper=fixed(v.upper))
+        for v in model.variables
+    )
+    parameters = tuple(Parameter(n, tuple(map(Const, v.shape))) for n, v in per_cell.items())
+    binding = Binding(problem.binding.name, per_cell, problem.binding.labels)
+    return replace(model, variables=variables, parameters=parameters, instances=(binding,))
