@@ -12,7 +12,6 @@ import numpy as np
 
 from modelgen.backend.process import reason
 from modelgen.backend.protocol import Backend, Solutions, Verdict
-from modelgen.errors import SolverError
 from modelgen.ir.model import Ints
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
@@ -29,6 +28,7 @@ class Cpmpy(Backend):
 
     name = "cpmpy"
     formats = ("cpmpy",)
+    needs_value_counts = False
 
     def missing(self) -> str | None:
         found = find_spec("cpmpy") and find_spec("ortools")

@@ -33,11 +33,6 @@ DEFINED = {
 }
 """The functions of helpers.mzn.j2, for where the native one does not apply."""
 
-# One file a global: `include "globals.mzn"` is a type error with Debian's Gecode library.
-INCLUDES = {"nvalue": "nvalue_fn"} | {
-    NATIVE[function].name: NATIVE[function].name for function in DEFINED if function != "distinct"
-}
-
 _KEYWORDS = """
     ann annotation any array bool case constraint default diff div else elseif endif enum false
     float function if in include infinity int intersect let list maximize minimize mod not of op

@@ -32,7 +32,7 @@ from modelgen.ir.nodes import (
 from modelgen.rewrite.tidy import between
 
 from .enums import Enum, EnumTypes
-from .language import DEFINED, INCLUDES, NATIVE, RESERVED
+from .language import DEFINED, NATIVE, RESERVED
 from .sets import IndexSets
 
 _AND, _COMPARE, _SUM, _PRODUCT, _NOT = 3, 4, 5, 6, 7
@@ -52,6 +52,7 @@ class ZincPrinter(Printer):
         self.enums = EnumTypes(listing, self.names)
         self.sets = IndexSets(listing.model, self.fresh)
         self.includes: set[str] = set()
+        """One file a global: `include "globals.mzn"` is a type error with Debian's Gecode."""
 
     def phrase(self, expr: Expr, *, root: bool = False) -> Phrase:
         match expr:
@@ -131,24 +132,26 @@ class ZincPrinter(Printer):
 
     def _call(self, expr: Call | Table, *, root: bool) -> str:
         function = expr.function if isinstance(expr, Call) else "table"
-        # A loop limit must be known before solving, which a library's global is not.
-        varies = self.listing.varies(expr)
-        native = self.listing.native(expr, NATIVE, root=root)
         if isinstance(expr, Call) and function in _AGGREGATES:
             return self._aggregate(expr, root=root)
+        # A loop limit must be known before solving, which a library's global is not.
+        varies = self.listing.varies(expr)
+        native = self.listing.native(expr, NATIVE, root=root) if varies else None
+        whole = function in ("all_different", "all_equal", "circuit") and native is not None
         if isinstance(expr, Table):
             args = self._table(expr)
         elif function == "circuit":
-            args = [self._successors(expr.lists[0], whole=bool(native and varies))]
+            args = [self._successors(expr.lists[0], whole=whole)]
         else:
             enum = self._shared_enum(expr.lists) if function in _ORDER_ONLY else None
-            whole = bool(native and varies) and len(expr.lists) == 1
             args = [self._vector(each, enum, whole=whole) for each in expr.lists]
-        if native and varies:
-            self.includes.add(INCLUDES[native])
-            return f"{native}({', '.join(args)})"
-        text = self.helper(DEFINED[function], *args)[0]
-        return text if varies else f"fix({text})"
+        if native is None:
+            self.helpers.add(DEFINED[function] if varies else f"fixed {DEFINED[function]}")
+            return f"{DEFINED[function]}({', '.join(args)})"
+        self.includes.add(native)
+        if function == "distinct":
+            return self.helper("nvalue_of", *args)[0]
+        return f"{native}({', '.join(args)})"
 
     def _aggregate(self, expr: Call, *, root: bool) -> str:
         name, (vector,) = NATIVE[expr.function].name, expr.lists

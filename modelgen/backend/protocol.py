@@ -14,6 +14,7 @@ from modelgen.errors import SolverError
 from modelgen.ir.model import Ints, Rule
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
+from modelgen.rewrite.pigeonhole import with_counting
 from modelgen.rewrite.refute import refutations
 from modelgen.rewrite.selector import select_one_of
 
@@ -56,6 +57,8 @@ class Backend(ABC):
     name: ClassVar[str]
     formats: ClassVar[tuple[str, ...]]
     """The names that `--emit` takes. The first is the one that the solver reads."""
+    needs_value_counts: ClassVar[bool] = True
+    """False if the solver sees for itself that a permutation takes every value."""
 
     def __init__(self, templates: Path | None = None) -> None:
         self.templates = templates
@@ -113,7 +116,7 @@ class Backend(ABC):
     def implies(self, problem: Problem, rule: Rule, *, seconds: float = 1) -> Verdict:
         """Whether every solution of `problem` satisfies `rule`."""
         deadline = Deadline(seconds)
-        for attempt in refutations(problem, rule):
+        for attempt in refutations(with_counting(problem, values=self.needs_value_counts), rule):
             if deadline.passed():
                 return None
             found = self.solve(attempt, seconds=deadline.left())
