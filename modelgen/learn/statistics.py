@@ -84,6 +84,13 @@ class Coding:
         """The columns of one cell."""
         return slice(int(self.starts[cell]), int(self.starts[cell] + self.sizes[cell]))
 
+    def strips(self) -> Iterator[tuple[int, Ints, Ints, Ints]]:
+        """Each cell, its columns, those of all later cells, and where each begins among those."""
+        columns = np.arange(self.width)
+        for cell in range(len(self.sizes) - 1):
+            span = self.span(cell)
+            yield cell, columns[span], columns[span.stop :], self.starts[cell + 1 :] - span.stop
+
     def encode(self, values: Ints) -> Ints:
         """The codes of [examples, cells], whose values must all be listed."""
         codes = np.empty(values.shape, dtype_for(magnitude_of(self.sizes)))

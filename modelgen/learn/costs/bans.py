@@ -1,0 +1,110 @@
+"""Forbidden pairs of values, written as the rules that they are."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import combinations
+
+import numpy as np
+
+from modelgen.data.examples import Examples
+from modelgen.ir.model import Bools, Evidence, Rule
+from modelgen.ir.nodes import Const, Expr, Op
+from modelgen.ir.problem import Problem
+from modelgen.learn.costs.hardening import BREAKS, Tally, comparable
+from modelgen.learn.statistics import Coding
+from modelgen.parallel import Deadline
+from modelgen.query.answers import Effort
+from modelgen.rewrite.cliques import cover, different_rule
+
+
+@dataclass(frozen=True)
+class Ban:
+    """A rule, with the pairs of columns that it forbids: a list for each pair of cells."""
+
+    rule: Rule
+    entries: list[list[tuple[int, int]]]
+
+
+def bans(
+    coding: Coding, forbidden: Bools, cells: Sequence[Expr], labels: Sequence[tuple[str, ...]]
+) -> list[Ban]:
+    """All-different groups first, then other relations, then what is left value by value."""
+    meaningful, found = comparable(labels), []
+    different: dict[tuple[int, int], list[tuple[int, int]]] = {}
+    touched = np.logical_or.reduceat(forbidden, coding.starts, axis=1)
+    for i, j in np.argwhere(np.logical_or.reduceat(touched, coding.starts, axis=0)).tolist():
+        table = forbidden[coding.span(i), coding.span(j)].copy()
+        corner = coding.starts[[i, j]]
+        for (op, breaks), allowed in zip(BREAKS.items(), meaningful[:, i, j], strict=True):
+            broken = breaks(coding.domains[i][:, None], coding.domains[j])
+            if allowed and broken.sum() > 1 and table[broken].all():
+                entries = [(a, b) for a, b in (np.argwhere(broken) + corner).tolist()]
+                if op == "ne":
+                    different[i, j] = entries
+                else:
+                    found.append(Ban(Rule(Op(op, (cells[i], cells[j]))), [entries]))
+                table &= ~broken
+                break
+        for a in np.flatnonzero(table.any(axis=1)).tolist():
+            others = np.flatnonzero(table[a]).tolist()
+            test = Op("eq", (cells[i], Const(int(coding.domains[i][a]))))
+            tests: list[Expr] = [
+                Op("ne", (cells[j], Const(int(coding.domains[j][b])))) for b in others
+            ]
+            rule = Rule(Op("implies", (test, _all(tests))))
+            found.append(Ban(rule, [[(corner[0] + a, corner[1] + b)] for b in others]))
+    groups = [
+        Ban(different_rule(group, cells), [different[pair] for pair in combinations(group, 2)])
+        for group in cover(different)
+    ]
+    return groups + found
+
+
+def _all(tests: list[Expr]) -> Expr:
+    if len(tests) > 8:  # halves keep a long list within the limit on nesting
+        tests = [_all(tests[: len(tests) // 2]), _all(tests[len(tests) // 2 :])]
+    return reduce(lambda a, b: Op("and", (a, b)), tests)
+
+
+def news(found: list[Ban], tally: Tally, known: Problem, deadline: Deadline) -> list[Ban]:
+    """The bans that forbid something that the known rules allow, judged on their likeliest pairs.
+
+    Leaving one out is always safe. It spares the model a second copy of what it already says.
+    """
+    if not found or not known.model.enforced:
+        return found
+    from modelgen.query.complete import complete
+
+    problem = Problem(replace(known.model, costs=(), objective=None), known.binding)
+    likeliest = [
+        [max(each, key=lambda entry: tally.expected[entry]) for each in ban.entries]
+        for ban in found
+    ]
+    asked = list(dict.fromkeys(entry for entries in likeliest for entry in entries))
+    columns, coding = np.array(asked), tally.coding
+    values = np.tile(problem.lower.astype(problem.dtype), (len(asked), 1))
+    given = np.zeros(values.shape, bool)
+    np.put_along_axis(values, coding.cell[columns], coding.value[columns], axis=1)
+    np.put_along_axis(given, coding.cell[columns], True, axis=1)
+    effort = Effort(seconds=max(deadline.left(20) / len(asked), 0.05), backtracks=2000)
+    answers = complete(problem, Examples(values, known=given), explain=False, effort=effort)
+    possible = {entry for entry, a in zip(asked, answers, strict=True) if len(a.assignments)}
+    return [ban for ban, entries in zip(found, likeliest, strict=True) if possible & {*entries}]
+
+
+def as_rules(found: list[Ban], tally: Tally, support: int, taken: set[str]) -> tuple[Rule, ...]:
+    """The rules, with their evidence and with names that are not taken."""
+    names = (name for k in range(1, len(taken) + len(found) + 1) if (name := f"r{k}") not in taken)
+    explained: set[tuple[int, int]] = set()
+    rules = []
+    for ban, name in zip(found, names, strict=False):
+        entries = sorted({entry for each in ban.entries for entry in each} - explained)
+        explained.update(entries)
+        strength = sum(float(tally.expected[entry]) for entry in entries)
+        evidence = Evidence(support, round(-strength / math.log(10), 1))
+        rules.append(replace(ban.rule, name=name, evidence=evidence))
+    return tuple(rules)

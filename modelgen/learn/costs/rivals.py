@@ -1,0 +1,192 @@
+"""What each example was preferred to: the solutions of the hard rules that lie near it.
+
+Every move here is its own inverse and is drawn without a look at the costs. So an example and
+its rival are each the other's neighbour equally often, and their odds depend on costs alone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from modelgen.ir.evaluate import satisfied
+from modelgen.ir.model import Bools, Ints, Rule
+from modelgen.ir.nodes import names
+from modelgen.ir.problem import Problem
+from modelgen.learn.costs.sample import Sample
+from modelgen.learn.statistics import Coding, Floats, chunks
+from modelgen.parallel import Deadline
+
+_CHECKED = 400_000_000
+"""Cells of changed examples that the rules are evaluated on."""
+_TRIED = 20_000_000
+"""Cells of proposed rivals."""
+_KEPT = 6_000_000
+"""Indicators of the rivals that are kept."""
+_PINNED = 0.05
+"""A cell is pinned if fewer than this share of the examples can change it."""
+
+Move = Callable[[Ints, np.random.Generator], Ints]
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """Examples and their alternatives. With no rules, any cell may take any value."""
+
+    sample: Sample
+    allowed: Bools | None = None
+    """[rows, columns]: the values that a cell can take while the others stay."""
+    owners: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    rivals: Ints = field(default_factory=lambda: np.zeros((0, 0), np.int64))
+    """[rivals, cells]: the codes of other solutions, each near the row that `owners` gives."""
+    share: float = 0.0
+    """The weight of one rival."""
+
+    def weighted(self, weights: Floats) -> Contest:
+        """The rows to which `weights` leaves any examples, with their alternatives."""
+        kept = weights > 0
+        allowed = None if self.allowed is None else self.allowed[kept]
+        staying = kept[self.owners]
+        owners = (np.cumsum(kept) - 1)[self.owners[staying]]
+        sample = self.sample.weighted(weights)
+        return Contest(sample, allowed, owners, self.rivals[staying], self.share)
+
+
+class Referee:
+    """Judges codes by the rules that need no variable beyond the examples' own."""
+
+    def __init__(self, problem: Problem, coding: Coding) -> None:
+        self.problem, self.coding, self.cells = problem, coding, len(coding.sizes)
+        self.arrays = [name for name, start in problem.offsets.items() if start < self.cells]
+        hidden = set(problem.shapes) - set(self.arrays)
+        self.rules = tuple(r for r in problem.model.enforced if not names(r.expr) & hidden)
+
+    def accepts(self, codes: Ints, rules: tuple[Rule, ...] | None = None) -> Bools:
+        """Whether each row obeys the rules."""
+        result = np.empty(len(codes), bool)
+        for part in chunks(len(codes), self.problem.cells):
+            rows = self._assignments(codes[part])
+            result[part] = satisfied(self.problem, rules or self.rules, rows).all(axis=1)
+        return result
+
+    def contest(self, sample: Sample, rng: np.random.Generator, deadline: Deadline) -> Contest:
+        """The alternatives to as many of the examples as the budget allows."""
+        watching = self._watching()
+        changes = sum(int(self.coding.sizes[cells].sum()) for cells, _ in watching)
+        if not changes:
+            return Contest(sample)
+        rows = max(_CHECKED // (changes * self.problem.cells), 30)
+        sample = sample.weighted(sample.thinned(rows, rng))
+        if sample.beliefs is not None:  # a misread example has no solutions near it
+            sample = sample.take(self.accepts(sample.codes))
+        if not len(sample):
+            return Contest(sample)
+        allowed = self._allowed(sample.codes, watching, deadline)
+        free = (np.add.reduceat(allowed, self.coding.starts, axis=1, dtype=int) > 1).mean(axis=0)
+        tight = (free < 0.5) & (self.coding.sizes > 1)
+        if not tight.any():
+            return Contest(sample, allowed)
+        owners, rivals = self._rivals(sample.codes, np.flatnonzero(tight), rng, deadline)
+        moved = np.zeros(sample.codes.shape, bool)
+        np.logical_or.at(moved, owners, changed := rivals != sample.codes[owners])
+        # Of a cell that no move changes, all that can be learned is what it is without the rules.
+        allowed |= (free + moved.mean(axis=0) < _PINNED)[self.coding.cell]
+        share = min(0.5, len(sample) * tight.sum() / max(changed.sum(), 1))
+        return Contest(sample, allowed, owners, rivals, float(share))
+
+    def _assignments(self, codes: Ints) -> Ints:
+        rows = np.empty((len(codes), self.problem.cells), self.problem.dtype)
+        rows[:, : self.cells] = self.coding.value.astype(rows.dtype)[codes + self.coding.starts]
+        rows[:, self.cells :] = self.problem.lower[self.cells :]
+        return rows
+
+    def _watching(self) -> list[tuple[Ints, tuple[Rule, ...]]]:
+        """The cells of each array that any rule mentions, with those rules."""
+        rules: dict[str, list[Rule]] = {name: [] for name in self.arrays}
+        for rule in self.rules:
+            for name in names(rule.expr) & rules.keys():
+                rules[name].append(rule)
+        return [(self.problem.positions(n).ravel(), tuple(r)) for n, r in rules.items() if r]
+
+    def _allowed(
+        self, codes: Ints, watching: list[tuple[Ints, tuple[Rule, ...]]], deadline: Deadline
+    ) -> Bools:
+        coding, rows = self.coding, self._assignments(codes)
+        allowed = np.ones((len(codes), coding.width), bool)
+        for cells, rules in watching:
+            columns = np.flatnonzero(np.isin(coding.cell, cells))
+            for part in chunks(len(columns), rows.size):
+                if deadline.passed():
+                    return allowed
+                some = columns[part]
+                changed = np.repeat(rows[None], len(some), axis=0)
+                changed[np.arange(len(some)), :, coding.cell[some]] = coding.value[some, None]
+                good = satisfied(self.problem, rules, changed.reshape(-1, rows.shape[1]))
+                allowed[:, some] = good.all(axis=1).reshape(len(some), -1).T
+        return allowed
+
+    def _rivals(
+        self, codes: Ints, tight: Ints, rng: np.random.Generator, deadline: Deadline
+    ) -> tuple[Ints, Ints]:
+        coding, moves = self.coding, list(self._moves(tight))
+        room = min(_KEPT // coding.width, 24 * len(codes))
+        repeats = max(1, min(_TRIED // 16 // self.cells, room // 2) // len(codes) // len(moves))
+        rows = np.tile(np.arange(len(codes)), repeats)
+        values = coding.decode(codes[rows])
+        owners, rivals, tried = [rows[:0]], [codes[:0]], 0
+        while tried < _TRIED and sum(map(len, owners)) < room and not deadline.passed():
+            for move in moves:
+                moved = move(values, rng)
+                found = np.minimum(coding.encode(moved), coding.sizes - 1)
+                good = (coding.decode(found) == moved).all(axis=1) & (moved != values).any(axis=1)
+                good[good] = self.accepts(found[good])
+                owners.append(rows[good])
+                rivals.append(found[good])
+                tried += values.size
+        return np.concatenate(owners), np.concatenate(rivals)
+
+    def _moves(self, tight: Ints) -> Iterator[Move]:
+        yield partial(_swap_cells, tight)
+        yield partial(_swap_values, tight)
+        for name in self.arrays:
+            positions = self.problem.positions(name)
+            if positions.ndim > 1 and np.isin(positions, tight).any():
+                for axis in range(positions.ndim):
+                    lines = np.moveaxis(positions, axis, 0).reshape(positions.shape[axis], -1)
+                    yield partial(_swap_lines, lines)
+
+
+def _swap_cells(cells: Ints, values: Ints, rng: np.random.Generator) -> Ints:
+    """Two cells exchange their values."""
+    rows, (a, b) = np.arange(len(values)), rng.choice(cells, (2, len(values)))
+    moved = values.copy()
+    moved[rows, a], moved[rows, b] = values[rows, b], values[rows, a]
+    return moved
+
+
+def _swap_values(cells: Ints, values: Ints, rng: np.random.Generator) -> Ints:
+    """Two values are exchanged wherever they stand."""
+    part = values[:, cells]
+    a, b = rng.choice(np.unique(part), (2, len(values), 1))
+    moved = values.copy()
+    moved[:, cells] = np.where(part == a, b, np.where(part == b, a, part))
+    return moved
+
+
+def _swap_lines(lines: Ints, values: Ints, rng: np.random.Generator) -> Ints:
+    """Two slices of an array exchange all their values, or those of one stretch."""
+    count, length = lines.shape
+    rows, (a, b) = (
+        np.arange(len(values))[:, None],
+        lines[rng.integers(count, size=(2, len(values)))],
+    )
+    start, stop = np.sort(rng.integers(length, size=(2, len(values), 1)), axis=0)
+    steps = np.arange(length)
+    within = ((steps >= start) & (steps <= stop)) | (rng.random((len(values), 1)) < 0.5)
+    moved = values.copy()
+    moved[rows, a] = np.where(within, values[rows, b], values[rows, a])
+    moved[rows, b] = np.where(within, values[rows, a], values[rows, b])
+    return moved
