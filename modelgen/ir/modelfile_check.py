@@ -102,7 +102,10 @@ def _problem(model: Model, binding: Binding) -> Problem:
         raise InputError(f"{unknown[0]!r} is not a parameter that takes a value; remove it")
     for name, value in binding.values.items():
         limits.require(magnitude_of(value), limits.MAGNITUDE, f"a value of {name!r}")
-    problem = Problem(model, binding)
+    try:
+        problem = Problem(model, binding)
+    except ValueError:
+        raise InputError("a shape is negative or too large; mend it") from None
     for variable in model.variables:
         shape = problem.shapes[variable.name]
         if variable.columns and len(variable.columns) != np.prod(shape):

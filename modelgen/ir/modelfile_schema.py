@@ -73,8 +73,8 @@ class InstanceEntry(_Entry, kw_only=True):
     """A value for each parameter, and the labels along each axis."""
 
     name: str = "instance"
-    values: dict[str, Nested] = {}  # noqa: RUF012 (msgspec copies empty defaults)
-    labels: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
+    values: dict[str, Nested] = {}
+    labels: dict[str, tuple[str, ...]] = {}
 
 
 class ModelFile(_Entry, kw_only=True):
@@ -87,8 +87,8 @@ class ModelFile(_Entry, kw_only=True):
     objective: ObjectiveEntry | None = None
     notes: tuple[str, ...] = ()
     instances: tuple[InstanceEntry, ...] = ()
-    reading: dict[str, Any] = {}  # noqa: RUF012
-    fit: dict[str, Any] = {}  # noqa: RUF012
+    reading: dict[str, Any] = {}
+    fit: dict[str, Any] = {}
     precision: Annotated[int, Meta(ge=0, le=18)] = 0
     costs: tuple[TableEntry, ...] = ()
 

@@ -1,0 +1,120 @@
+"""Judge examples by a model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from modelgen.api.outcome import Outcome
+from modelgen.data.examples import Examples, Instance
+from modelgen.ir import evaluate
+from modelgen.ir.model import Bools
+from modelgen.ir.problem import Problem
+from modelgen.report.places import Places
+from modelgen.report.violations import Violation, violations
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Examples of one kind from one instance, with their verdicts."""
+
+    source: str
+    kind: str
+    """What the file says they are: "solution", "non-solution" or "test"."""
+    places: Places
+    examples: Examples
+
+    @cached_property
+    def valid(self) -> Bools:
+        """Whether each lies in the domains, obeys the rules, and states its objective rightly."""
+        problem, values = self.places.problem, self.examples.values
+        valid = evaluate.valid(problem, values)
+        if problem.model.objective and self.examples.objective is not None:
+            valid &= evaluate.objective(problem, values) == self.examples.objective
+        return valid
+
+    @cached_property
+    def faults(self) -> dict[int, list[Violation]]:
+        """What is wrong with each invalid example, by its number."""
+        rows, stated = np.flatnonzero(~self.valid), self.examples.objective
+        if not len(rows):
+            return {}
+        values = self.examples.values[rows]
+        found = violations(self.places, values, None if stated is None else stated[rows])
+        return dict(zip(rows.tolist(), found, strict=True))
+
+    def name(self, number: int) -> str:
+        """What to call one example."""
+        if self.examples.names:
+            return self.examples.names[number]
+        return f"{self.source}, {'example' if self.kind == 'solution' else self.kind} {number + 1}"
+
+
+def batches(pairs: Iterable[tuple[Problem, Instance]]) -> Iterator[Batch]:
+    """The examples of each instance, in file order."""
+    for problem, instance in pairs:
+        places = Places(problem, instance.labels)
+        for kind, examples in (
+            ("solution", instance.solutions),
+            ("non-solution", instance.non_solutions),
+            ("test", instance.tests),
+        ):
+            if len(examples):
+                yield Batch(instance.name, kind, places, examples)
+
+
+@dataclass(frozen=True, repr=False)
+class Checked(Outcome):
+    """The verdict on each example, in file order."""
+
+    batches: tuple[Batch, ...]
+
+    @property
+    def valid(self) -> list[bool]:
+        """Whether each example is a solution."""
+        return [verdict for batch in self.batches for verdict in batch.valid.tolist()]
+
+    @property
+    def violations(self) -> list[list[Violation]]:
+        """What each example breaks, and where: up to ten places for each rule."""
+        return [b.faults.get(k, []) for b in self.batches for k in range(len(b.examples))]
+
+    @property
+    def ok(self) -> bool:
+        return all(self.valid)
+
+    def as_json(self) -> dict[str, Any]:
+        fault = cache(violation_json)
+        results = [
+            {
+                "valid": valid,
+                "example": batch.name(number),
+                "violations": [] if valid else list(map(fault, batch.faults[number])),
+            }
+            for batch in self.batches
+            for number, valid in enumerate(batch.valid.tolist())
+        ]
+        valid = sum(self.valid)
+        return {"valid": valid, "invalid": len(results) - valid, "results": results}
+
+    def lines(self) -> Iterator[str]:
+        for batch in self.batches:
+            for number, valid in enumerate(batch.valid.tolist()):
+                yield f"{batch.name(number)}: {'valid' if valid else 'invalid'}"
+                yield from (f"  {fault}" for fault in batch.faults.get(number, ()))
+        if len(verdicts := self.valid) > 1:
+            yield f"{sum(verdicts):,} valid, {len(verdicts) - sum(verdicts):,} invalid."
+
+
+def violation_json(violation: Violation) -> dict[str, Any]:
+    """A violation as `--json` shows it."""
+    found = {} if violation.found is None else {"found": violation.found}
+    return {
+        "rule": violation.rule,
+        "sentence": violation.sentence,
+        "where": violation.where,
+    } | found

@@ -1,0 +1,115 @@
+"""Write a model's files into a folder, and clear away those of an earlier model.
+
+A hidden list in the folder records what modelgen wrote there. Only a file on that list, and
+unchanged since, is ever removed or overwritten; any other in the way is kept under a new name.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from modelgen.api.outcome import Outcome
+from modelgen.data.atomic import write_files
+from modelgen.errors import InputError
+from modelgen.report.words import listed
+
+MODEL = "model.json"
+RECORD = ".modelgen"
+
+
+class _Entry(msgspec.Struct):
+    content: str
+    model: str
+    form: str
+
+
+@dataclass(frozen=True, repr=False)
+class Written(Outcome):
+    """The files written, and what became of earlier ones."""
+
+    files: tuple[Path, ...] = ()
+    removed: tuple[Path, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "files": list(map(str, self.files)),
+            "removed": list(map(str, self.removed)),
+            "file_notes": list(self.notes),
+        }
+
+    def lines(self) -> Iterator[str]:
+        if self.files:
+            yield f"Wrote {listed(list(map(str, self.files)), most=8)}."
+        if self.removed:
+            gone = listed([path.name for path in self.removed], most=8)
+            yield f"Removed {gone}, out of date now; `modelgen export` writes new ones."
+        yield from self.notes
+
+
+def write_folder(folder: Path, model: str, forms: Mapping[str, Mapping[str, str]]) -> Written:
+    """Write the files of each format, all or none. `model` is the text of their model.json."""
+    stamp, earlier = _digest(model.encode()), _record(folder)
+    files = {
+        name: text.encode(errors="replace")
+        for each in forms.values()
+        for name, text in each.items()
+    }
+    record = {
+        name: _Entry(_digest(files[name]), stamp, form) for form in forms for name in forms[form]
+    }
+    changes: dict[str, bytes | None] = dict(files)
+    notes = []
+    for name in dict.fromkeys([*files, *earlier]):
+        if (held := _content(folder / name)) is None or held == files.get(name):
+            continue
+        entry = earlier.get(name)
+        untouched = entry is not None and entry.content == _digest(held)
+        if name in files and not untouched:
+            if entry is None and not name.startswith("model."):
+                raise InputError(f"{folder / name} is in the way; choose another folder with -o")
+            spare = _spare(folder, name)
+            changes[spare] = held
+            notes.append(f"{folder / name} was not as modelgen left it, and is kept as {spare}.")
+        elif name not in files and entry is not None:
+            if name == MODEL or (entry.model == stamp and entry.form not in forms):
+                record[name] = entry
+            elif untouched:
+                changes[name] = None
+            else:
+                notes.append(f"{folder / name} is out of date, but has your edits, so it stays.")
+    write_files(folder, {**changes, RECORD: msgspec.json.encode(record)})
+    removed = tuple(folder / name for name, content in changes.items() if content is None)
+    return Written(tuple(folder / name for name in files), removed, tuple(notes))
+
+
+def _record(folder: Path) -> dict[str, _Entry]:
+    try:
+        record = msgspec.json.decode(_content(folder / RECORD) or b"{}", type=dict[str, _Entry])
+    except msgspec.DecodeError:
+        return {}
+    # The list may have come from elsewhere, so it gets no say outside its folder.
+    return {name: entry for name, entry in record.items() if Path(name).name == name}
+
+
+def _content(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes() if path.is_file() else None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; choose another folder with -o") from None
+
+
+def _spare(folder: Path, name: str) -> str:
+    names = (f"{name}.bak{number or ''}" for number in count())
+    return next(spare for spare in names if not (folder / spare).exists())
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]

@@ -1,0 +1,180 @@
+"""Run the learners that suit a data set, then prune and verify what they found."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from modelgen.api.account import Account
+from modelgen.api.outcome import Progress
+from modelgen.api.rules import worded
+from modelgen.backend.protocol import Backend
+from modelgen.data.align import align
+from modelgen.data.examples import Dataset, Instance
+from modelgen.errors import InputError
+from modelgen.ir.model import Model
+from modelgen.ir.problem import Problem
+from modelgen.parallel import Deadline, Executor
+
+if TYPE_CHECKING:
+    from modelgen.learn.costs.options import CostOptions
+
+Learner = Literal["rules", "costs", "both"]
+Grammar = Literal["default", "count-cp"]
+
+_LEARNING_SHARE = 0.8
+"""The part of a time limit that learning may take, so that some is left for the proofs."""
+
+
+@dataclass(frozen=True)
+class LearnOptions:
+    """How to learn. Each field is the option of `modelgen learn` with the same name."""
+
+    learner: Learner | None = None
+    """By default "rules", or "costs" given `costs` or examples that are probabilities."""
+    grammar: Grammar = "default"
+    ground: bool = False
+    """Learn rules on the cells of one instance, without generalising."""
+    tolerate: float = 0.0
+    """The share of the examples that may break a rule."""
+    known: Path | str | None = None
+    """A file of hard constraints to join to what is learned."""
+    costs: CostOptions | None = None
+    sense: Literal["minimize", "maximize"] | None = None
+    """The direction of the objective, which examples do not show."""
+    prune: bool = True
+    verify: bool = True
+    seed: int = 0
+    time_limit: float | None = None
+    """Seconds, after which the best sound model so far is returned."""
+
+    def __post_init__(self) -> None:
+        if self.learner not in (None, *get_args(Learner)):
+            raise InputError(f"--learner {self.learner}: choose rules, costs or both")
+        if self.grammar not in get_args(Grammar):
+            raise InputError(f"--grammar {self.grammar}: choose default or count-cp")
+        if not 0 <= self.tolerate < 0.5:
+            raise InputError("--tolerate needs a share below 50%, as in 5% or 0.05")
+        if self.time_limit is not None and not self.time_limit > 0:
+            raise InputError("--time-limit needs a number of seconds above 0")
+        if self.seed < 0:
+            raise InputError("--seed needs a whole number from 0 up")
+        if self.tolerate and self.grammar == "count-cp":
+            raise InputError("--grammar count-cp trusts every example; leave out --tolerate")
+        if self.costs is not None and self.learner == "rules":
+            raise InputError("--method and its settings need --learner costs or --learner both")
+
+
+def learn(
+    dataset: Dataset,
+    options: LearnOptions,
+    backends: Sequence[Backend],
+    executor: Executor,
+    progress: Progress,
+) -> tuple[Model, Account]:
+    """The model of a data set, pruned and verified by the solvers of these back ends."""
+    limit = options.time_limit
+    deadline, learning = Deadline(limit), Deadline(limit and limit * _LEARNING_SHARE)
+    shared = {"seed": options.seed, "deadline": learning, "executor": executor}
+    dataset, model = _learned(dataset, options, shared, progress)
+    model = worded(
+        directed(replace(model, reading=model.reading or dataset.reading), options.sense)
+    )
+    pairs = [
+        (Problem(model, binding), align(model, instance, binding))
+        for binding, instance in zip(model.instances, dataset.instances, strict=True)
+    ]
+    account = Account.of(dataset.summary, pairs)
+    if options.prune or options.verify:
+        shared["deadline"] = deadline
+        model, account = _proved(model, account, pairs, options, backends, shared, progress)
+    return model, replace(account, model=model, timed_out=learning.passed())
+
+
+def directed(model: Model, sense: Literal["minimize", "maximize"] | None) -> Model:
+    """`model` with its objective pushed in this direction, if one is given."""
+    if sense is None:
+        return model
+    if sense not in ("minimize", "maximize"):
+        raise InputError(f"--sense {sense}: choose minimize or maximize")
+    if model.objective is None:
+        raise InputError("the model has no objective; leave out --sense")
+    return replace(model, objective=replace(model.objective, sense=sense))
+
+
+def _learned(
+    dataset: Dataset, options: LearnOptions, shared: dict[str, Any], progress: Progress
+) -> tuple[Dataset, Model]:
+    uncertain = any(each.solutions.probabilities is not None for each in dataset.instances)
+    learner = options.learner or ("costs" if uncertain or options.costs else "rules")
+    if learner == "costs" and (options.ground or options.tolerate or options.grammar != "default"):
+        raise InputError("--grammar, --ground and --tolerate need --learner rules or both")
+    known = None
+    if options.known is not None:
+        from modelgen.data.known import join_known, read_known
+
+        progress("Reading the known constraints")
+        dataset, known = join_known(dataset, read_known(Path(options.known)))
+    if learner != "costs":
+        progress("Learning rules")
+        model = _rules(dataset, options, shared)
+        if known is not None:
+            from modelgen.data.known import add_known
+
+            model = add_known(model, known)
+        if learner == "rules":
+            return dataset, model
+        known = model
+
+    from modelgen.learn.costs.learner import learn_costs
+    from modelgen.learn.costs.options import CostOptions
+
+    progress("Learning costs")
+    settings = options.costs or CostOptions()
+    return dataset, learn_costs(dataset, known=known, options=settings, **shared)
+
+
+def _rules(dataset: Dataset, options: LearnOptions, shared: dict[str, Any]) -> Model:
+    if options.grammar == "count-cp":
+        from modelgen.learn.countcp.learner import learn_count_cp
+
+        return learn_count_cp(dataset, ground=options.ground, **shared)
+    if options.ground or not any(array.shape for array in dataset.instances[0].arrays):
+        from modelgen.learn.flat.learner import learn_flat, learn_ground
+
+        learner = learn_ground if options.ground else learn_flat
+        return learner(dataset, tolerate=options.tolerate, **shared)
+
+    from modelgen.learn.rules.learner import learn_rules
+
+    return learn_rules(dataset, tolerate=options.tolerate, **shared)
+
+
+def _proved(
+    model: Model,
+    account: Account,
+    pairs: list[tuple[Problem, Instance]],
+    options: LearnOptions,
+    backends: Sequence[Backend],
+    shared: dict[str, Any],
+    progress: Progress,
+) -> tuple[Model, Account]:
+    from modelgen.verify.examples import labelled
+    from modelgen.verify.prune import prune
+    from modelgen.verify.solvers import available
+    from modelgen.verify.verification import verify
+
+    backends, missing = available(backends)
+    account = replace(account, unchecked=tuple(missing))
+    if options.prune:
+        progress("Pruning implied rules")
+        examples = [case.solutions for case in labelled(pairs)]
+        pruning = prune(model, backends, examples=examples, **shared)
+        model, account = pruning.model, replace(account, pruning=pruning)
+    if options.verify:
+        progress("Verifying the emitted models")
+        cases = labelled((Problem(model, problem.binding), instance) for problem, instance in pairs)
+        account = replace(account, verifications=tuple(verify(cases, backends, **shared)))
+    return model, account

@@ -1,0 +1,70 @@
+"""What solvers established about a model: its count, its implied rules, their agreement."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from modelgen.api.folder import Written
+from modelgen.api.outcome import Outcome, aligned
+from modelgen.data.atomic import write_files
+from modelgen.report.words import counted
+
+if TYPE_CHECKING:
+    from modelgen.verify.validation import Validation
+
+
+@dataclass(frozen=True, repr=False)
+class Counted(Outcome):
+    """A number of solutions. It is only a lower bound unless it is exact."""
+
+    count: int
+    exact: bool
+    backend: str
+    failure: str = ""
+
+    @property
+    def ok(self) -> bool:
+        return self.count > 0
+
+    def as_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def lines(self) -> Iterator[str]:
+        number = counted(self.count, "solution")
+        if self.exact:
+            yield f"{number}, counted by {self.backend}."
+        else:
+            why = self.failure or "raise --limit or --time-limit to count further"
+            yield f"At least {number}, counted by {self.backend}; {why}."
+
+
+@dataclass(frozen=True, repr=False)
+class Validated(Outcome):
+    """One model on every back end."""
+
+    validation: Validation
+
+    @property
+    def ok(self) -> bool:
+        return self.validation.ok
+
+    def save(self, folder: Path | str) -> Written:
+        """Write the files that reproduce each disagreement."""
+        files = self.validation.files()
+        return Written(tuple(write_files(folder, files)) if files else ())
+
+    def as_json(self) -> dict[str, Any]:
+        return self.validation.as_json()
+
+    def lines(self) -> Iterator[str]:
+        validation = self.validation
+        yield from aligned([validation.header, *validation.table])
+        yield from validation.notes
+        for each in validation.disagreements:
+            yield f"Disagreement ({each.backend}, {each.instance}): {each.message}"
+            yield from (f"  {name} = {rows}" for name, rows in (each.counterexample or {}).items())
+        if validation.ok:
+            yield "No solver disagrees."

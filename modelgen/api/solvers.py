@@ -1,0 +1,118 @@
+"""Choose back ends, have them write a model, and list their solvers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from modelgen.api.outcome import Outcome, aligned
+from modelgen.backend import registry
+from modelgen.backend.protocol import Backend
+from modelgen.errors import InputError
+from modelgen.ir.model import Binding, Model
+from modelgen.ir.nodes import Call, walk
+from modelgen.ir.problem import Problem
+
+Names: TypeAlias = str | Iterable[str]
+"""Names in a list, or separated by commas."""
+
+EMBEDDED = "cpmpy"
+"""The back end whose solver, CP-SAT, comes with modelgen."""
+
+
+def formats(emit: Names, templates: Path | str | None = None) -> dict[str, Backend]:
+    """The back end for each format named; "all" names every one."""
+    if templates is not None and not Path(templates).is_dir():
+        raise InputError(f"--templates {templates}: no such folder; give one that holds templates")
+    parts = [
+        part for each in ([emit] if isinstance(emit, str) else emit) for part in each.split(",")
+    ]
+    names = [part.strip().lower() for part in parts if part.strip()]
+    if "all" in names:
+        names = [*registry.format_names(), *(name for name in names if name != "all")]
+    folder = None if templates is None else Path(templates).resolve()
+    return {name: registry.backend_for_format(name, folder) for name in names}
+
+
+def backends(names: Names, templates: Path | str | None = None) -> list[Backend]:
+    """The back ends for these formats, once each."""
+    return list({backend.name: backend for backend in formats(names, templates).values()}.values())
+
+
+def installed(name: str) -> Backend:
+    """The back end with that name or format, if its solver is here."""
+    known = name in registry.backend_names()
+    backend = registry.load_backend(name) if known else registry.backend_for_format(name.lower())
+    backend.require()
+    return backend
+
+
+def counter(model: Model) -> Backend:
+    """toulbar2 for a network of tables, which it counts without enumerating; else CP-SAT."""
+    tabular = not any(isinstance(n, Call) for rule in model.enforced for n in walk(rule.expr))
+    toulbar2 = registry.load_backend("wcsp") if tabular else None
+    return toulbar2 if toulbar2 and not toulbar2.missing() else installed(EMBEDDED)
+
+
+def emitted(
+    model: Model,
+    forms: dict[str, Backend],
+    bindings: Iterable[Binding] = (),
+    *,
+    redundant: bool = False,
+) -> dict[str, dict[str, str]]:
+    """The files of each format, for these instances or else the default one."""
+    if redundant:
+        rules = (
+            replace(rule, status="enforced", sentence=f"Redundant: {rule.sentence}")
+            if rule.status == "implied"
+            else rule
+            for rule in model.rules
+        )
+        model = replace(model, rules=tuple(rules))
+    problems = [Problem(model, binding) for binding in bindings] or [Problem(model)]
+    return {form: backend.emit(problems, form) for form, backend in forms.items()}
+
+
+@dataclass(frozen=True)
+class Solver:
+    """One back end, and the state of its solver on this machine."""
+
+    backend: str
+    formats: tuple[str, ...]
+    available: bool
+    detail: str
+    """The solver's version, or how to install it."""
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnosis(Outcome):
+    """The solvers found. Every format can be written without its solver."""
+
+    solvers: tuple[Solver, ...]
+
+    def as_json(self) -> dict[str, Any]:
+        return {"backends": [vars(solver) for solver in self.solvers]}
+
+    def lines(self) -> Iterator[str]:
+        rows = [
+            (s.backend, ",".join(s.formats), "found" if s.available else "missing", s.detail)
+            for s in self.solvers
+        ]
+        return aligned([("back end", "--emit", "solver", ""), *rows])
+
+
+def doctor() -> Diagnosis:
+    """List the back ends, and which of their solvers are installed."""
+    return Diagnosis(tuple(map(_solver, registry.backend_names())))
+
+
+def _solver(name: str) -> Solver:
+    try:
+        backend = registry.load_backend(name)
+    except (ImportError, AttributeError) as error:
+        return Solver(name, (), False, f"cannot be loaded ({error}); reinstall its package")
+    missing = backend.missing()
+    return Solver(name, backend.formats, missing is None, missing or backend.version())

@@ -1,0 +1,89 @@
+"""The `modelgen` command: its exit statuses, and one line for each error."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+import click
+
+from modelgen.cli import learn, manage, use
+from modelgen.cli.output import Command, printable
+from modelgen.errors import ModelgenError
+
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+
+
+class _Group(click.Group, Command):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_Group,
+    commands=[learn.learn, *use.COMMANDS, *manage.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="""
+    modelgen learn rosters/ -o out --emit minizinc
+    modelgen check out/model.json draft.csv
+    modelgen solve out/model.json --given half-filled.csv -o filled.csv
+    """,
+)
+@click.version_option(package_name="modelgen", message="modelgen %(version)s")
+def cli() -> None:
+    """Learn a constraint model from example solutions, and put it to work.
+
+    The exit status is 0 for success, 1 for an invalid example, no solution or a disagreement,
+    and 2 for bad input or usage. `modelgen COMMAND --help` explains a command.
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit status."""
+    try:
+        try:
+            with cli.make_context("modelgen", list(arguments)) as context:
+                cli.invoke(context)
+        except click.exceptions.Exit as stop:
+            sys.stdout.flush()
+            return stop.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message(), err=True)
+        return 2
+    except click.ClickException as error:
+        command = where.command_path if (where := getattr(error, "ctx", None)) else "modelgen"
+        return _fail(f"{error.format_message()} See `{command} --help`.")
+    except ModelgenError as error:
+        return _fail(str(error))
+    except KeyboardInterrupt:
+        click.echo("modelgen: interrupted", err=True)
+        return _INTERRUPTED
+    except BrokenPipeError:
+        return _BROKEN_PIPE
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _fail(f"{place}{error.strerror or error}; mend that and run again")
+    except MemoryError:
+        return _fail("out of memory; use fewer or smaller examples")
+    return 0
+
+
+def _fail(message: str) -> int:
+    line = printable(" ".join(map(str.strip, message.splitlines())))
+    click.echo(f"modelgen: {line}", err=True)
+    return 2
+
+
+def main() -> None:
+    """The console script."""
+    # Being told to stop cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python would try the closed pipe or the full disk again at exit, and print a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)

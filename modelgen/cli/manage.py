@@ -1,0 +1,194 @@
+"""The commands that inspect and change a model: show, drop, confirm, prune, validate, doctor."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import modelgen
+from modelgen.cli import options
+from modelgen.cli.output import Command, finish, progress
+
+if TYPE_CHECKING:
+    from modelgen import Model, ReadOptions
+
+_SOURCE = click.argument("source", type=options.PATH, metavar="MODEL")
+_EXAMPLES = click.argument("files", nargs=-1, type=options.PATH, metavar="[FILE]...")
+_RULES = click.argument("names", nargs=-1, required=True, metavar="RULE...")
+_TARGET = click.option(
+    "--output",
+    "-o",
+    type=options.PATH,
+    metavar="PATH",
+    help="A folder or a .json file for the changed model.  [default: in place]",
+)
+
+
+@click.command(
+    cls=Command,
+    epilog="""
+    modelgen show out/model.json
+    modelgen show out/model.json draft.csv --html report.html --validate
+    """,
+)
+@options.model
+@_EXAMPLES
+@click.option(
+    "--html",
+    is_flag=False,
+    flag_value="report.html",
+    type=options.PATH,
+    metavar="[PAGE]",
+    help="Write a self-contained report.  [default: report.html]",
+)
+@click.option("--output", "-o", type=options.PATH, metavar="PAGE", help="The same as --html PAGE.")
+@click.option("--validate", is_flag=True, help="Run every solver, for the report's table.")
+@click.option(
+    "--emit",
+    default="minizinc,cpmpy",
+    show_default=True,
+    metavar="LIST",
+    help="The languages whose code the report shows.",
+)
+@options.templates
+@options.reading
+@options.json
+def show(
+    model: Model,
+    files: tuple[Path, ...],
+    html: Path | None,
+    output: Path | None,
+    validate: bool,
+    reading: ReadOptions,
+    as_json: bool,
+    **style: Any,
+) -> None:
+    """Print a model, or draw it as a web page.
+
+    The page marks the violations in each FILE of examples.
+    """
+    page = output or html
+    if page is None:
+        if files or validate:
+            raise click.UsageError("Examples and --validate go into the report; add --html.")
+        finish(as_json, model)
+    with progress("Drawing the report"):
+        checked = model.check(*files, reading=reading) if files else None
+        validated = (
+            model.validate(*files, templates=style["templates"], reading=reading)
+            if validate
+            else None
+        )
+        written = model.report(page, checked, validated, **style)
+    finish(as_json, written)
+
+
+def _change(source: Path, changed: Model, output: Path | None, as_json: bool) -> None:
+    if output is None and not source.is_dir() and source.suffix.lower() != ".json":
+        raise click.UsageError(f"{source} cannot be changed in place; give -o for a model.json.")
+    written = changed.save(output or source)
+    finish(as_json, changed, written, lines=(*changed.lines(formulas=False), *written.lines()))
+
+
+@click.command(cls=Command, epilog="modelgen drop out/model.json workload")
+@options.together(_SOURCE, _RULES, _TARGET, options.json)
+def drop(source: Path, names: tuple[str, ...], output: Path | None, as_json: bool) -> None:
+    """Stop enforcing rules.
+
+    `modelgen show` lists their names. They stay in model.json, and `confirm` brings them back.
+    Rules that were implied become merely possible.
+    """
+    _change(source, modelgen.Model.load(source).drop(*names), output, as_json)
+
+
+@click.command(cls=Command, epilog="modelgen confirm out/model.json window")
+@options.together(_SOURCE, _RULES, _TARGET, options.json)
+def confirm(source: Path, names: tuple[str, ...], output: Path | None, as_json: bool) -> None:
+    """Enforce possible, nearly true or dropped rules.
+
+    `modelgen show` lists their names.
+    """
+    _change(source, modelgen.Model.load(source).confirm(*names), output, as_json)
+
+
+@click.command(
+    cls=Command,
+    epilog="""
+    modelgen prune out/model.json
+    modelgen prune out/model.json --backend cnf -o pruned.json
+    """,
+)
+@options.together(_SOURCE, _TARGET)
+@click.option(
+    "--backend",
+    "backends",
+    default="cpmpy",
+    show_default=True,
+    metavar="LIST",
+    help="The back ends whose solvers to ask.",
+)
+@options.time_limit(60, "The solvers' budget. Rules still undecided are kept.")
+@options.together(options.seed, options.workers, options.json)
+def prune(source: Path, output: Path | None, as_json: bool, **search: Any) -> None:
+    """Mark the rules that the others imply.
+
+    They stay in model.json, and `export --redundant` emits them.
+    """
+    with progress("Pruning"):
+        pruned = modelgen.Model.load(source).prune(**search)
+    _change(source, pruned, output, as_json)
+
+
+@click.command(
+    cls=Command,
+    epilog="""
+    modelgen validate out/model.json --set n=6
+    modelgen validate out/model.json examples/ --templates my-templates
+    """,
+)
+@options.model
+@_EXAMPLES
+@click.option(
+    "--backend",
+    "backends",
+    default="all",
+    show_default=True,
+    metavar="LIST",
+    help="The back ends to compare.",
+)
+@click.option(
+    "--output",
+    "-o",
+    type=options.PATH,
+    default="out/disagreements",
+    show_default=True,
+    metavar="DIR",
+    help="The folder for the files that reproduce a disagreement.",
+)
+@options.templates
+@options.time_limit(10, "The solvers' budget.")
+@options.together(options.seed, options.workers, options.reading, options.json)
+def validate(
+    model: Model, files: tuple[Path, ...], output: Path, as_json: bool, **search: Any
+) -> None:
+    """Run a model on every installed solver, and compare them.
+
+    Each FILE of examples is put to them all. Exits with 1, and a counterexample, if any disagrees.
+    """
+    with progress("Validating"):
+        validated = model.validate(*files, **search)
+    finish(as_json, validated, validated.save(output))
+
+
+@click.command(cls=Command, epilog="modelgen doctor")
+@options.json
+def doctor(as_json: bool) -> None:
+    """List the solvers found, and how to install the others."""
+    with progress("Looking for solvers"):
+        diagnosis = modelgen.doctor()
+    finish(as_json, diagnosis)
+
+
+COMMANDS = (show, drop, confirm, prune, validate, doctor)

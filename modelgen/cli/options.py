@@ -1,0 +1,126 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+import modelgen
+
+Handler = Callable[..., None]
+Decorator = Callable[[Handler], Handler]
+
+# The readers word their own errors, with what to do next.
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """One decorator for several, with their options in this order."""
+    return lambda handler: functools.reduce(lambda f, add: add(f), reversed(decorators), handler)
+
+
+def _seconds(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not 0 < value < math.inf:
+        raise click.BadParameter("give a number of seconds above 0.")
+    return value
+
+
+def time_limit(default: float | None, meaning: str) -> Decorator:
+    """The --time-limit option."""
+    settings: dict[str, Any] = {"default": default, "show_default": True, "callback": _seconds}
+    return click.option("--time-limit", type=float, metavar="SECONDS", help=meaning, **settings)
+
+
+json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+seed = click.option(
+    "--seed", type=click.IntRange(0), default=0, metavar="N", help="The seed of all sampling."
+)
+sense = click.option(
+    "--sense", type=click.Choice(["minimize", "maximize"]), help="The objective's direction."
+)
+templates = click.option(
+    "--templates", type=PATH, metavar="DIR", help="Templates that replace the built-in ones."
+)
+redundant = click.option(
+    "--redundant", is_flag=True, help="Emit the implied rules too; they can speed a search."
+)
+workers = together(
+    click.option("--jobs", "-j", type=int, metavar="N", help="Cores to use.  [default: all]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster instead."),
+)
+FORMATS = "cpmpy, minizinc, xcsp3, wcsp, cfn, cnf or all, separated by commas."
+
+_PLACE = (
+    click.option("--sheet", metavar="NAME", help="The one sheet of each workbook to read."),
+    click.option("--range", metavar="A1:Z9", help="The cells of each sheet to read."),
+)
+_LAYOUT = (
+    click.option(
+        "--layout",
+        type=click.Choice(["rows", "grid", "long", "tuples"]),
+        help="An example a row, a grid a file or sheet, a long table, or a list of true tuples.",
+    ),
+    click.option("--axes", metavar="LIST", help="The columns that hold the positions."),
+    click.option("--value", metavar="COLUMN", help="The column of a long table with the values."),
+    click.option("--label", metavar="COLUMN", help="The column that marks non-solutions."),
+    click.option("--domain", metavar="LO..HI", help="The lowest and highest value of a cell."),
+)
+
+
+def reading(handler: Handler) -> Handler:
+    """The options on how files are laid out, which the handler gets as `reading`."""
+
+    @functools.wraps(handler)
+    def gather(**given: Any) -> None:
+        from modelgen.data.options import parse_domain
+
+        axes, domain = given.pop("axes"), given.pop("domain")
+        options = modelgen.ReadOptions(
+            axes=tuple(axis.strip() for axis in axes.split(",")) if axes else (),
+            domain=None if domain is None else parse_domain(domain),
+            **{key: given.pop(key) for key in ("layout", "value", "label", "sheet", "range")},
+        )
+        handler(reading=options, **given)
+
+    return together(*_LAYOUT, *_PLACE)(gather)
+
+
+def _sizes(context: click.Context, option: click.Parameter, given: list[str]) -> dict[str, int]:
+    try:
+        pairs = (setting.rsplit("=", 1) for setting in given)
+        return {name.strip(): int(value) for name, value in pairs}
+    except ValueError:
+        raise click.BadParameter("write a name and a whole number, as in n=16.") from None
+
+
+def model(handler: Handler) -> Handler:
+    """The MODEL argument and the options that pick an instance. The handler gets the model."""
+
+    @functools.wraps(handler)
+    def load(model: Path, instance: Path | None, sizes: dict[str, int], **given: Any) -> None:
+        loaded, direction = modelgen.Model.load(model), given.pop("sense")
+        handler(loaded.at(instance, sizes, sense=direction, reading=given.get("reading")), **given)
+
+    return together(
+        click.argument("model", type=PATH),
+        click.option(
+            "--instance",
+            type=PATH,
+            metavar="FILE",
+            help="Take sizes, data and names from this file.  [default: the last one learned from]",
+        ),
+        click.option(
+            "--set",
+            "sizes",
+            multiple=True,
+            callback=_sizes,
+            metavar="NAME=VALUE",
+            help="Set a parameter, such as a size. Can be repeated.",
+        ),
+        sense,
+    )(load)

@@ -1,0 +1,63 @@
+"""What commands print: help with examples, progress, and the result as words or JSON."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+if TYPE_CHECKING:
+    from modelgen.api.outcome import Outcome
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class Command(click.Command):
+    """A command whose epilog is a list of examples."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Examples"):
+            for line in inspect.cleandoc(self.epilog or "").strip().splitlines():
+                formatter.write(f"  {line}\n")
+
+
+def printable(text: str) -> str:
+    """Users' text must not steer the terminal."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+@contextmanager
+def progress(step: str) -> Iterator[Callable[[str], None]]:
+    """Show the current step and the time so far on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), "{task.description}", TimeElapsedColumn()
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as display:
+        task = display.add_task(step)
+        yield lambda now: display.update(task, description=now)
+
+
+def finish(as_json: bool, *outcomes: Outcome, lines: Iterable[str] | None = None) -> NoReturn:
+    """Print the outcomes, in these words if given, and leave with their exit status."""
+    if as_json:
+        import msgspec
+
+        merged: dict[str, Any] = {}
+        for outcome in outcomes:
+            merged |= outcome.as_json()
+        content = msgspec.json.encode(merged, enc_hook=lambda value: value.tolist())
+    else:
+        lines = lines or (line for outcome in outcomes for line in outcome.lines())
+        content = printable("\n".join(lines)).encode(sys.stdout.encoding, "replace")
+    click.echo(content)
+    raise click.exceptions.Exit(0 if all(outcome.ok for outcome in outcomes) else 1)

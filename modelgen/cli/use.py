@@ -1,0 +1,173 @@
+"""The commands that put a model to work: check, solve, suggest, count and export."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from modelgen.cli import options
+from modelgen.cli.output import Command, finish, progress
+
+if TYPE_CHECKING:
+    from modelgen import Model, ReadOptions
+    from modelgen.api.answers import Solved, Suggested
+
+_OUTPUT = click.option(
+    "--output",
+    "-o",
+    type=options.PATH,
+    metavar="FILE",
+    help="Write the answers here, in the layout of --given or else of the examples.",
+)
+_BACKEND = click.option(
+    "--backend",
+    metavar="NAME",
+    help="cpmpy, minizinc, xcsp3, wcsp or cnf.  [default: one that suits the model]",
+)
+
+
+@click.command(
+    cls=Command,
+    epilog="""
+    modelgen check out/model.json draft.csv
+    modelgen check out/model.json drafts/ --json
+    """,
+)
+@options.model
+@click.argument("files", nargs=-1, required=True, type=options.PATH, metavar="FILE...")
+@options.reading
+@options.json
+def check(model: Model, files: tuple[Path, ...], reading: ReadOptions, as_json: bool) -> None:
+    """Say whether examples are valid, and which rule they break where.
+
+    Domains and a stated objective value are judged too. Exits with 1 if any example is invalid.
+    """
+    with progress("Checking"):
+        checked = model.check(*files, reading=reading)
+    finish(as_json, checked)
+
+
+@click.command(
+    cls=Command,
+    epilog="""
+    modelgen solve out/model.json --set n=16
+    modelgen solve out/model.json --given half-filled.xlsx -o filled.xlsx
+    modelgen solve out/model.json --given hints.npy --unique -o grids.npy
+    """,
+)
+@options.model
+@click.option("--given", type=options.PATH, metavar="FILE", help="Examples with blanks to fill.")
+@_OUTPUT
+@click.option(
+    "--solutions", "-n", type=int, default=1, metavar="N", help="Find this many different ones."
+)
+@click.option(
+    "--unique", is_flag=True, help="Take the cheapest reading that has exactly one completion."
+)
+@_BACKEND
+@options.time_limit(60, "The time for each example.")
+@options.reading
+@options.json
+def solve(model: Model, output: Path | None, as_json: bool, **search: Any) -> None:
+    """Find a solution, or fill the blanks of given examples.
+
+    With costs or an objective it finds the best one. Where there is none, it names rules and
+    cells that clash, and exits with 1.
+    """
+    with progress("Solving"):
+        solved = model.solve(**search)
+    _deliver(solved, output, as_json)
+
+
+@click.command(
+    cls=Command,
+    epilog="""
+    modelgen suggest out/model.json --given choices.csv
+    modelgen suggest out/model.json --given choices.csv -o suggested.csv --json
+    """,
+)
+@options.model
+@click.option(
+    "--given", type=options.PATH, required=True, metavar="FILE", help="The choices made so far."
+)
+@_OUTPUT
+@options.time_limit(60, "The time for each example.")
+@options.reading
+@options.json
+def suggest(model: Model, output: Path | None, as_json: bool, **search: Any) -> None:
+    """Suggest the likeliest feasible value for open cells.
+
+    The cells are those marked ?, or every blank if none is.
+    """
+    with progress("Weighing the choices"):
+        suggested = model.suggest(**search)
+    _deliver(suggested, output, as_json)
+
+
+def _deliver(answers: Solved | Suggested, output: Path | None, as_json: bool) -> None:
+    if output is None:
+        finish(as_json, answers)
+    written = answers.save(output)
+    finish(as_json, answers, written, lines=(*answers.lines(brief=True), *written.lines()))
+
+
+@click.command(
+    cls=Command,
+    epilog="""
+    modelgen count out/model.json --set n=8
+    modelgen count catalogue.xml
+    """,
+)
+@options.model
+@_BACKEND
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    default=1_000_000,
+    show_default=True,
+    metavar="N",
+    help="Stop enumerating here.",
+)
+@options.time_limit(60, "Report a lower bound after this long.")
+@options.json
+def count(model: Model, as_json: bool, **search: Any) -> None:
+    """Count a model's solutions."""
+    with progress("Counting"):
+        counted = model.count(**search)
+    finish(as_json, counted)
+
+
+@click.command(
+    cls=Command,
+    epilog="""
+    modelgen export out/model.json --emit minizinc --set n=16 -o big
+    modelgen export out/model.json --emit all --instance next-month.json
+    """,
+)
+@options.model
+@click.option("--emit", multiple=True, required=True, metavar="LIST", help=options.FORMATS)
+@click.option(
+    "--output",
+    "-o",
+    type=options.PATH,
+    default="out",
+    show_default=True,
+    metavar="DIR",
+    help="The folder for the files.",
+)
+@options.redundant
+@options.templates
+@options.json
+def export(model: Model, as_json: bool, **given: Any) -> None:
+    """Write a model in a solver's language, at any size.
+
+    It writes one file of each suffix, and needs no solver.
+    """
+    with progress("Writing"):
+        written = model.export(**given)
+    finish(as_json, written)
+
+
+COMMANDS = (check, solve, suggest, count, export)

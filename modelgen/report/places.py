@@ -1,0 +1,97 @@
+"""Cells and values of one instance, in the user's words."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from modelgen.ir.model import Ints, Variable
+from modelgen.ir.problem import Problem
+from modelgen.report.words import listed, plural
+
+
+def axis_nouns(variable: Variable) -> tuple[str, ...]:
+    """What one position of each axis is called, or nothing if the array has no such words."""
+    if variable.axes:
+        return tuple(axis.name for axis in variable.axes)
+    return ("row", "column") if len(variable.shape) == 2 else ()
+
+
+class Places:
+    """Names cells. Words count from 1 ("row 3") and brackets from 0 (`x[2]`), as in model.json.
+
+    `labels` are those of the file at hand, such as its own dates, and come before the model's.
+    """
+
+    def __init__(self, problem: Problem, labels: Mapping[str, tuple[str, ...]] | None = None):
+        self.problem = problem
+        self.labels = {**problem.binding.labels, **(labels or {})}
+        self.variables = {variable.name: variable for variable in problem.model.variables}
+
+    def value(self, position: int, value: int) -> int | str:
+        """A value of a cell: its label, if it has one."""
+        labels = self.variables[self.problem.locate(position)[0]].labels
+        if not labels:
+            return value
+        return labels[value] if 0 <= value < len(labels) else "an unknown label"
+
+    def arrays(self, assignment: Ints) -> dict[str, Any]:
+        """A solution as nested lists of values or labels, by array name."""
+        arrays = self.problem.split(assignment)
+        for name, variable in self.variables.items():
+            if variable.labels:
+                arrays[name] = np.array(variable.labels)[arrays[name]]
+        return {name: values.tolist() for name, values in arrays.items()}
+
+    def along(self, name: str, axis: int) -> Sequence[str]:
+        """The labels along an axis of an array, if it has any."""
+        axes = self.variables[name].axes
+        labels = self.labels.get(axes[axis].key, ()) if axes else ()
+        return labels if len(labels) == self.problem.shapes[name][axis] else ()
+
+    def cell(self, position: int) -> str:
+        """One cell: "Nurse 3, 2027-01-08", "row 2, column 5", "x[4]", or a column's name."""
+        return self.cells([position])
+
+    def cells(self, positions: Iterable[int]) -> str:
+        """Some cells, briefly: "Nurse 3, day 2 to day 6"."""
+        by_array = groupby(sorted(set(positions)), lambda cell: self.problem.locate(cell)[0])
+        parts = [part for name, cells in by_array for part in self._parts(name, list(cells))]
+        return listed(parts, most=8) if all(", " not in p for p in parts) else "; ".join(parts)
+
+    def _parts(self, name: str, cells: list[int]) -> list[str]:
+        variable, shape = self.variables[name], self.problem.shapes[name]
+        if variable.columns:
+            return [variable.columns[cell - self.problem.offsets[name]] for cell in cells]
+        if not shape or len(cells) == math.prod(shape) > 1:
+            return [name]
+        spots = [self.problem.locate(cell)[1] for cell in cells]
+        spans = [sorted(set(indices)) for indices in zip(*spots, strict=True)]
+        if axis_nouns(variable) and math.prod(map(len, spans)) == len(cells):
+            return [self._box(name, spans)]
+        parts = [self._box(name, [[index] for index in spot]) for spot in spots[:8]]
+        return parts + [f"{len(spots) - 8:,} more"] * (len(spots) > 8)
+
+    def _box(self, name: str, spans: list[list[int]]) -> str:
+        nouns, shape = axis_nouns(self.variables[name]), self.problem.shapes[name]
+        if not nouns:
+            return f"{name}[{','.join(str(span[0]) for span in spans)}]"
+        parts = [
+            _span(span, nouns[axis], self.along(name, axis))
+            for axis, span in enumerate(spans)
+            if len(span) < shape[axis] or len(span) == 1
+        ]
+        return ", ".join(parts) + (f" of {name}" if len(self.variables) > 1 else "")
+
+
+def _span(indices: list[int], noun: str, labels: Sequence[str]) -> str:
+    names = [labels[index] if labels else str(index + 1) for index in indices]
+    run = len(names) > 2 and indices[-1] - indices[0] == len(names) - 1
+    words = f"{names[0]} to {names[-1]}" if run else listed(names, most=5)
+    if labels and not names[0].isdigit():
+        return words
+    return f"{noun if len(names) == 1 else plural(noun)} {words}"

@@ -1,0 +1,75 @@
+"""The strongest preferences in a model's cost tables, in the user's words."""
+
+from __future__ import annotations
+
+import heapq
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modelgen.ir.model import FORBIDDEN, Ints, Model
+from modelgen.ir.problem import Problem
+from modelgen.report.places import Places
+from modelgen.report.words import listed
+
+
+@dataclass(frozen=True)
+class Preference:
+    """One entry of a cost table, and how far it stands out."""
+
+    sentence: str
+    cost: float
+    """Below zero for a combination that is favoured."""
+    table: int
+
+
+def contrast(costs: Ints) -> NDArray[np.float64]:
+    """What each combination costs beyond its values' own averages; 0 where it is forbidden.
+
+    Adding a constant to a row of a table, and taking it off another, changes no total. So only
+    this remainder says anything about the combination.
+    """
+    allowed = costs != FORBIDDEN
+    rest = np.where(allowed, costs, 0).astype(float)
+    for axis in range(costs.ndim):
+        size = np.maximum(allowed.sum(axis, keepdims=True), 1)
+        rest = (rest - rest.sum(axis, keepdims=True) / size) * allowed
+    return rest
+
+
+def ranked(model: Model, most: int) -> list[int]:
+    """The numbers of the tables with the sharpest contrasts. Those on several cells come first."""
+
+    def strength(number: int) -> tuple[bool, float]:
+        costs = model.costs[number].costs
+        sharpest = float(np.abs(contrast(costs)).max(initial=0))
+        return costs.ndim > 1 and sharpest > 0, sharpest
+
+    return heapq.nlargest(most, range(len(model.costs)), key=strength)
+
+
+def strongest(model: Model, most: int = 10) -> list[Preference]:
+    """The entry that stands out most in each of the sharpest tables."""
+    if not model.costs:
+        return []
+    places, found = Places(Problem(model)), []
+    for number in ranked(model, most):
+        rest = contrast(model.costs[number].costs)
+        if not rest.any():
+            continue
+        # In a table of two by two every entry stands out alike: say what is favoured.
+        best = rest.argmin() if -rest.min() >= rest.max() - 1e-9 else rest.argmax()
+        steps = np.unravel_index(best, rest.shape)
+        cost = round(float(rest[steps]) / 10**model.precision, 2)
+        cells = places.problem.scope(model.costs[number])
+        first, *others = (
+            f"{places.cell(cell)} = {places.value(cell, int(places.problem.lower[cell] + step))}"
+            for cell, step in zip(cells, steps, strict=True)
+        )
+        if others:
+            words = f"{first} {'goes with' if cost < 0 else 'seldom goes with'} {listed(others)}"
+        else:
+            words = f"{first} is {'favoured' if cost < 0 else 'avoided'}"
+        found.append(Preference(f"{words} (cost {cost:+g}).", cost, number))
+    return found
