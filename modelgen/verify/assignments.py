@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
+from modelgen.errors import InputError
 from modelgen.ir import evaluate
 from modelgen.ir.model import FORBIDDEN, Bools, Ints
+from modelgen.ir.nodes import Op, walk
 from modelgen.ir.problem import Problem
 
 
@@ -103,4 +106,21 @@ def near_misses(problem: Problem, solutions: Ints, count: int, random: np.random
     order = np.argsort(faults.sum(axis=1), kind="stable")
     turn = np.where(faults[order], np.cumsum(faults[order], axis=0), len(pool) + 1).min(axis=1)
     chosen = np.argsort(turn, kind="stable")[:count]
-    return pool[order[chosen[turn[chosen] <= len(pool)]]]
+    misses: Ints = pool[order[chosen[turn[chosen] <= len(pool)]]]
+    return misses
+
+
+def extremes(problem: Problem, solutions: Ints) -> Ints:
+    """The solutions that come closest to each domain limit and to each rule's bounds, as only
+    those are lost when a bound is one too tight."""
+    if not len(solutions):
+        return solutions
+    slacks = [solutions - problem.lower, problem.upper - solutions]
+    for rule in problem.model.enforced:
+        for part in walk(rule.condition):
+            if isinstance(part, Op) and part.op in ("lt", "le", "gt", "ge"):
+                # A comparison inside a list has indices of its own, and is passed over.
+                with suppress(InputError):
+                    gaps = evaluate.evaluate(problem, Op("sub", part.args), solutions, rule.over)
+                    slacks.append(abs(gaps))
+    return distinct(solutions[[int(s.min(axis=1).argmin()) for s in slacks if s.size]])

@@ -32,6 +32,10 @@ def _indices(place: Expr, shape: tuple[Expr, ...]) -> tuple[Expr, ...]:
     return *_indices(Op("div", (place, shape[-1])), shape[:-1]), Op("mod", (place, shape[-1]))
 
 
+def _size(variable: Variable) -> Expr:
+    return reduce(times, variable.shape or (ONE,))
+
+
 def _upto(stop: Expr, *places: Expr) -> Group:
     return Group(Generator((Loop("i", ZERO, stop),)), places)
 
@@ -45,7 +49,7 @@ def every_cell(variable: Variable) -> Each:
 
 def cell_groups(variable: Variable) -> list[Group]:
     """All the cells, then the even and the odd ones."""
-    size, even = reduce(times, variable.shape, ONE), times(_TWO, _I)
+    size, even = _size(variable), times(_TWO, _I)
     return [
         _upto(size, _I),
         _upto(Op("div", (plus(size, 1), _TWO)), even),
@@ -55,7 +59,7 @@ def cell_groups(variable: Variable) -> list[Group]:
 
 def pair_groups(variable: Variable, model: Model) -> list[Group]:
     """All the pairs; then consecutive cells, even cells and odd cells; then the listed pairs."""
-    size, even = reduce(times, variable.shape, ONE), times(_TWO, _I)
+    size, even = _size(variable), times(_TWO, _I)
     return [
         Group(Generator((Loop("i", ZERO, size), Loop("j", plus(_I, 1), size))), (_I, _J)),
         _upto(minus(size, 1), _I, plus(_I, 1)),

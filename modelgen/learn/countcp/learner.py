@@ -66,21 +66,21 @@ def learn_count_cp(
 def _objective(model: Model, dataset: Dataset) -> Objective | None:
     """Step 4: the first expression that gives every example's stated value."""
     stated = [
-        (Problem(model, binding), instance.solutions)
+        (Problem(model, binding), instance.solutions.values, goal)
         for binding, instance in zip(model.instances, dataset.instances, strict=True)
-        if instance.solutions.objective is not None and len(instance.solutions)
+        if (goal := instance.solutions.objective) is not None and len(goal)
     ]
     for variable in model.variables:
         if (
             stated
             and not variable.labels
-            and all(0 not in p.shapes[variable.name] for p, _ in stated)
+            and all(0 not in p.shapes[variable.name] for p, *_ in stated)
         ):
             for function in ("sum", "max", "min"):
                 expr = Call(function, (every_cell(variable),))
                 if all(
-                    np.array_equal(evaluate.evaluate(p, expr, rows.values)[:, 0], rows.objective)
-                    for p, rows in stated
+                    np.array_equal(evaluate.evaluate(p, expr, rows)[:, 0], goal)
+                    for p, rows, goal in stated
                 ):
                     return Objective(expr)
     return None

@@ -1,0 +1,26 @@
+"""Which back ends can run here."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from modelgen.backend.protocol import Backend
+from modelgen.backend.registry import load_backend
+
+EMBEDDED = "cpmpy"
+"""The back end whose solver is installed with modelgen."""
+
+
+def available(backends: Sequence[Backend]) -> tuple[list[Backend], list[str]]:
+    """The back ends that have their solver, with CP-SAT standing in for the others, and a line
+    on each of those others."""
+    advice = [(backend, backend.missing()) for backend in backends]
+    ready = [backend for backend, missing in advice if not missing]
+    notes = [
+        f"The {backend.name} files were not run, and CP-SAT checked the model instead: {missing}"
+        for backend, missing in advice
+        if missing
+    ]
+    if notes and all(backend.name != EMBEDDED for backend in ready):
+        ready.append(load_backend(EMBEDDED, backends[0].templates))
+    return ready, notes

@@ -1,0 +1,152 @@
+"""Run one model on several back ends, and hold each against the evaluator and the others."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from modelgen.backend.protocol import Backend
+from modelgen.errors import InputError
+from modelgen.ir import evaluate
+from modelgen.ir.model import Binding, Ints, Model
+from modelgen.ir.problem import Problem
+from modelgen.parallel import SERIAL, Executor
+from modelgen.verify import assignments as draw
+from modelgen.verify.examples import Labelled, spread, unlabelled
+from modelgen.verify.findings import Row, Validation, reproduce
+from modelgen.verify.search import VALUES, Search, pruned_rules, search
+from modelgen.verify.verdicts import Answers, Disagreement, Tally, ask
+
+__all__ = ["Validation", "validate"]
+
+INSTANCES = 3
+SAMPLE = 100
+"""Examples, near misses and solutions that each solver judges on each instance."""
+BRUTE_FORCE = 100_000
+"""The evaluator lists the solutions itself if there are no more assignments than this."""
+
+
+def validate(
+    model: Model,
+    backends: Sequence[Backend],
+    cases: Sequence[Labelled] = (),
+    *,
+    binding: Binding | None = None,
+    seconds: float = 10,
+    seed: int = 0,
+    executor: Executor = SERIAL,
+) -> Validation:
+    """Validate on the instances of `cases`, or else on `binding` or the model's own.
+
+    `seconds` is the budget of each solver call.
+    """
+    bindings = [binding] if binding else model.instances or [Binding()]
+    offered = cases or [unlabelled(Problem(model, each)) for each in bindings]
+    chosen, random = spread(offered, INSTANCES), np.random.default_rng(seed)
+    missing = {b.name: advice for b in backends if (advice := b.missing())}
+    ready = [backend for backend in backends if backend.name not in missing]
+    rows: list[Row] = []
+    wrong: list[Disagreement] = []
+    notes = [f"{name} was not checked: {advice}" for name, advice in missing.items()]
+    if len(chosen) < len(offered):
+        notes.append(f"Checked {len(chosen)} of the {len(offered)} instances.")
+    for case in chosen:
+        searches = executor.map(partial(search, seconds), [(b, case.problem) for b in ready])
+        solutions = _solutions(case, searches, random)
+        groups = _questions(case, searches, solutions, random)
+        answers = executor.map(partial(_judge, groups, seconds), searches)
+        wrong += _unsound_pruning(case.problem, solutions)
+        for one, answer in zip(searches, answers, strict=True):
+            one.failure = one.failure or answer.failure
+            found = [*answer.disagreements, *one.disagreements(solutions)]
+            rows.append(_row(one, answer, found))
+            wrong += found[:1]
+            notes += [f"{one.backend.name} refuses the model: {one.refusal}"] * bool(one.refusal)
+    rows += [Row("-", name, "missing") for name in missing]
+    # The instances ran smallest first, so these are the smallest counterexamples.
+    first = list({found.backend: found for found in reversed(wrong)}.values())[::-1]
+    files = {path: text for found in first for path, text in _files(found, ready).items()}
+    return Validation(tuple(rows), tuple(first), tuple(dict.fromkeys(notes)), files)
+
+
+def _solutions(case: Labelled, searches: list[Search], random: np.random.Generator) -> Ints:
+    """Different solutions from every source, each confirmed by the evaluator."""
+    problem = case.problem
+    if draw.space_size(problem) <= BRUTE_FORCE:
+        pool = draw.every_assignment(problem)
+    else:
+        given = draw.sample(case.solutions, 10 * _count(problem), random)
+        pool = np.concatenate([given, *(one.assignments for one in searches)])
+        pool = np.concatenate([pool, draw.neighbours(problem, pool, 10 * _count(problem), random)])
+    return draw.distinct(pool[evaluate.valid(problem, pool)])
+
+
+def _count(problem: Problem) -> int:
+    return min(VALUES // max(problem.cells, 1) + 2, SAMPLE)
+
+
+def _questions(
+    case: Labelled, searches: list[Search], solutions: Ints, random: np.random.Generator
+) -> list[Ints]:
+    """Examples, near misses, and solutions that include some from each solver."""
+    problem, count = case.problem, _count(case.problem)
+    given = [draw.sample(rows, count // 2, random) for rows in (case.solutions, case.non_solutions)]
+    starts = solutions if len(solutions) else draw.uniform(problem, count, random)
+    picks = [draw.sample(one.assignments, count // 10 + 1, random) for one in searches]
+    picks += [draw.extremes(problem, solutions)[:count], draw.sample(solutions, count // 2, random)]
+    good = draw.distinct(np.concatenate(picks))
+    misses = draw.near_misses(problem, starts, count, random)
+    return [np.concatenate(given), misses, good[evaluate.valid(problem, good)]]
+
+
+def _judge(groups: list[Ints], seconds: float, one: Search) -> Answers:
+    with suppress(InputError):  # the search has met the same error, and reports it
+        if not one.refusal:
+            return ask(one.backend, one.problem, groups, seconds)
+    return Answers([Tally(undecided=len(group)) for group in groups])
+
+
+def _unsound_pruning(problem: Problem, solutions: Ints) -> list[Disagreement]:
+    rules = pruned_rules(problem)
+    for row, number in np.argwhere(~evaluate.satisfied(problem, rules, solutions)):
+        message = f"rule {rules[number].name} is marked implied, but a solution breaks it"
+        return [Disagreement("pruning", problem, message, solutions[row])]
+    return []
+
+
+def _row(one: Search, answer: Answers, wrong: list[Disagreement]) -> Row:
+    good = evaluate.valid(one.problem, one.assignments)
+    examples, misses, others = answer.tallies
+    row = Row(
+        one.problem.binding.name,
+        one.backend.name,
+        examples=examples,
+        near_misses=misses,
+        own_solutions=Tally(int(good.sum()), int((~good).sum())),
+        other_solutions=others,
+        count=one.count,
+        optimum=one.optimum,
+        optimum_proved=bool(one.best and one.best.complete),
+        pruned_rules=len(pruned_rules(one.problem)),
+        pruning_kept_solutions=one.kept,
+    )
+    searched = one.found and (one.found.complete or len(one.found.assignments))
+    statuses = {
+        "refused": one.refusal,
+        "disagrees": len(wrong) > bool(one.failure),
+        "failed": one.failure,
+        "undecided": not searched or any(tally.undecided for tally in answer.tallies),
+    }
+    return replace(row, status=next((word for word, so in statuses.items() if so), "agrees"))
+
+
+def _files(found: Disagreement, backends: list[Backend]) -> dict[str, str]:
+    emitted: dict[str, str] = {}
+    with suppress(InputError):
+        for backend in backends:
+            emitted |= backend.emit([found.problem]) if backend.name == found.backend else {}
+    return reproduce(found, emitted)

@@ -1,0 +1,164 @@
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from modelgen.backend.protocol import Backend, Solutions
+from modelgen.backend.registry import load_backend
+from modelgen.ir import evaluate
+from modelgen.ir.build import model_from_text
+from modelgen.ir.model import Evidence, Rule
+from modelgen.ir.nodes import Const, Ref
+from modelgen.ir.problem import Problem
+from modelgen.parallel import Deadline
+from modelgen.verify.assignments import every_assignment
+from modelgen.verify.prune import prune
+from modelgen.verify.random_models import random_model
+
+RISING = "x[i] < x[i + 1] for i in range(n - 1)"
+DIFFERENT = "all_different(x[i] for i in range(n))"
+
+
+class Stuck(Backend):
+    """Decides nothing, and counts its calls."""
+
+    name, formats, calls = "stuck", ("stuck",), 0
+
+    def emit(self, problems, form=None):
+        return {}
+
+    def solve(self, problem, *, limit=1, optimise=False, seconds=60):
+        self.calls += 1
+        return Solutions(np.zeros((0, problem.cells), int), False)
+
+
+def line(*rules, top="2 * n", n=6, **data):
+    return model_from_text({"x": (["n"], 0, top)}, rules, {"n": n, **data})
+
+
+def run(model, *names, **options):
+    return prune(model, [load_backend(name) for name in names or ["cpmpy"]], seconds=120, **options)
+
+
+def test_an_implied_rule_stays_in_the_model_marked():
+    result = run(line(RISING, DIFFERENT), "cpmpy", "cnf")
+    assert [rule.status for rule in result.model.rules] == ["enforced", "implied"]
+    assert result.summary == "Pruning: 1 needed, 1 implied (proved by cpmpy, cnf)."
+
+
+def test_of_two_equivalent_rules_the_more_complex_goes():
+    pairs = "x[i] != x[j] for i in range(n) for j in range(i)"
+    assert run(line(pairs, DIFFERENT, n=4)).implied == ("r1",)
+    assert run(line(DIFFERENT, pairs, n=4)).implied == ("r2",)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "x[i] <= 12 for i in range(n)",
+        "x[i] <= 40 for i in range(n)",
+        "x[n - 1] >= 4",
+        "x[0] + mod(n, 2) * n * n <= 2 * n",
+    ],
+)
+def test_a_rule_implied_only_at_this_size_is_kept(rule):
+    model = line(RISING, rule)
+    problem = Problem(model)
+    assert load_backend("cpmpy").implies(problem.with_rules(model.rules[:1]), model.rules[1])
+    assert run(model).needed == ("r1", "r2")
+
+
+def test_sizes_vary_one_by_one():
+    rule = "sum(x[i, j] for j in range(m)) <= n for i in range(n)"
+    assert run(model_from_text({"x": (["n", "m"], 0, 1)}, [rule], {"n": 9, "m": 3})).implied == ()
+
+
+@pytest.mark.parametrize(
+    ("rule", "implied"),
+    [
+        ("sum(x[i] for i in range(n)) <= most", False),
+        ("sum(x[i] for i in range(n)) <= 2", False),
+        ("x[i] * w[i] <= capacity for i in range(n)", False),
+        ("x[pick] == 0", False),
+        ("sum(w[i] * x[i] for i in range(n)) <= capacity + 1", True),
+    ],
+)
+def test_an_accident_of_the_data_prunes_nothing(rule, implied):
+    load = "sum(w[i] * x[i] for i in range(n)) <= capacity"
+    model = line(load, rule, top=1, n=4, w=[3, 4, 9, 5], capacity=7, most=2, pick=2)
+    weights = replace(model.parameters[1], shape=(Ref("n"),))
+    model = replace(model, parameters=(model.parameters[0], weights, *model.parameters[2:]))
+    assert run(model).implied == ("r2",) * implied
+
+
+def test_an_instance_with_no_solutions_proves_nothing():
+    result = run(line(RISING, "x[0] == 1", top="n - 2"))
+    assert (result.implied, result.undecided) == ((), ("r2",))
+
+
+def test_confirmed_witnesses_need_no_solver_and_false_ones_count_for_nothing():
+    def witnessed(*witnesses):
+        model, solver = line(DIFFERENT, "x[0] < x[1]"), Stuck()
+        said = (Evidence(9, instance="instance", witness=witness) for witness in witnesses)
+        rules = (replace(rule, evidence=next(said)) for rule in model.rules)
+        return prune(replace(model, rules=tuple(rules)), [solver]), solver.calls
+
+    result, calls = witnessed((0, 1, 1, 3, 4, 5), (1, 0, 2, 3, 4, 5))
+    assert (result.needed, calls) == (("r1", "r2"), 0)
+    for false in ((1, 0, 0, 3, 4, 5), (1, 0, 2, 3, 4, 99), (1, 0)):
+        result, calls = witnessed((0, 1, 1, 3, 4, 5), false)
+        assert (result.undecided, calls) == (("r2",), 1)
+        assert result.summary == "Pruning: 1 needed, 0 implied, 1 undecided and kept."
+
+
+def test_a_repeated_rule_goes_with_no_solver():
+    model = line(top=9, pick=2)
+    cell = Ref("x", (Ref("pick"),))
+    rules = tuple(Rule(cell, lb=Const(low), name=f"r{k}") for k, low in enumerate((1, 2, 2)))
+    assert prune(replace(model, rules=rules), [Stuck()]).implied == ("r0", "r2")
+
+
+def test_nothing_is_pruned_after_the_time_limit():
+    assert run(line(RISING, DIFFERENT), deadline=Deadline(0)).undecided == ("r1", "r2")
+
+
+def test_a_solver_that_is_contradicted_prunes_nothing():
+    class Hasty(Stuck):
+        def implies(self, problem, rule, *, seconds=1):
+            return True
+
+        def solve(self, problem, **options):
+            return Solutions(problem.lower[None], False)
+
+    result = prune(line(DIFFERENT), [Hasty(), load_backend("cnf")], seconds=120)
+    assert result.implied == ()
+    assert "cnf contradicts stuck" in result.summary
+
+
+def test_all_different_groups_are_not_thinned_out():
+    grid = np.arange(16).reshape(4, 4)
+    boxes = grid.reshape(2, 2, 2, 2).swapaxes(1, 2).reshape(4, 4)
+    groups = [
+        f"all_different([x[{a}], x[{b}], x[{c}], x[{d}]])"
+        for a, b, c, d in (*grid, *grid.T, *boxes)
+    ]
+    model = model_from_text({"x": ([16], 1, 4)}, [*groups, "x[0] != x[1]"])
+    assert run(model).implied == ("r13",)
+
+
+def test_a_large_ground_model_goes_to_the_sat_solver():
+    pairs = list(itertools.combinations(range(14), 2))
+    result = run(model_from_text({"x": ([14], 0, 20)}, [f"x[{a}] < x[{b}]" for a, b in pairs]))
+    assert result.needed == tuple(f"r{k}" for k, (a, b) in enumerate(pairs, 1) if b == a + 1)
+    assert (len(result.implied), result.solvers) == (78, ("cnf", "cpmpy"))
+
+
+def test_pruning_keeps_the_solutions_of_random_models():
+    pruned = 0
+    for model in map(random_model, range(80)):
+        result, everything = run(model), every_assignment(Problem(model))
+        pruned += len(result.implied)
+        before, after = (evaluate.valid(Problem(m), everything) for m in (model, result.model))
+        assert (before == after).all()
+    assert pruned >= 5
