@@ -159,13 +159,15 @@ def _groups(
     seen, expected, cells = seen + seen.T, expected + expected.T, len(seen)
     unexplained = expected.copy()
     groups, near = [], 0.0
-    for clique in maximal_cliques(np.argwhere(absent & (expected > 0.5)).tolist()):
+    for clique in maximal_cliques(np.argwhere(np.triu(absent & (expected > 0.5))).tolist()):
         members, size = np.array(clique), len(clique)
         inside = np.ix_(members, members)
         count = (seen[inside] * (unexplained[inside] > 0)).sum() / 2
         bar = _LUCK + math.log(math.comb(cells, size))
         if size < 3 or _surprise(count, unexplained[inside].sum() / 2) <= bar:
             continue
+        if expected[inside].sum(axis=0).min() <= _LUCK + math.log(cells):
+            continue  # one cell may have joined a true group by luck
         unexplained[inside] = 0
         groups.append((members, strength := expected[inside].sum() / 2))
         counts, strengths = seen[members].sum(axis=0), expected[members].sum(axis=0)

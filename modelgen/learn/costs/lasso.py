@@ -22,8 +22,11 @@ from modelgen.learn.costs.shapes import SHAPES, Meanings
 from modelgen.learn.statistics import Coding, Floats
 from modelgen.parallel import Deadline
 
-_RIDGE = 0.05
-"""The precision of a weak prior on every cost, which keeps that of an unseen pair finite."""
+_RIDGE, _FREE_RIDGE = 0.05, 0.8
+"""The precisions of normal priors on the costs. An entry of a free table rests on few examples."""
+_FADE = 6.0
+_ROUNDS = 2
+"""How often one fit lets the penalty fade."""
 _ENTERING = 12
 """New pairs in one fit, for each cell."""
 
@@ -130,13 +133,16 @@ class Lasso:
     ) -> Network:
         """The best costs, when the loss's slope is multiplied by `boost` and moved by `offset`."""
         tables, ridge = products(self.pairs, likelihood.size), _RIDGE * self.errors**2
+        ridge[self.cuts[1] :] *= _FREE_RIDGE / _RIDGE
 
         def slope(point: Floats) -> Floats:
             return boost * self.gradient(likelihood, tables, point) + offset + ridge * point
 
-        thresholds = _threshold(lam, self.freedom)
-        thresholds /= 1 + 2 * norms(self.start, self.group) / thresholds
-        return self._network(descend(slope, self.start, self.group, thresholds, passes, deadline))
+        full, point = _threshold(lam, self.freedom), self.start
+        for _ in range(_ROUNDS):
+            faded = full / (1 + _FADE * norms(point, self.group) / full)
+            point = descend(slope, point, self.group, faded, passes // _ROUNDS, deadline)
+        return self._network(point)
 
     def _network(self, point: Floats) -> Network:
         unary, tied, free = np.split(point * self.errors, self.cuts)
