@@ -65,11 +65,13 @@ class Diagram:
                 share /= np.maximum(total, 1)[layer.nodes]
                 shares.append(np.maximum(share, TINY * (arcs > -np.inf)))
         whole = self._whole(totals, len(weights))
-        reached = {root: 1.0 * (whole[None] > -np.inf) for root in self._roots}
+        reached = dict.fromkeys(self._roots, 1.0 * (whole[None] > -np.inf))
         result = np.zeros(columns.shape)
         for number, layer in reversed(list(enumerate(self._layers))):
             above = reached.pop(number)[layer.nodes]
-            flow = np.maximum(above * shares[number], np.minimum(above, shares[number]).clip(0, TINY))
+            flow = np.maximum(
+                above * shares[number], np.minimum(above, shares[number]).clip(0, TINY)
+            )
             if layer.variable < self.cells:
                 start, values = self._starts[layer.variable], self._into_values[number] @ flow
                 result[start : start + len(values)] = values
@@ -84,7 +86,9 @@ class Diagram:
         for layer, firsts in zip(self._layers, self._firsts, strict=True):
             arcs = self._arcs(layer, columns, peaks)
             peaks.append(np.maximum.reduceat(arcs, firsts))
-            places = np.where(arcs == peaks[-1][layer.nodes], np.arange(len(arcs))[:, None], len(arcs))
+            places = np.where(
+                arcs == peaks[-1][layer.nodes], np.arange(len(arcs))[:, None], len(arcs)
+            )
             choices.append(np.minimum.reduceat(places, firsts))
         queries = np.arange(len(weights))
         nodes: dict[int, Ints] = dict.fromkeys(self._roots, queries * 0)

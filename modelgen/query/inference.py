@@ -14,6 +14,9 @@ from modelgen.query.values import Values
 from modelgen.rewrite.lower import lower
 from modelgen.rewrite.network import Scope
 
+BATCH = 256
+"""Queries at a time."""
+
 _ROUNDS = 8
 _DAMPING = 0.5
 

@@ -1,0 +1,45 @@
+"""Read the constraints that a user already has, and join them to examples and learned models."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from modelgen.data import files
+from modelgen.data.known_cfn import read_cfn
+from modelgen.data.known_join import join_known
+from modelgen.data.known_merge import add_known
+from modelgen.data.known_wcsp import read_wcsp
+from modelgen.data.known_xcsp2 import read_xcsp2
+from modelgen.data.known_xcsp3 import read_xcsp3
+from modelgen.data.known_xml import parse_xml
+from modelgen.errors import InputError
+from modelgen.ir import modelfile
+from modelgen.ir.model import Model
+from modelgen.ir.modelfile_check import at, checked
+
+__all__ = ["SUFFIXES", "add_known", "join_known", "read_known"]
+
+SUFFIXES = (".xml", ".wcsp", ".cfn", ".json")
+
+
+def read_known(path: Path | str) -> Model:
+    """The model in an XCSP 2.1, XCSP3, .wcsp, .cfn or model.json file, which may be compressed."""
+    path = Path(path)
+    if (suffix := files.suffix(path)) not in SUFFIXES:
+        raise InputError(f"{path}: not a model; give a {', '.join(SUFFIXES)} file")
+    content = files.read_bytes(path)
+    text = "" if suffix == ".xml" else files.decode(content, str(path))
+    if suffix == ".json":
+        return modelfile.loads(text, str(path))
+    with at(str(path)):
+        if suffix == ".xml":
+            return checked(_read_xcsp(content))
+        return checked(read_wcsp(text) if suffix == ".wcsp" else read_cfn(text))
+
+
+def _read_xcsp(content: bytes) -> Model:
+    root = parse_xml(content)
+    if root.name != "instance":
+        raise root.error(f"the root is <{root.name}>; give an XCSP file, whose root is <instance>")
+    second = any(child.name in ("presentation", "domains") for child in root.members())
+    return read_xcsp2(root) if second else read_xcsp3(root)

@@ -1,0 +1,119 @@
+"""Which solvers suit a problem, in the order in which to try them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeAlias
+
+from modelgen.backend.protocol import Backend
+from modelgen.backend.registry import load_backend
+from modelgen.errors import LimitError
+from modelgen.ir.model import FORBIDDEN
+from modelgen.ir.nodes import Table, walk
+from modelgen.ir.problem import Problem
+from modelgen.query.answers import Completion, Effort
+from modelgen.query.rebuilt import RebuiltSession
+from modelgen.query.sat import SatSession
+from modelgen.query.session import Query, Session
+from modelgen.query.toulbar2 import Toulbar2Session
+from modelgen.rewrite.lower import lower
+
+Opener: TypeAlias = Callable[[], Session]
+
+_VALUES = 64
+"""Above this many values, a variable in arithmetic is better left to CP-SAT's bounds."""
+_ENTRIES = 200_000
+"""Above this many entries, toulbar2 loads tables far sooner than they become clauses."""
+
+
+def open_session(
+    problem: Problem, backend: str | None = None, *, costs: bool, varied: bool = False
+) -> Session:
+    """Without `costs`, any solution will do, and queries have no doubts."""
+    return _Relay(problem, _openers(problem, backend, costs, varied))
+
+
+def _openers(problem: Problem, backend: str | None, costs: bool, varied: bool) -> list[Opener]:
+    def sat() -> Session:
+        return SatSession(problem, lower(problem, costs=False), varied=varied)
+
+    def toulbar2() -> Session:
+        return Toulbar2Session(problem if costs else _hard(problem), _required("wcsp"))
+
+    def rebuilt(name: str) -> Session:
+        return RebuiltSession(problem, _required(name), costs=costs)
+
+    if backend is not None:
+        live = {"wcsp": toulbar2} if costs else {"wcsp": toulbar2, "cnf": sat}
+        return [live.get(backend) or partial(rebuilt, backend)]
+    general = partial(rebuilt, "cpmpy")
+    if not enumerable(problem) or (costs and problem.model.objective):
+        return [general]
+    entries = sum(problem.values[name].size for name in _relations(problem))
+    if (costs or entries > _ENTRIES) and not load_backend("wcsp").missing():
+        return [toulbar2, general]
+    return [general] if costs else [sat, general]
+
+
+def enumerable(problem: Problem) -> bool:
+    """Whether solvers that spell out every value suit the problem."""
+    if (problem.upper - problem.lower).max(initial=0) < _VALUES:
+        return True
+    return bool(problem.model.costs or _relations(problem))
+
+
+def _relations(problem: Problem) -> list[str]:
+    nodes = (node for rule in problem.model.enforced for node in walk(rule.expr))
+    return [node.relation for node in nodes if isinstance(node, Table)]
+
+
+def _hard(problem: Problem) -> Problem:
+    """The same solutions, all at no cost."""
+    tables = (replace(t, costs=(t.costs == FORBIDDEN) * FORBIDDEN) for t in problem.model.costs)
+    costs = tuple(table for table in tables if table.costs.any())
+    return Problem(replace(problem.model, costs=costs, objective=None), problem.binding)
+
+
+def _required(name: str) -> Backend:
+    backend = load_backend(name)
+    backend.require()
+    return backend
+
+
+class _Relay(Session):
+    """Sessions in turn: each gets what those before it left undecided, or were too small for."""
+
+    def __init__(self, problem: Problem, choices: Sequence[Opener]) -> None:
+        super().__init__(problem)
+        self._openers = list(choices)
+        self._sessions: dict[Opener, Session] = {}
+        self._last: Session | None = None
+
+    def solve(self, queries: Sequence[Query], count: int, effort: Effort) -> list[Completion]:
+        results: dict[int, Completion] = {}
+        waiting, seconds = list(range(len(queries))), effort.seconds
+        for opener in list(self._openers):
+            if not waiting:
+                break
+            # A limit on the search itself is about one solver, so none takes over.
+            final = opener is self._openers[-1] or effort.backtracks is not None
+            share = replace(effort, seconds=seconds if final else seconds / 2)
+            try:
+                if opener not in self._sessions:
+                    self._sessions[opener] = self.enter_context(opener())
+                self._last = self._sessions[opener]
+                found = self._last.solve([queries[number] for number in waiting], count, share)
+            except LimitError:
+                if opener is self._openers[-1]:
+                    raise
+                self._openers.remove(opener)
+                continue
+            results.update(zip(waiting, found, strict=True))
+            waiting = [k for k in waiting if results[k].status == "undecided" and not final]
+            seconds -= share.seconds
+        return [results[number] for number in range(len(queries))]
+
+    def core(self, query: Query) -> list[int]:
+        return self._last.core(query) if self._last else super().core(query)

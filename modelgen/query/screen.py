@@ -1,0 +1,100 @@
+"""Find the examples that break known constraints, also through variables that they lack."""
+
+from __future__ import annotations
+
+from dataclasses import fields, replace
+
+import numpy as np
+
+from modelgen.data.examples import Dataset, Examples
+from modelgen.errors import InputError
+from modelgen.ir import evaluate
+from modelgen.ir.model import Bools, Ints, Model
+from modelgen.ir.nodes import names
+from modelgen.ir.problem import Problem
+from modelgen.query.answers import Effort
+from modelgen.query.choice import enumerable, open_session
+from modelgen.query.given import Given
+from modelgen.query.inference import BATCH, Inference
+
+_NAMED = 5
+
+
+def set_aside(dataset: Dataset, known: Model) -> tuple[Dataset, Model]:
+    """The examples that `known`, as `join_known` gave it, allows. Its notes name the others.
+
+    Partial and uncertain examples stay, since they may only be misread.
+    """
+    instances, named = [], list[str]()
+    total = broken = 0
+    for instance, binding in zip(dataset.instances, known.instances, strict=True):
+        examples, problem = instance.solutions, Problem(known, binding)
+        total += len(examples)
+        certain = examples.probabilities is None and (
+            examples.known is None or examples.known.all()
+        )
+        if certain and len(examples) and not (good := _allowed(problem, examples.values)).all():
+            bad = np.flatnonzero(~good)
+            broken += len(bad)
+            for row in bad[: _NAMED - len(named)].tolist():
+                name = examples.name(row) + f" of {instance.name}" * (len(dataset.instances) > 1)
+                named.append(f"{name} ({_reason(problem, examples.values[row])})")
+            instance = replace(instance, solutions=_kept(examples, good))
+        instances.append(instance)
+    if not broken:
+        return dataset, known
+    if broken == total:
+        raise InputError(
+            f"every example breaks the known constraints, as {named[0]} does;"
+            " check that the files belong together"
+        )
+    listed = "; ".join(named) + f"; and {broken - len(named):,} more" * (broken > len(named))
+    note = (
+        f"Set aside {broken:,} of {total:,} examples for breaking the known constraints: {listed}."
+    )
+    return replace(dataset, instances=tuple(instances)), replace(known, notes=(*known.notes, note))
+
+
+def _allowed(problem: Problem, values: Ints) -> Bools:
+    """Whether each row can be completed. An undecided one counts as allowed."""
+    if values.shape[1] == problem.cells:
+        return evaluate.valid(problem, values)
+    rows, origins = np.unique(values, axis=0, return_inverse=True)
+    if enumerable(problem) and (diagram := (inference := Inference(problem)).rules):
+        given = Given(problem, Examples(rows))
+        parts = (slice(start, start + BATCH) for start in range(0, len(rows), BATCH))
+        evidence = (inference.values.evidence(given.indices[p], given.known[p]) for p in parts)
+        return np.concatenate([diagram.marginals(each)[1] > -np.inf for each in evidence])[origins]
+    with open_session(problem, costs=False) as session:
+        given = Given(problem, Examples(rows))
+        good = ~given.outside.any(axis=1)
+        found = session.solve(list(map(given.query, np.flatnonzero(good))), 1, Effort(5))
+    good[good] = [completion.status != "impossible" for completion in found]
+    return np.asarray(good[origins])
+
+
+def _reason(problem: Problem, values: Ints) -> str:
+    """A rule or a domain that the example breaks."""
+    padded = np.concatenate([values, problem.lower[len(values) :]])[None]
+    if len(outside := np.flatnonzero(~evaluate.in_domain(problem, padded)[0])):
+        return f"a value that {problem.locate(int(outside[0]))[0]} cannot take"
+    rules = problem.model.enforced
+    seen = {
+        *problem.values,
+        *(name for name, start in problem.offsets.items() if start < len(values)),
+    }
+    for rule, holds in zip(rules, evaluate.satisfied(problem, rules, padded)[0], strict=True):
+        if not holds and names(rule.expr) <= seen:
+            return f"rule {rule.name}"
+    return "no completion" if len(values) < problem.cells else "a forbidden cost"
+
+
+def _kept(examples: Examples, good: Bools) -> Examples:
+    arrays = {
+        field.name: value[good]
+        for field in fields(examples)
+        if isinstance(value := getattr(examples, field.name), np.ndarray)
+    }
+    return replace(
+        examples, names=tuple(map(examples.name, np.flatnonzero(good).tolist())), **arrays
+    )

@@ -1,0 +1,110 @@
+"""The configuration assistant: the likeliest values that can still be completed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from modelgen.data.examples import Examples
+from modelgen.ir.model import Bools, Ints
+from modelgen.ir.problem import Problem
+from modelgen.query.answers import Advice, Effort, Floats, Suggestion
+from modelgen.query.clash import Explainer
+from modelgen.query.diagram import Diagram
+from modelgen.query.given import Given
+from modelgen.query.guide import Guide, load_guide
+from modelgen.query.inference import BATCH, Inference
+from modelgen.query.probe import Prober
+from modelgen.query.values import TINY, Values, log
+
+_EFFORT = Effort()
+_ENTRIES = 4_000_000
+"""Of one batch of beliefs."""
+
+
+def suggest(
+    problem: Problem, given: Examples, *, explain: bool = True, effort: Effort = _EFFORT
+) -> list[Advice]:
+    """Advice for each example, on its cells marked `?` or, if it has none, on all its blanks."""
+    inference, rows = Inference(problem), Given(problem, given)
+    predictor, values = load_guide(inference) or inference, inference.values
+    marked = np.zeros(rows.known.shape, bool)
+    if given.asked is not None:
+        marked[:, : given.asked.shape[1]] = given.asked
+    asked = np.where(marked.any(axis=1, keepdims=True), marked, ~rows.known)
+    results: list[Advice] = []
+    step = max(min(BATCH, _ENTRIES // max(values.width, 1)), 1)
+    with Prober(inference, effort) as prober, Explainer(problem) as explainer:
+        for start in range(0, len(rows), step):
+            part = slice(start, start + step)
+            evidence = _evidence(rows, part, values)
+            if inference.rules:
+                beliefs = predictor.marginals(evidence)
+                results += _compiled(inference, inference.rules, evidence, beliefs, asked[part])
+            else:
+                results += _probed(prober, predictor, evidence, asked[part])
+        for row in (row for row, advice in enumerate(results) if advice.status == "impossible"):
+            clash = rows.stray(row) or (
+                explainer.clash(rows.query(row), effort) if explain else None
+            )
+            results[row] = replace(results[row], clash=clash)
+    return results
+
+
+def _evidence(rows: Given, part: slice, values: Values) -> Floats:
+    evidence = values.evidence(rows.indices[part], rows.known[part])
+    if rows.examples.probabilities is not None:
+        for place, row in enumerate(range(len(rows))[part]):
+            for cell, logs in rows.logs(row).items():
+                evidence[place, values.of(cell)] = logs
+    return evidence
+
+
+def _compiled(
+    inference: Inference, rules: Diagram, evidence: Floats, beliefs: Floats, asked: Bools
+) -> Iterator[Advice]:
+    """Of all solutions, the assignment has the largest product of the asked cells' beliefs."""
+    values, lower = inference.values, inference.problem.lower
+    assignments = rules.best(np.where(asked[:, values.cell], log(beliefs), evidence)) + lower
+    for row, assignment in enumerate(assignments):
+        yield _advice(values, lower, beliefs[row], asked[row], assignment)
+
+
+def _probed(
+    prober: Prober, predictor: Guide | Inference, evidence: Floats, asked: Bools
+) -> Iterator[Advice]:
+    """A solver says which values are feasible, and the beliefs are about those alone."""
+    values, lower = prober.values, prober.problem.lower
+    probes = [
+        prober.feasible(each > -np.inf, cells) for each, cells in zip(evidence, asked, strict=True)
+    ]
+    feasible = np.array([probe.feasible for probe in probes])
+    feasible |= ~asked[:, values.cell]
+    evidence = np.where(feasible, evidence, -np.inf)
+    beliefs = np.maximum(predictor.marginals(evidence), TINY) * (evidence > -np.inf)
+    for row, probe in enumerate(probes):
+        if probe.status != "feasible":
+            yield Advice(probe.status)
+        else:
+            indices = prober.together(
+                evidence[row] > -np.inf, asked[row], beliefs[row], probe.witness
+            )
+            yield _advice(values, lower, beliefs[row], asked[row], indices + lower)
+
+
+def _advice(values: Values, lower: Ints, beliefs: Floats, asked: Bools, assignment: Ints) -> Advice:
+    if len(beliefs) and not beliefs.any():
+        return Advice("impossible")
+    entries = np.flatnonzero(asked[values.cell] & (beliefs > 0))
+    entries = entries[np.lexsort((-beliefs[entries], values.cell[entries]))]
+    cells = values.cell[entries]
+    options, shares = (values.index[entries] + lower[cells]).tolist(), beliefs[entries].tolist()
+    cuts = [*np.flatnonzero(np.diff(cells, prepend=-1)).tolist(), len(cells)]
+    suggestions = (
+        Suggestion(int(cells[a]), tuple(options[a:b]), tuple(shares[a:b]))
+        for a, b in pairwise(cuts)
+    )
+    return Advice("feasible", tuple(suggestions), assignment)

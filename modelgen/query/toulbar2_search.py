@@ -1,0 +1,144 @@
+"""The child process of a toulbar2 session. It imports little, to start quickly."""
+
+from __future__ import annotations
+
+import heapq
+import math
+import os
+import time
+from itertools import count as numbers
+from typing import Any, NamedTuple
+
+_PROBE = 2_000
+"""Backtracks that a query may spend under guessed upper bounds."""
+_UNLIMITED = 2**60
+
+
+class Request(NamedTuple):
+    """Cells with their index, (cell, index) pairs that are ruled out, and costs by cell."""
+
+    fixed: dict[int, int]
+    barred: list[tuple[int, int]]
+    costs: dict[int, list[int]]
+
+
+class _Found(NamedTuple):
+    cost: int
+    indices: list[int]
+
+
+def answer(
+    requests: list[Request], cells: int, count: int, effort: tuple[float, int | None, float]
+) -> list[tuple[list[list[int]], bool]]:
+    """For each request on model.wcsp, its cheapest rows, and whether the search was complete."""
+    import pytoulbar2
+
+    solver = pytoulbar2.CFN()
+    solver.NoPreprocessing()
+    try:
+        solver.Read("model.wcsp")
+        # The reader takes a malformed file for an empty problem.
+        if solver.GetNbVars() <= cells:
+            raise RuntimeError("toulbar2 did not read all the variables")
+        solver.CFN.wcsp.assign(cells, 0)  # the spare variable
+        possible = solver.SolveFirst() is not None
+    except solver.Contradiction:
+        possible = False
+    if not possible:
+        return [([], True)] * len(requests)
+    search, results = _Search(solver, cells, *effort), []
+    for request in requests:
+        os.write(1, b"query\n")
+        results.append(search.cheapest(request, count))
+    return results
+
+
+class _Search:
+    def __init__(
+        self, solver: Any, cells: int, seconds: float, backtracks: int | None, gap: float
+    ) -> None:
+        self.solver, self.network, self.cells = solver, solver.CFN.wcsp, cells
+        self.seconds, self.gap = seconds, gap
+        self.backtracks = _UNLIMITED if backtracks is None else backtracks
+        self.top = self.network.getUb()
+        self.margin = 1
+        """How far above its first lower bound the last optimum was."""
+        self.end, self.last, self.finished = 0.0, 0, True
+
+    def cheapest(self, request: Request, count: int) -> tuple[list[list[int]], bool]:
+        """Lawler's method: a solution splits what is left by the first cell that differs."""
+        self.end, self.finished = time.time() + self.seconds, True
+        self.last = self.solver.GetNbBacktracks() + self.backtracks
+        waiting: list[tuple[int, int, list[int], Request]] = []
+        rows, parts, order = [], [request], numbers()
+        while True:
+            for part in parts:
+                if best := self._best(part):
+                    heapq.heappush(waiting, (best.cost, next(order), best.indices, part))
+            if not waiting:
+                break
+            _, _, row, (fixed, barred, costs) = heapq.heappop(waiting)
+            rows.append(row)
+            if len(rows) == count:
+                break
+            parts = []
+            for cell in [cell for cell in range(self.cells) if cell not in fixed]:
+                parts.append(Request(fixed, [*barred, (cell, row[cell])], costs))
+                fixed = {**fixed, cell: row[cell]}
+        return rows, self.finished
+
+    def _best(self, request: Request) -> _Found | None:
+        solver, network, depth = self.solver, self.network, self.solver.Depth()
+        solver.Store()
+        try:
+            network.setUb(self.top)
+            for cell, index in request.barred:
+                network.remove(cell, index)
+            network.assignLS(list(request.fixed), list(request.fixed.values()), False)
+            for cell, costs in request.costs.items():
+                network.postUnaryConstraint(cell, costs, True)
+            network.propagate()
+            return self._rising(network.getLb())
+        except solver.Contradiction:
+            network.whenContradiction()
+            return None
+        finally:
+            solver.Restore(depth)
+
+    def _rising(self, floor: int) -> _Found | None:
+        """A tight upper bound prunes almost everything, so guess low and raise the guess."""
+        last = self.solver.GetNbBacktracks() + min(_PROBE, self.backtracks // 2)
+        margin, best, complete = self.margin, None, True
+        while complete and not best and floor + margin < self.top:
+            best, complete = self._below(floor + margin, min(last, self.last))
+            margin *= 3
+        if not (best and complete):
+            better, complete = self._below(best.cost if best else self.top, self.last)
+            best = better or best
+        self.finished &= complete and not (self.gap and best)
+        if best:
+            self.margin = (self.margin + best.cost - floor) // 2 + 1
+        return best
+
+    def _below(self, bound: int, last: int) -> tuple[_Found | None, bool]:
+        """The best solution under `bound`, and whether the search ended before backtrack `last`."""
+        solver, network, depth = self.solver, self.network, self.solver.Depth()
+        if (left := self.end - time.time()) <= 0:
+            return None, False
+        solver.Option.backtrackLimit = max(last, 1)
+        solver.Option.relgap = self.gap
+        solver.Store()
+        try:
+            network.setUb(bound)
+            network.initSolutionCost()
+            network.enforceUb()
+            found = solver.SolveNext(timeLimit=math.ceil(min(left, 1e6)))
+            best = _Found(network.getSolutionCost(), found[0][: self.cells]) if found else None
+            return best, solver.Limit is None
+        except solver.Contradiction:
+            network.whenContradiction()
+            return None, True
+        finally:
+            solver.CFN.timerStop()
+            solver.Restore(depth)
+            network.setUb(self.top)
