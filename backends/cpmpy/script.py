@@ -44,6 +44,11 @@ def _line(text: str, depth: int = 1) -> str:
     return wrap(text, _STEP * depth, _STEP, r" (?=for \w+ in |if )")
 
 
+def _string(text: str) -> str:
+    literal = repr(text)
+    return literal if '"' in text or "'" in text else f'"{literal[1:-1]}"'
+
+
 class _Script(PythonPrinter):
     def parts(self) -> dict[str, object]:
         model, last = self.listing.model, self.listing.problems[-1]
@@ -63,14 +68,14 @@ class _Script(PythonPrinter):
             if p.shape
         ]
         data = [self._datum(name, value) for name, value in self.data(last).items()]
-        named = (f"{name!a}: {self.ids[name]}" for name in self.listing.variables)
+        named = (f"{_string(name)}: {self.ids[name]}" for name in self.listing.variables)
         return {
             "signature": _line(f"def build({', '.join(self.data(last))}):", 0),
             "data": data,
             "arrays": arrays,
             "formulas": formulas,
             "constants": {name: code for (_, code), name in self.constants.items()},
-            "labels": {ascii(name): ascii(list(each)) for name, each in self.labels.items()},
+            "labels": {_string(k): list(map(_string, v)) for k, v in self.labels.items()},
             "variables": variables,
             "unused": [self._mention(v) for v in model.variables if self._is_unused(v)],
             "rules": rules,

@@ -51,11 +51,13 @@ class MiniZinc(Backend):
     ) -> Solutions:
         self.require()
         best = optimise and problem.optimises
-        written = Files([problem if best else without_objective(problem)])
+        limit = 1 if optimise else min(limit, 2**31 - 1)
+        posed = problem if best else without_objective(problem)
+        written = Files([posed], restarts=limit == 1 and not best)
         files = written.write(self.templates) | {"output.mzn": written.flat_output(self.templates)}
         budget = min(seconds + _STARTUP, 1e6)
         command = [_program(), "--solver", "gecode", "--time-limit", str(math.ceil(budget * 1000))]
-        command += ["-i"] if best else ["-n", str(1 if optimise else min(limit, 2**31 - 1))]
+        command += ["-i"] if best else ["-n", str(limit)]
         done = process.run([*command, *files], files, seconds=budget + process.GRACE)
         found = _read(done, problem.cells + best)
         if not (optimise and len(found.assignments)):

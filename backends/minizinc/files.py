@@ -9,12 +9,13 @@ from modelgen.backend.listing import Listing
 from modelgen.backend.names import comment, file_stems
 from modelgen.backend.printer import WIDTH, wrap
 from modelgen.backend.render import render
+from modelgen.errors import LimitError
 from modelgen.ir.build import minus
 from modelgen.ir.model import Ints, Parameter, Rule, Variable
 from modelgen.ir.nodes import ONE, ZERO, Expr, Generator, Index, Loop, Op, Ref
 from modelgen.ir.problem import Problem
 
-from .language import LARGEST
+from .language import LARGEST, MOST_AXES
 from .printer import ZincPrinter
 
 _STEP = "  "
@@ -25,8 +26,12 @@ def _line(text: str, indent: str = "") -> str:
 
 
 class Files(ZincPrinter):
-    def __init__(self, problems: Sequence[Problem]) -> None:
+    """With `restarts`, the solve item asks for a search that finds one solution far sooner.
+    Exported models leave it out: it would never finish listing all solutions."""
+
+    def __init__(self, problems: Sequence[Problem], *, restarts: bool = False) -> None:
         super().__init__(Listing(problems, "Gecode", LARGEST))
+        self.restarts = restarts and all(p.cells for p in problems)
 
     def write(self, templates: Path | None) -> dict[str, str]:
         """model.mzn, model.dzn for the last instance, and one for each if there are several."""
@@ -65,7 +70,7 @@ class Files(ZincPrinter):
         limits = [self._rule(rule) for v in model.variables for rule in self._limits(v)]
         rules = [{"comment": c, "code": self._rule(rule)} for c, rule in self.listing.rules]
         goal = model.objective
-        solve = f"solve {goal.sense} {self.integer(goal.expr)};" if goal else "solve satisfy;"
+        aim = f"{goal.sense} {self.integer(goal.expr)}" if goal else "satisfy"
         sets = [
             f"set of int: {name} = {self.span(ZERO, minus(extent, 1))};"
             for (_, extent), name in list(self.sets.declared.items())
@@ -80,11 +85,24 @@ class Files(ZincPrinter):
             "variables": variables,
             "limits": limits,
             "rules": rules,
-            "solve": _line(solve),
+            "solve": _line(f"solve {self._search() if self.restarts else ''}{aim};"),
             "helpers": self.helpers,
         }
 
+    def _search(self) -> str:
+        variables = self.listing.model.variables
+        scalars = ", ".join(self.ids[v.name] for v in variables if not v.shape)
+        arrays = (f"array1d({self.ids[v.name]})" for v in variables if v.shape)
+        # MiniZinc 2.6 aborts on `[] ++ x`.
+        cells = " ++ ".join([f"[{scalars}]", *arrays] if scalars else arrays)
+        return f":: int_search({cells}, dom_w_deg, indomain_random) :: restart_luby(250) "
+
     def _array_of(self, name: str, shape: tuple[Expr, ...]) -> str:
+        if len(shape) > MOST_AXES:
+            raise LimitError(
+                f"{name!r} has {len(shape)} axes, and MiniZinc allows {MOST_AXES};"
+                " use another back end"
+            )
         axes = [self._axis(name, axis, extent) for axis, extent in enumerate(shape)]
         return f"array[{', '.join(axes)}] of " if axes else ""
 

@@ -4,6 +4,8 @@ from modelgen.backend.listing import Native
 
 LARGEST = 2_147_483_646
 """Gecode's largest integer, also for intermediate results."""
+MOST_AXES = 6
+"""Data is written with `array1d` to `array6d`."""
 
 NATIVE = {
     "sum": Native("sum", shortest=0),

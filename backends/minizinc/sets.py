@@ -50,6 +50,6 @@ class IndexSets:
 
     def _name(self, key: Key) -> str:
         if key not in self.declared:
-            words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key[0])
-            self.declared[key] = self._fresh(words.upper(), "SET")
+            name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key[0]).upper()
+            self.declared[key] = self._fresh(f"{name}_SET" if name == key[0] else name, "SET")
         return self.declared[key]

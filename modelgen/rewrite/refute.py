@@ -48,7 +48,8 @@ def refutations(problem: Problem, rule: Rule) -> Iterator[Problem]:
             body, rows = items.body, _pairs(parents)
     shadowed = any(loops.count(name) > 1 for name in tuples.indices)
     if len(rows) <= _FEW or shadowed:
-        yield problem.with_rules((*problem.model.enforced, _broken(condition, rule.over)))
+        for half in _halves(condition) if len(rows) == 1 else (condition,):
+            yield problem.with_rules((*problem.model.enforced, _broken(half, rule.over)))
         return
     rows, start, size = np.random.default_rng(0).permutation(rows), 0, _SAMPLE
     while start < len(rows):
@@ -58,6 +59,16 @@ def refutations(problem: Problem, rule: Rule) -> Iterator[Problem]:
         extension.rules.append(_broken(Op("ne", sides) if len(sides) == 2 else sides[0], over))
         yield extension.problem()
         start, size = start + size, size * _GROWTH
+
+
+def _halves(condition: Expr) -> tuple[Expr, ...]:
+    """A sum's two bounds: linear reasoning refutes `<` and `>`, but cannot use `!=`."""
+    match condition:
+        case Op("eq", (Call("sum"), _) as sides):
+            return Op("le", sides), Op("ge", sides)
+        case Op("and", (Op(_, (Call("sum"), _)), _) as bounds):
+            return bounds
+    return (condition,)
 
 
 def _broken(condition: Expr, over: Generator) -> Rule:
