@@ -98,7 +98,9 @@ def _one_size(dataset: Dataset, model: Model) -> tuple[Model, list[Instance]]:
         # Tables are over cells, and the rules that they are learned under may depend on data.
         data = [value.tobytes() for value in problem.values.values()]
         shapes = [array.shape for array in instance.arrays]
-        groups.setdefault((*shapes, *data, *instance.labels.items()), []).append(number)
+        named = [axis.key for array in instance.arrays for axis in array.axes if not axis.ordered]
+        who = [instance.labels.get(key) for key in named]
+        groups.setdefault((*shapes, *data, *who), []).append(number)
 
     def examples(numbers: list[int]) -> int:
         return sum(len(dataset.instances[number].solutions) for number in numbers)

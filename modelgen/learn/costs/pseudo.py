@@ -19,6 +19,7 @@ from modelgen.parallel import Deadline, Executor
 
 LAMBDAS = (16.0, 8.0, 5.6, 4.0, 3.2, 2.5, 2.0, 1.4, 1.0, 0.7, 0.5, 0.35, 0.25)
 _WORDS = ("adaptive group lasso", "held-out pseudo-likelihood loss")
+_FAINT, _MANY = 1.4, 1000
 _FOLDS = 5
 _ALL_FOLDS = 300_000
 """Indicators up to which every fold is held out in turn. More examples need only one."""
@@ -141,7 +142,9 @@ def _cross_validate(
         close = means - means[best] <= np.sqrt(spread / weights.sum()) + 1e-6
         worse = means[best:] > means[best] + 1e-6
         clearly = not close[-1] and len(path[-1].pairs) > 2 * len(path[best].pairs)
-        if deadline.passed() or worse.sum() >= PATIENCE or clearly:
+        # In few examples even a hard rule has a small z-score, and noise comes in before it.
+        early = lam > _FAINT and sample.total < _MANY
+        if deadline.passed() or ((worse.sum() >= PATIENCE or clearly) and not early):
             break
     chosen = int(close.argmax())
     return path[chosen], LAMBDAS[chosen], curve
