@@ -84,6 +84,11 @@ class Checked(Outcome):
         return [b.faults.get(k, []) for b in self.batches for k in range(len(b.examples))]
 
     @property
+    def tally(self) -> str:
+        """How many are valid, in words."""
+        return f"{self.valid.count(True):,} valid, {self.valid.count(False):,} invalid."
+
+    @property
     def ok(self) -> bool:
         return all(self.valid)
 
@@ -106,8 +111,8 @@ class Checked(Outcome):
             for number, valid in enumerate(batch.valid.tolist()):
                 yield f"{batch.name(number)}: {'valid' if valid else 'invalid'}"
                 yield from (f"  {fault}" for fault in batch.faults.get(number, ()))
-        if len(verdicts := self.valid) > 1:
-            yield f"{sum(verdicts):,} valid, {len(verdicts) - sum(verdicts):,} invalid."
+        if len(self.valid) > 1:
+            yield self.tally
 
 
 def violation_json(violation: Violation) -> dict[str, Any]:

@@ -114,9 +114,10 @@ def _learned(
     known = None
     if options.known is not None:
         from modelgen.data.known import join_known, read_known
+        from modelgen.query.screen import set_aside
 
         progress("Reading the known constraints")
-        dataset, known = join_known(dataset, read_known(Path(options.known)))
+        dataset, known = set_aside(*join_known(dataset, read_known(Path(options.known))))
     if learner != "costs":
         progress("Learning rules")
         model = _rules(dataset, options, shared)
@@ -147,9 +148,11 @@ def _rules(dataset: Dataset, options: LearnOptions, shared: dict[str, Any]) -> M
         learner = learn_ground if options.ground else learn_flat
         return learner(dataset, tolerate=options.tolerate, **shared)
 
+    from modelgen.learn.flat.learner import add_residual_rules
     from modelgen.learn.rules.learner import learn_rules
 
-    return learn_rules(dataset, tolerate=options.tolerate, **shared)
+    model = learn_rules(dataset, tolerate=options.tolerate, **shared)
+    return add_residual_rules(model, dataset, tolerate=options.tolerate, **shared)
 
 
 def _proved(

@@ -60,8 +60,17 @@ class Validated(Outcome):
         return self.validation.as_json()
 
     def lines(self) -> Iterator[str]:
+        yield from aligned(self.table)
+        yield from self.remarks()
+
+    @property
+    def table(self) -> list[tuple[str, ...]]:
+        """A header, and a row for each instance and back end."""
+        return [self.validation.header, *self.validation.table]
+
+    def remarks(self) -> Iterator[str]:
+        """What was not checked, and each disagreement with its counterexample."""
         validation = self.validation
-        yield from aligned([validation.header, *validation.table])
         yield from validation.notes
         for each in validation.disagreements:
             yield f"Disagreement ({each.backend}, {each.instance}): {each.message}"

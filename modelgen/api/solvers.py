@@ -38,7 +38,9 @@ def formats(emit: Names, templates: Path | str | None = None) -> dict[str, Backe
 
 def backends(names: Names, templates: Path | str | None = None) -> list[Backend]:
     """The back ends for these formats, once each."""
-    return list({backend.name: backend for backend in formats(names, templates).values()}.values())
+    chosen = {backend.name: backend for backend in formats(names, templates).values()}
+    # In pruning the first decides and the rest confirm, and CP-SAT is the quickest to ask.
+    return sorted(chosen.values(), key=lambda backend: backend.name != EMBEDDED)
 
 
 def installed(name: str) -> Backend:

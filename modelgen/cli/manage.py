@@ -30,7 +30,7 @@ _TARGET = click.option(
     cls=Command,
     epilog="""
     modelgen show out/model.json
-    modelgen show out/model.json draft.csv --html report.html --validate
+    modelgen show out/model.json draft.csv --html report.html
     """,
 )
 @options.model
@@ -44,7 +44,9 @@ _TARGET = click.option(
     help="Write a self-contained report.  [default: report.html]",
 )
 @click.option("--output", "-o", type=options.PATH, metavar="PAGE", help="The same as --html PAGE.")
-@click.option("--validate", is_flag=True, help="Run every solver, for the report's table.")
+@click.option(
+    "--validate/--no-validate", default=True, help="Run every solver, for the report's table."
+)
 @click.option(
     "--emit",
     default="minizinc,cpmpy",
@@ -71,8 +73,8 @@ def show(
     """
     page = output or html
     if page is None:
-        if files or validate:
-            raise click.UsageError("Examples and --validate go into the report; add --html.")
+        if files:
+            raise click.UsageError("Examples go into the report; add --html.")
         finish(as_json, model)
     with progress("Drawing the report"):
         checked = model.check(*files, reading=reading) if files else None

@@ -11,14 +11,17 @@ import numpy as np
 
 from modelgen.ir.model import Ints, Variable
 from modelgen.ir.problem import Problem
-from modelgen.report.words import listed, plural
+from modelgen.report.words import counted_by, listed, plural
 
 
 def axis_nouns(variable: Variable) -> tuple[str, ...]:
     """What one position of each axis is called, or nothing if the array has no such words."""
     if variable.axes:
         return tuple(axis.name for axis in variable.axes)
-    return ("row", "column") if len(variable.shape) == 2 else ()
+    nouns = tuple(map(counted_by, variable.shape))
+    if len(set(nouns)) == len(nouns) > 1 and all(nouns):
+        return nouns
+    return ("row", "column") if len(nouns) == 2 else ()
 
 
 class Places:

@@ -2,16 +2,49 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from modelgen.ir.model import Model, Rule
-from modelgen.ir.text import rule_text, text
+from modelgen.ir.nodes import ONCE
+from modelgen.report.speech import counts, sequences
+from modelgen.report.speech.literal import Speaker
+
+_PHRASES = (
+    counts.count,
+    counts.appearances,
+    counts.total,
+    counts.load,
+    counts.variety,
+    counts.tour,
+    counts.apart,
+    sequences.pattern,
+    sequences.exclusion,
+    sequences.run,
+    sequences.order,
+    sequences.mirror,
+)
+"""Each words a rule of its own shape, and gives None for any other."""
+
+_OPENINGS = ("each ", "no ", "the ", "for ", "if ", "it ", "in ", "at ", "tasks ")
+
+_speaker = lru_cache(maxsize=1)(Speaker)
 
 
 def sentence(model: Model, rule: Rule) -> str:
     """What `rule` says."""
-    return rule_text(rule, model.labels)
+    speaker = _speaker(model)
+    # A set phrase names no index, so it cannot say a bound that depends on one.
+    bounds = [bound for bound in (rule.lb, rule.ub) if bound is not None]
+    phrases = _PHRASES if bounds and all(map(speaker.is_fixed, bounds)) else ()
+    words = next(filter(None, (phrase(speaker, rule) for phrase in phrases)), None)
+    words = words or speaker.rule(rule)
+    # The user's own names keep their letter case.
+    return (words[0].upper() + words[1:] if words.startswith(_OPENINGS) else words) + "."
 
 
 def objective_sentence(model: Model) -> str:
-    """What the objective asks for."""
+    """What the model's objective asks for."""
     assert model.objective is not None
-    return f"{model.objective.sense} {text(model.objective.expr)}"
+    speaker, expr = _speaker(model), model.objective.expr
+    amount = counts.weighted(speaker, expr, ONCE) or speaker.number(expr)
+    return f"{model.objective.sense.capitalize()} {amount}."

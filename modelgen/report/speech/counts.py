@@ -1,0 +1,197 @@
+"""Set phrases for measures of a group: counts, sums, different values, order."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from modelgen.ir.build import minus, plus
+from modelgen.ir.model import Rule
+from modelgen.ir.nodes import ONE, ZERO, Call, Const, Each, Expr, Generator, Index, Op, Ref
+from modelgen.report.speech.groups import Group, group_of
+from modelgen.report.speech.literal import Speaker
+from modelgen.report.words import plural
+
+_TIMES = {"1": "once", "2": "twice"}
+
+
+def _place(speaker: Speaker, group: Group) -> str:
+    """The subject of a sentence on a group."""
+    name = group.variable.name
+    if not group.subject:
+        return name
+    return group.subject + f" of {name}" * (len(speaker.variables) > 1)
+
+
+def _during(group: Group) -> str:
+    return f" in any {group.during}" if group.during else ""
+
+
+def _every_value(speaker: Speaker, test: Op, over: Generator) -> Generator | None:
+    """`over` without its loop through all the values that `test` compares a cell with."""
+    cell, value = test.args
+    variable = speaker.variables.get(cell.name) if isinstance(cell, Ref) else None
+    for loop in over.loops if variable and test.op == "eq" else ():
+        assert variable is not None
+        if (Index(loop.name), loop.start, loop.stop) == (
+            value,
+            variable.lower,
+            plus(variable.upper, 1),
+        ):
+            return replace(over, loops=tuple(other for other in over.loops if other != loop))
+    return None
+
+
+def _times(speaker: Speaker, rule: Rule) -> str:
+    bounds = speaker.bounds(rule)
+    *how, number = bounds.split(" ")
+    once = number in _TIMES and how in (["exactly"], ["at", "most"], ["at", "least"])
+    return " ".join([*how, _TIMES[number]]) if once else f"{bounds} times"
+
+
+def count(speaker: Speaker, rule: Rule) -> str | None:
+    """ "Each day has exactly 3 E." """
+    match rule.expr:
+        case Call("sum", (Each(Op("eq" | "ne" as op, (cell, value)) as test, inner),)):
+            rest = _every_value(speaker, test, rule.over)
+        case _:
+            return None
+    group = group_of(speaker, cell, rest or rule.over, inner)
+    if group is None or (rest is None and not speaker.is_fixed(value)):
+        return None
+    place, during, word = _place(speaker, group), _during(group), speaker.value(cell, value)
+    if rest is not None:
+        return f"{place} has each value {_times(speaker, rule)}{during}"
+    if (
+        group.window
+        and rule.lb in (None, ZERO)
+        and rule.ub == minus(group.window, 1)
+        and group.each
+    ):
+        nobody = place.replace("each", "no", 1)
+        return f"{nobody} has {group.during} {'of' if op == 'eq' else 'without'} {word}"
+    amount = speaker.bounds(rule)
+    units = group.unit if amount.endswith(" 1") else plural(group.unit)
+    if op == "ne":
+        return f"{place} has {amount} {units} other than {word}{during}"
+    if group.variable.labels and not word[:1].isdigit():
+        return f"{place} has {amount} {word}{during}"
+    return f"{place} has {amount} {units} with the value {word}{during}"
+
+
+def appearances(speaker: Speaker, rule: Rule) -> str | None:
+    """On true tuples: "Each club appears exactly once for each matchday." """
+    match rule.expr:
+        case Call("sum", (Each(Op("add", (Ref() as cell, Ref() as twin)), inner),)):
+            swap = speaker.swapped(cell, twin)
+        case Call("sum", (Each(Ref() as cell, inner),)):
+            swap = twin = None
+        case _:
+            return None
+    group = group_of(speaker, cell, rule.over, inner)
+    if group is None or not group.each or (twin and not swap):
+        return None
+    variable = group.variable
+    if not variable.axes or variable.labels or (variable.lower, variable.upper) != (ZERO, ONE):
+        return None
+    roles = {axis.name: axis.entity for axis in variable.axes if axis.entity}
+    own = [noun for noun in group.each if noun.removeprefix("another ") in roles]
+    often = _times(speaker, rule) + _during(group)
+    often += "".join(f" for each {noun}" for noun in group.each if own and noun not in own)
+    if len(own) == 1:
+        role = "" if swap else f" as {own[0]}"
+        return f"each {roles[own[0]]} appears{role} {often}"
+    if len(own) == 2:
+        things = "different " * own[1].startswith("another ") + plural(roles[own[0]])
+        return f"each {'' if swap else 'ordered '}pair of {things} appears {often}"
+    return None if swap else f"{_place(speaker, group)} appears {often}"
+
+
+def total(speaker: Speaker, rule: Rule) -> str | None:
+    """ "Each row sums to 15." """
+    match rule.expr:
+        case Call("sum", (Each(Ref() as cell, inner),)):
+            if group := group_of(speaker, cell, rule.over, inner):
+                bounds = speaker.bounds(rule, exactly="")
+                return f"{_place(speaker, group)} sums to {bounds}{_during(group)}"
+    return None
+
+
+def weighted(speaker: Speaker, expr: Expr, over: Generator) -> str | None:
+    """ "the total weight of the items with take = 1", for a sum over one whole list."""
+    match expr:
+        case Call("sum", (Each(Op("mul", (Ref(weight, at), chosen)), inner),)):
+            cell = chosen.args[0] if isinstance(chosen, Op) else chosen
+        case _:
+            return None
+    rest = (
+        _every_value(speaker, chosen, over)
+        if isinstance(chosen, Op) and chosen.op == "eq"
+        else None
+    )
+    group = group_of(speaker, cell, rest or over, inner)
+    if group is None or group.subject or group.during or weight in speaker.variables:
+        return None
+    variable, things = group.variable, "items" if group.unit == "cell" else plural(group.unit)
+    if not isinstance(cell, Ref) or cell.indices != at:
+        return None
+    if rest is not None:
+        return f"the total {weight} of the {things} in each {variable.name}"
+    if cell == chosen and (variable.lower, variable.upper) == (ZERO, ONE):
+        return f"the total {weight} of the {things} chosen by {variable.name}"
+    return None
+
+
+def load(speaker: Speaker, rule: Rule) -> str | None:
+    """ "The total weight of the items in each bin is at most capacity." """
+    amount = weighted(speaker, rule.expr, rule.over)
+    return amount and f"{amount} is {speaker.bounds(rule, exactly='')}"
+
+
+def variety(speaker: Speaker, rule: Rule) -> str | None:
+    """ "Each row holds all different values." """
+    match (
+        rule.expr
+        if isinstance(rule.expr, Call) and rule.expr.function == "distinct"
+        else rule.condition
+    ):
+        case Call("all_different" | "all_equal" | "distinct" as function, (Each(cell, inner),)):
+            group = group_of(speaker, cell, rule.over, inner)
+        case _:
+            return None
+    if group is None:
+        return None
+    place, during = _place(speaker, group), _during(group)
+    if function == "distinct":
+        return f"{place} has {speaker.bounds(rule)} different values{during}"
+    if function == "all_equal":
+        return f"{place} has one value throughout{during}"
+    if place.startswith("each "):
+        return f"{place.replace('each', 'no', 1)} has the same value twice{during}"
+    return f"the values of {place} are all different{during}"
+
+
+def tour(speaker: Speaker, rule: Rule) -> str | None:
+    """ "The successors in next make one round trip through every city." """
+    match rule.condition:
+        case Call("circuit", (Each(Op("sub", (cell, Const())) | cell, inner),)):
+            if (group := group_of(speaker, cell, rule.over, inner)) and not group.during:
+                stop = "position" if group.unit == "cell" else group.unit
+                return f"the successors in {_place(speaker, group)} make one round trip through every {stop}"
+    return None
+
+
+def apart(speaker: Speaker, rule: Rule) -> str | None:
+    """ "Tasks with the same machine do not overlap, by their start and duration." """
+    match rule.condition:
+        case Call(
+            "no_overlap", (Each(Ref(start, at) as cell, inner), Each(Ref(length, same), over))
+        ):
+            group = group_of(speaker, cell, rule.over, inner)
+            if group and not group.during and over == inner and same in (at, ()):
+                tasks = "tasks" if group.unit == "cell" else plural(group.unit)
+                within = group.subject.replace("each group with", "with", 1)
+                within = within if within.startswith("with") or not within else f"in {within}"
+                return f"{tasks} {within} do not overlap, by their {start} and {length}".replace(
+                    "  ", " "
+                )
+    return None

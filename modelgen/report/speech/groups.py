@@ -1,0 +1,174 @@
+"""Recognise the groups of cells that a rule measures: slices, windows, blocks, diagonals."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from itertools import starmap
+
+from modelgen.ir.build import minus, plus, times
+from modelgen.ir.model import Variable
+from modelgen.ir.nodes import ZERO, Const, Expr, Generator, Index, Loop, Op, Ref
+from modelgen.report.speech.literal import Speaker, nouns_of
+from modelgen.report.words import counted, listed, plural
+
+
+@dataclass
+class Group:
+    """How a rule groups the cells of one array."""
+
+    variable: Variable
+    each: list[str] = field(default_factory=list)
+    """What there is one group for: "nurse", "3 by 3 block"."""
+    only: str = ""
+    """The one thing that it is about, if it is: "the main diagonal", "Nurse 3"."""
+    across: list[str] = field(default_factory=list)
+    """The nouns of the axes along which a group runs."""
+    window: Expr | None = None
+    during: str = ""
+    """For a window: "5 consecutive days"."""
+
+    @property
+    def subject(self) -> str:
+        """ "each nurse", "each pair of day and task", or nothing for the whole array."""
+        if len(self.each) > 1:
+            return f"each {'pair' if len(self.each) == 2 else 'combination'} of {listed(self.each)}"
+        return f"each {self.each[0]}" if self.each else self.only
+
+    @property
+    def unit(self) -> str:
+        """What one member is."""
+        named = len(self.across) == 1 and self.across[0] not in ("row", "column", "position")
+        return self.across[0] if named else "cell"
+
+
+def group_of(speaker: Speaker, cell: Expr, outer: Generator, inner: Generator) -> Group | None:
+    """The grouping of `cell` by these loops, if a set phrase covers every loop and test."""
+    if not isinstance(cell, Ref) or cell.name not in speaker.variables:
+        return None
+    return _Matcher(speaker, speaker.variables[cell.name], outer, inner).match(cell.indices)
+
+
+class _Matcher:
+    """Crosses off the loops and tests that it has put into words."""
+
+    def __init__(
+        self, speaker: Speaker, variable: Variable, outer: Generator, inner: Generator
+    ) -> None:
+        self.speaker, self.group, self.nouns = speaker, Group(variable), nouns_of(variable)
+        self.outer: dict[Expr, Loop] = {Index(loop.name): loop for loop in outer.loops}
+        self.inner: dict[Expr, Loop] = {Index(loop.name): loop for loop in inner.loops}
+        self.tests, self.shape = [*outer.where, *inner.where], variable.shape
+        self.sides: list[tuple[str, str]] = []
+
+    def match(self, indices: tuple[Expr, ...]) -> Group | None:
+        group = self.group
+        if not self._main_diagonal(indices) and not all(starmap(self._axis, enumerate(indices))):
+            return None
+        if len(self.sides) == 2:
+            group.each.append(f"{self.sides[0][0]} by {self.sides[1][0]} block")
+        else:
+            group.each += [f"block of {counted(*side)}" for side in self.sides]
+        self.tests = [test for test in self.tests if not self._test(test, indices)]
+        clear = len(set(group.each)) == len(group.each) and "position" not in group.each
+        done = not (self.outer or self.inner or self.tests or (group.only and group.each))
+        return group if clear and done else None
+
+    def _take(self, loops: dict[Expr, Loop], index: Expr, stop: Expr) -> bool:
+        loop = loops.get(index)
+        return (
+            loop is not None and (loop.start, loop.stop) == (ZERO, stop) and bool(loops.pop(index))
+        )
+
+    def _main_diagonal(self, indices: tuple[Expr, ...]) -> bool:
+        if len(indices) != 2 or self.shape[0] != self.shape[1]:
+            return False
+        ends = {
+            indices[0]: "main diagonal",
+            minus(minus(self.shape[0], 1), indices[0]): "antidiagonal",
+        }
+        if indices[1] in ends and self._take(self.inner, indices[0], self.shape[0]):
+            self.group.only = f"the {ends[indices[1]]}"
+        return bool(self.group.only)
+
+    def _axis(self, axis: int, index: Expr) -> bool:
+        group, noun, extent = self.group, self.nouns[axis], self.shape[axis]
+        if self._take(self.outer, index, extent):
+            group.each.append(noun)
+        elif self._take(self.inner, index, extent) or self._stretch(index, noun, extent):
+            group.across.append(noun)
+        elif not group.only and noun != "position":
+            group.only = self._one(axis, index)
+            return bool(group.only)
+        else:
+            return False
+        return True
+
+    def _one(self, axis: int, index: Expr) -> str:
+        axes, instances = self.group.variable.axes, self.speaker.model.instances
+        if not isinstance(index, Const):
+            return f"the last {self.nouns[axis]}" * (index == minus(self.shape[axis], 1))
+        named = axes and instances and not axes[axis].ordered
+        labels = instances[-1].labels.get(axes[axis].key, ()) if named else ()
+        if index.value < len(labels):
+            return labels[index.value]
+        return (
+            f"{self.nouns[axis]} {index.value + 1}"
+            if index.value
+            else f"the first {self.nouns[axis]}"
+        )
+
+    def _stretch(self, index: Expr, noun: str, extent: Expr) -> bool:
+        """A window that starts anywhere, or a block that starts at each multiple of its side."""
+        if (loop := self.inner.get(index)) is None:
+            return False
+        length = _beyond(loop.stop, loop.start)
+        if length is None:
+            return False
+        words = self.speaker.number(length)
+        if not self.group.during and self._take(
+            self.outer, loop.start, plus(minus(extent, length), 1)
+        ):
+            self.group.window, self.group.during = length, f"{words} consecutive {plural(noun)}"
+            return bool(self.inner.pop(index))
+        for tile, tiles in self.outer.items():
+            whole = self.speaker.same(times(tiles.stop, length), extent)
+            if (
+                loop.start == times(tile, length)
+                and whole
+                and self._take(self.outer, tile, tiles.stop)
+            ):
+                self.sides.append((words, noun))
+                return bool(self.inner.pop(index))
+        return False
+
+    def _test(self, test: Expr, indices: tuple[Expr, ...]) -> bool:
+        """A diagonal, the cells that share a value in the data, or a pair that is not one thing."""
+        match test:
+            case Op("eq", (Op("add" | "sub" as op, pair), line)) if pair == indices:
+                rows, columns = self.shape
+                every = {
+                    "sub": (minus(Const(1), columns), rows),
+                    "add": (ZERO, minus(plus(rows, columns), 1)),
+                }
+                if (loop := self.outer.get(line)) and (loop.start, loop.stop) == every[op]:
+                    self.group.each.append("diagonal" if op == "sub" else "antidiagonal")
+                    return bool(self.outer.pop(line))
+            case Op("eq", (Ref(name, at), label)) if label in self.outer and at == indices:
+                self.group.each.append(f"group with the same {name}")
+                return bool(self.outer.pop(label))
+            case Op("ne", pair) if len(self.group.each) == 2 and set(pair) <= set(indices):
+                nouns = [self.nouns[indices.index(index)] for index in pair]
+                if nouns == self.group.each:
+                    self.group.each[1] = f"another {nouns[1]}"
+                    return True
+        return False
+
+
+def _beyond(stop: Expr, start: Expr) -> Expr | None:
+    """`length`, where `stop` is `start + length` as the learners write it."""
+    match stop:
+        case Op("add", (first, length)) if first == start:
+            return length
+        case Op("add", (rest, Const() as more)) if (length := _beyond(rest, start)) is not None:
+            return plus(length, more)
+    return None

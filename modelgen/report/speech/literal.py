@@ -1,0 +1,257 @@
+"""Read any rule out word for word, naming its indices. This is always exact."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from modelgen.ir.build import minus, plus
+from modelgen.ir.model import Model, Rule, Variable
+from modelgen.ir.nodes import (
+    COMPARISONS,
+    ZERO,
+    Call,
+    Const,
+    Each,
+    Expr,
+    Generator,
+    Index,
+    Items,
+    Loop,
+    Node,
+    Op,
+    Ref,
+    Table,
+    Vector,
+    is_boolean,
+    names,
+    walk,
+)
+from modelgen.ir.problem import Problem
+from modelgen.ir.text import label_of, text
+from modelgen.report.places import axis_nouns
+from modelgen.report.words import counted_by, listed, plural
+
+_RELATIONS = {
+    "eq": "is", "ne": "is not", "lt": "is less than", "le": "is at most",
+    "gt": "is more than", "ge": "is at least",
+}  # fmt: skip
+_MEASURES = {
+    "sum": "the sum of", "min": "the smallest of", "max": "the largest of",
+    "distinct": "the number of different values among",
+}  # fmt: skip
+_OPPOSITE = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
+_LONGEST_LIST = 30
+
+
+def joined(expr: Expr, op: str) -> list[Expr]:
+    """The operands of a chain such as `a and b and c`."""
+    if isinstance(expr, Op) and expr.op == op:
+        return [part for arg in expr.args for part in joined(arg, op)]
+    return [expr]
+
+
+def negated(test: Expr) -> Expr:
+    """The opposite of a truth value."""
+    match test:
+        case Op("not", (inner,)):
+            return inner
+        case Op(op, args) if op in _OPPOSITE:
+            return Op(_OPPOSITE[op], args)  # type: ignore[arg-type]
+    return Op("not", (test,))
+
+
+class Speaker:
+    """Words for the expressions of one model."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.labels = model, model.labels
+        self.variables = {variable.name: variable for variable in model.variables}
+
+    @cached_property
+    def _problems(self) -> list[Problem]:
+        return [Problem(self.model, binding) for binding in self.model.instances]
+
+    def is_fixed(self, expr: Expr) -> bool:
+        """Whether an expression uses no index and no variable."""
+        indexed = any(isinstance(part, Index) for part in walk(expr))
+        return not indexed and names(expr).isdisjoint(self.variables)
+
+    def same(self, a: Expr, b: Expr) -> bool:
+        """Whether two sizes are equal in every instance."""
+        if a == b or not (self._problems and self.is_fixed(a) and self.is_fixed(b)):
+            return a == b
+        return all(problem.constant(a) == problem.constant(b) for problem in self._problems)
+
+    def swapped(self, a: Ref, b: Ref) -> tuple[int, ...]:
+        """The two axes whose indices change places between two cells, if that is all."""
+        if a.name != b.name:
+            return ()
+        axes = tuple(k for k, index in enumerate(a.indices) if index != b.indices[k])
+        crossed = [a.indices[k] for k in axes] == [b.indices[k] for k in reversed(axes)]
+        return axes if len(axes) == 2 and crossed else ()
+
+    def rule(self, rule: Rule) -> str:
+        """A whole rule, without its full stop."""
+        if is_boolean(rule.expr) or (rule.lb is None and rule.ub is None):
+            said = self.claim(rule.condition)
+        else:
+            said = f"{self.number(rule.expr)} is {self.bounds(rule, rule.expr, exactly='')}"
+        scope = self.loops(rule.over, rule.expr, each=True)
+        return f"for {scope}, {said}" if scope else said
+
+    def bounds(self, rule: Rule, of: Expr = ZERO, exactly: str = "exactly ") -> str:
+        """ "exactly 3", "between 2 and 5", "at most n"."""
+        low, high = (None if e is None else self.value(of, e) for e in (rule.lb, rule.ub))
+        if low is None or high is None:
+            return f"at most {high}" if low is None else f"at least {low}"
+        return f"{exactly}{low}" if low == high else f"between {low} and {high}"
+
+    def value(self, cell: Expr, value: Expr) -> str:
+        """A value that `cell` is compared with: its label, if it has one."""
+        label = label_of(Op("eq", (cell, value)), self.labels)
+        return self.number(value) if label is None else label or "blank"
+
+    def number(self, expr: Expr) -> str:
+        """An integer expression."""
+        match expr:
+            case Ref():
+                return self._cell(expr)
+            case Op("abs", (Op("sub", (a, b)),)):
+                return f"the distance between {self.number(a)} and {self.number(b)}"
+            case Op("div" | "mod" as op, (a, b)):
+                return f"{self._factor(a, loose='mul')} {op} {self._factor(b)}"
+            case Call("sum", (Each(body, over),)) if is_boolean(body) and over.loops:
+                things = self.loops(over, body, each=False)
+                return (
+                    f"the number of {things} {'and' if over.where else 'where'} {self.claim(body)}"
+                )
+            case Call("sum", (Items(items),)) if items and all(map(is_boolean, items)):
+                return f"the number that hold of “{'”, “'.join(map(self.claim, items))}”"
+            case Call(function, (items,)) if function in _MEASURES:
+                return f"{_MEASURES[function]} {self.items(items)}"
+        return f"({self.claim(expr)})" if is_boolean(expr) else text(self._atoms(expr))
+
+    def _atoms(self, expr: Expr) -> Expr:
+        """Arithmetic stays a formula. Its other parts become words, printed as an index is."""
+        if isinstance(expr, Op) and expr.op in ("add", "sub", "mul", "neg", "abs"):
+            return Op(expr.op, tuple(map(self._atoms, expr.args)))
+        return expr if isinstance(expr, Const | Index) else Index(self._factor(expr))
+
+    def _factor(self, expr: Expr, loose: str = "") -> str:
+        plain = isinstance(expr, Const | Index | Ref) or is_boolean(expr)
+        plain = plain or (isinstance(expr, Op) and expr.op == loose)
+        return self.number(expr) if plain else f"({self.number(expr)})"
+
+    def _cell(self, ref: Ref) -> str:
+        variable, indices = self.variables.get(ref.name), list(map(self.number, ref.indices))
+        fixed = {k: index.value for k, index in enumerate(ref.indices) if isinstance(index, Const)}
+        if variable and self.model.instances:
+            binding = self.model.instances[-1]
+            if variable.columns and len(fixed) == len(indices):
+                positions = self._problems[-1].positions(ref.name)
+                return variable.columns[positions[tuple(fixed.values())] - np.min(positions)]
+            for axis, index in fixed.items() if variable.axes else ():
+                labels = binding.labels.get(variable.axes[axis].key, ())
+                if index < len(labels) and not variable.axes[axis].ordered:
+                    indices[axis] = labels[index]
+        return f"{ref.name}[{', '.join(indices)}]" if indices else ref.name
+
+    def claim(self, expr: Expr) -> str:
+        """A truth value."""
+        match expr:
+            case Op("ne", (a, b)) if not isinstance(b, Const | Index):
+                return f"{self.number(a)} differs from {self.number(b)}"
+            case Op("eq", (a, b)) if isinstance(b, Ref) and b.name in self.variables:
+                return f"{self.number(a)} equals {self.number(b)}"
+            case Op(op, (a, b)) if op in COMPARISONS:
+                return f"{self.number(a)} {_RELATIONS[op]} {self.value(a, b)}"
+            case Op("and" | "or" as op):
+                return f" {op} ".join(map(self._clause, joined(expr, op)))
+            case Op("implies", (a, b)):
+                return f"if {self.claim(a)}, then {self.claim(b)}"
+            case Op("not", (Call("all_equal", (items,)),)):
+                return f"{self._values(items)} are not all equal"
+            case Op("not", (Op(op) as test,)) if op in COMPARISONS:
+                return self.claim(negated(test))
+            case Op("not", (test,)):
+                return f"it is never the case that {self.claim(test)}"
+            case Call("all_different" | "all_equal" as function, (items,)):
+                return f"{self._values(items)} are {function.replace('_', ' ')}"
+            case Call("circuit", (items,)):
+                return f"the successors {self.items(items)} make one round trip"
+            case Call("any" | "all" as function, (items,)):
+                return f"{'at least one' if function == 'any' else 'each'} holds of {self.items(items)}"
+            case Call("lex_less" | "lex_lesseq" as function, (a, b)):
+                how = "before" if function == "lex_less" else "no later than"
+                return f"in dictionary order, {self.items(a)} comes {how} {self.items(b)}"
+            case Call("no_overlap", (starts, lengths)):
+                lasting = (
+                    self.number(lengths.body) if isinstance(lengths, Each) else self.items(lengths)
+                )
+                return f"tasks that start at {self.items(starts)} and last {lasting} do not overlap"
+            case Table(items, relation):
+                rows = (
+                    self.model.instances[-1].values.get(relation) if self.model.instances else None
+                )
+                size = "" if rows is None else f" {len(rows):,}"
+                return f"{self.items(items)} take one of the{size} combinations in {relation}"
+        return f"{self.number(expr)} is not 0"
+
+    def _clause(self, expr: Expr) -> str:
+        compound = isinstance(expr, Op) and expr.op in ("and", "or", "implies", "not")
+        return f"({self.claim(expr)})" if compound else self.claim(expr)
+
+    def _values(self, items: Vector) -> str:
+        return f"the values {self.items(items)}" if isinstance(items, Each) else self.items(items)
+
+    def items(self, items: Vector) -> str:
+        """A list."""
+        if isinstance(items, Items):
+            return listed(list(map(self.number, items.items)), most=_LONGEST_LIST) or "nothing"
+        over = self.loops(items.over, items.body, each=False)
+        body = (
+            self.number(items.body)
+            if not isinstance(items.body, Call)
+            else self._factor(items.body)
+        )
+        if isinstance(items.body, Op) and items.body.op == "abs":
+            body = text(self._atoms(items.body))
+        return f"{body} over all {over}" if over else body
+
+    def loops(self, over: Generator, body: Node, *, each: bool) -> str:
+        """A generator: "each nurse n and each day d", or "nurses n and days d"."""
+        parts = [self._loop(loop, over, body, each=each) for loop in over.loops]
+        tests = " and ".join(map(self._clause, over.where))
+        return (listed(parts) or "cases" * bool(tests)) + f" where {tests}" * bool(tests)
+
+    def _loop(self, loop: Loop, over: Generator, body: Node, *, each: bool) -> str:
+        noun, start, stop = self._role(loop, body)
+        earlier = (plus(Index(other.name), 1) for other in over.loops if other.stop == stop)
+        span = f" from {self.number(loop.start)} to {self.number(minus(loop.stop, 1))}"
+        if noun and loop.stop == stop and loop.start in earlier:
+            noun, span = f"later {noun}", ""
+        elif noun and (loop.start, loop.stop) == (start, stop):
+            span = ""
+        words = f"each {noun}" if each else plural(noun) if noun else ""
+        return f"{words.strip()} {loop.name}{span}".strip()
+
+    def _role(self, loop: Loop, body: Node) -> tuple[str, Expr, Expr]:
+        """What a loop's index stands for, and the range of all such things."""
+        index = Index(loop.name)
+        for node in walk(body):
+            match node:
+                case Ref(name, indices) if name in self.variables and index in indices:
+                    variable, axis = self.variables[name], indices.index(index)
+                    return nouns_of(variable)[axis], ZERO, variable.shape[axis]
+                case Op("eq" | "ne", (Ref(name), other)) if (
+                    other == index and name in self.variables
+                ):
+                    return "value", self.variables[name].lower, plus(self.variables[name].upper, 1)
+        return counted_by(loop.stop), ZERO, loop.stop
+
+
+def nouns_of(variable: Variable) -> tuple[str, ...]:
+    """What a position on each axis is called, with plain words where the user gave none."""
+    return axis_nouns(variable) or tuple(counted_by(n) or "position" for n in variable.shape)

@@ -1,0 +1,205 @@
+"""Set phrases for what follows what along an axis: patterns, runs, order, mirrored halves."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from modelgen.ir.build import minus, plus
+from modelgen.ir.model import Rule
+from modelgen.ir.nodes import (
+    ONCE,
+    ONE,
+    ZERO,
+    Call,
+    Const,
+    Each,
+    Expr,
+    Generator,
+    Index,
+    Items,
+    Op,
+    Ref,
+    transform,
+)
+from modelgen.report.speech.groups import Group, group_of
+from modelgen.report.speech.literal import Speaker, joined, negated, nouns_of
+from modelgen.report.words import counted, listed, plural
+
+
+@dataclass(frozen=True)
+class _Line:
+    """Cells at fixed steps along one axis, at every place where they fit."""
+
+    group: Group
+    noun: str
+    steps: list[int]
+
+
+def _line(
+    speaker: Speaker, cells: list[Ref], outer: Generator, inner: Generator = ONCE
+) -> _Line | None:
+    first, variable = cells[0], speaker.variables.get(cells[0].name)
+    if variable is None or any(cell.name != first.name for cell in cells):
+        return None
+    moving = [
+        k for k, index in enumerate(first.indices) if any(c.indices[k] != index for c in cells)
+    ]
+    if len(moving) != 1:
+        return None
+    axis, extent = moving[0], variable.shape[moving[0]]
+    for loop in outer.loops:
+        index = Index(loop.name)
+        offsets: dict[Expr, int] = {plus(index, step): step for step in range(32)}
+        steps = [offsets.get(cell.indices[axis], -1) for cell in cells]
+        if min(steps) == 0 and (loop.start, loop.stop) == (ZERO, minus(extent, max(steps))):
+            others = replace(outer, loops=tuple(other for other in outer.loops if other != loop))
+            along = replace(inner, loops=(*inner.loops, replace(loop, stop=extent)))
+            group = group_of(speaker, cells[steps.index(0)], others, along)
+            if group and not group.during:
+                return _Line(group, nouns_of(variable)[axis], steps)
+    return None
+
+
+def _forbidden(condition: Expr) -> list[Expr]:
+    """Tests that may not all hold."""
+    match condition:
+        case Op("not", (together,)):
+            return joined(together, "and")
+        case Op("implies", (given, then)):
+            return [*joined(given, "and"), *_forbidden(then)]
+    return list(map(negated, joined(condition, "or")))
+
+
+def _valued(speaker: Speaker, tests: list[Expr]) -> list[tuple[Ref, str]]:
+    """Each test as a cell and the words for its value, or nothing if one is of another kind."""
+    found = []
+    for test in tests:
+        match test:
+            case Op("eq" | "ne" as op, (Ref() as cell, value)) if speaker.is_fixed(value):
+                found.append((cell, "anything but " * (op == "ne") + speaker.value(cell, value)))
+            case _:
+                return []
+    return found
+
+
+def _nobody(speaker: Speaker, group: Group) -> str:
+    name = group.variable.name
+    if group.each:
+        return f"{group.subject.replace('each', 'no', 1)}{f' of {name}' * (len(speaker.variables) > 1)} has"
+    return f"{group.only or name} never has"
+
+
+def pattern(speaker: Speaker, rule: Rule) -> str | None:
+    """ "No nurse has N followed by E." """
+    tests = _valued(speaker, _forbidden(rule.condition))
+    if len(tests) == 1 and (group := group_of(speaker, tests[0][0], ONCE, rule.over)):
+        return (
+            f"{_nobody(speaker, group)} {tests[0][1]}"
+            if group.across and not group.during
+            else None
+        )
+    line = _line(speaker, [cell for cell, _ in tests], rule.over) if len(tests) > 1 else None
+    if line is None or len(set(line.steps)) < len(tests):
+        return None
+    (at, words), *later = sorted(zip(line.steps, (word for _, word in tests), strict=True))
+    for step, word in later:
+        gap = f" {counted(step - at, line.noun)} later" * (step - at > 1)
+        words += f", then{gap} {word}" if at else f" followed{gap} by {word}"
+        at = step
+    return f"{_nobody(speaker, line.group)} {words}"
+
+
+def exclusion(speaker: Speaker, rule: Rule) -> str | None:
+    """On single cells: "engine = diesel never goes with gearbox = manual." """
+    tests = _forbidden(rule.condition)
+    valued = _valued(speaker, tests)
+    if (
+        rule.over != ONCE
+        or len(valued) < 2
+        or any(isinstance(t, Op) and t.op == "ne" for t in tests)
+    ):
+        return None
+    first, *others = (f"{speaker.number(cell)} = {word}" for cell, word in valued)
+    return f"{first} never goes with {listed(others)}" + " together" * (len(others) > 1)
+
+
+def run(speaker: Speaker, rule: Rule) -> str | None:
+    """ "For each nurse, a run of N lasts at least 2 days, except at either end." """
+    match rule.condition, rule.over.loops[-2:]:
+        case Op("implies", (Op("and", (before, here)), then)), (start, later):
+            valued, index = _valued(speaker, [here]), Index(start.name)
+        case _:
+            return None
+    match later.stop:
+        case Call("min", (Items((extent, Op("add", (first, length)))),)) if (
+            valued and first == index
+        ):
+            moved = [_moved(here, index, to) for to in (minus(index, 1), Index(later.name))]
+        case _:
+            return None
+    fits = (start.start, start.stop, later.start) == (ONE, extent, plus(index, 1))
+    others = replace(rule.over, loops=rule.over.loops[:-2])
+    group = group_of(speaker, valued[0][0], others, Generator((replace(start, start=ZERO),)))
+    if not group or not fits or [negated(before), then] != moved:
+        return None
+    lasting = counted(speaker.number(length), group.across[0])
+    whose = f"for {group.subject}" if group.subject else f"in {group.variable.name}"
+    return f"{whose}, a run of {valued[0][1]} lasts at least {lasting}, except at either end"
+
+
+def _moved(expr: Expr, old: Expr, new: Expr) -> Expr:
+    return transform(expr, lambda part: new if part == old else part)
+
+
+def order(speaker: Speaker, rule: Rule) -> str | None:
+    """ "The values of x strictly increase." and "The rows are in increasing dictionary order." """
+    match rule.condition:
+        case Op("lt" | "le" | "gt" | "ge" | "ne" as op, (Ref() as a, Ref() as b)):
+            line = _line(speaker, [a, b], rule.over)
+        case Call(
+            "lex_less" | "lex_lesseq" as function, (Each(Ref() as a, x), Each(Ref() as b, y))
+        ):
+            line = _line(speaker, [a, b], rule.over, x) if x == y else None
+            if line is None or sorted(line.steps) != [0, 1] or line.group.subject:
+                return None
+            way = "strictly " * (function == "lex_less") + ("de" if line.steps[0] else "in")
+            return f"the {plural(line.noun)} of {a.name} are in {way}creasing dictionary order"
+        case _:
+            return None
+    if line is None or sorted(line.steps) != [0, 1]:
+        return None
+    if op == "ne":
+        return (
+            f"{_nobody(speaker, line.group)} the same value in two consecutive {plural(line.noun)}"
+        )
+    rising = (op in ("lt", "le")) == (line.steps[0] == 0)
+    way = ("strictly increase", "strictly decrease", "never decrease", "never increase")
+    where = f" in {line.group.subject}" * bool(line.group.subject)
+    return f"the values of {a.name}{where} {way[2 * (op in ('le', 'ge')) + (not rising)]}"
+
+
+def mirror(speaker: Speaker, rule: Rule) -> str | None:
+    """ "The second half of the matchdays repeats the first, with home and away swapped." """
+    match rule.condition:
+        case Op("eq", (Ref(name) as a, Ref() as b)) if name == b.name and name in speaker.variables:
+            variable = speaker.variables[name]
+        case _:
+            return None
+    for loop in rule.over.loops:
+        index = Index(loop.name)
+        if index not in a.indices or loop.start != ZERO:
+            continue
+        extent = variable.shape[axis := a.indices.index(index)]
+        ways = {plus(index, loop.stop): "", minus(minus(extent, 1), index): " backwards"}
+        back = Ref(name, (*b.indices[:axis], index, *b.indices[axis + 1 :]))
+        swap, nouns = speaker.swapped(a, back), nouns_of(variable)
+        whole = tuple(replace(p, stop=extent) if p == loop else p for p in rule.over.loops)
+        group = group_of(speaker, a, ONCE, replace(rule.over, loops=whole))
+        half = speaker.same(loop.stop, Op("div", (extent, Const(2))))
+        if half and b.indices[axis] in ways and (swap or back == a) and group and not group.subject:
+            swapped = f", with {nouns[swap[0]]} and {nouns[swap[1]]} swapped" if swap else ""
+            things = plural(nouns[axis])
+            return (
+                f"the second half of the {things} repeats the first{ways[b.indices[axis]]}{swapped}"
+            )
+    return None
