@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -17,10 +18,15 @@ from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 from modelgen.rewrite.cost_objective import cost_of, without_objective
 
-from .script import write
+from .script import Script
 
 if TYPE_CHECKING:
     from .search import Search
+
+_STARTUP = 1.0
+"""Seconds on top of the budget, for building the model."""
+_MENTIONS_A_SECOND = 100_000
+"""More than CPMpy can post. A script cannot be stopped, so one with no hope is not started."""
 
 
 class Cpmpy(Backend):
@@ -38,7 +44,7 @@ class Cpmpy(Backend):
         return f"CP-SAT {version('ortools')} through CPMpy {version('cpmpy')}"
 
     def emit(self, problems: Sequence[Problem], form: str | None = None) -> dict[str, str]:
-        return write(problems, self.templates)
+        return Script(problems).write(self.templates)
 
     def build(self, problem: Problem) -> tuple[Any, dict[str, Any]]:
         """A live CPMpy model, and its variable arrays by name."""
@@ -50,30 +56,42 @@ class Cpmpy(Backend):
     def solve(
         self, problem: Problem, *, limit: int = 1, optimise: bool = False, seconds: float = 60
     ) -> Solutions:
-        script = self._script(problem if optimise else without_objective(problem))
+        posed = problem if optimise else without_objective(problem)
         try:
-            found = self._search(script, problem).solutions(1 if optimise else limit, seconds)
-        except Exception as error:
-            failure = f"CPMpy failed: {reason(f'{type(error).__name__}: {error}')}"
-            return Solutions(np.zeros((0, problem.cells), np.int64), False, failure=failure)
+            with self._search(posed, seconds) as search:
+                found = search.solutions(1 if optimise else limit, seconds)
+        except _Undecided as stop:
+            return Solutions(np.zeros((0, problem.cells), np.int64), False, failure=str(stop))
         if optimise and len(found.assignments):
             complete = found.complete or not problem.optimises
             return replace(found, complete=complete, cost=cost_of(problem, found.cost or 0))
         return found
 
     def verify(self, problem: Problem, assignments: Ints, *, seconds: float = 60) -> list[Verdict]:
-        script = self._script(without_objective(problem))
         near = np.clip(assignments, problem.lower - 1, problem.upper + 1)
         try:
-            return self._search(script, problem).verdicts(near, Deadline(seconds))
-        except Exception:
+            with self._search(without_objective(problem), seconds) as search:
+                return search.verdicts(near)
+        except _Undecided:
             return [None] * len(assignments)
 
-    def _script(self, problem: Problem) -> str:
+    @contextmanager
+    def _search(self, problem: Problem, seconds: float) -> Iterator[Search]:
         self.require()
-        return self.emit([problem])["model.py"]
-
-    def _search(self, script: str, problem: Problem) -> Search:
         from .search import Search
 
-        return Search(script, problem)
+        script, deadline = Script([problem]), Deadline(seconds + _STARTUP)
+        text = script.write(self.templates)["model.py"]
+        if script.listing.survey.mentions > _MENTIONS_A_SECOND * deadline.left():
+            raise _Undecided
+        try:
+            yield Search(text, problem, deadline)
+        except TimeoutError:
+            raise _Undecided from None
+        except Exception as error:
+            cause = reason(f"{type(error).__name__}: {error}")
+            raise _Undecided(f"CPMpy failed: {cause}") from error
+
+
+class _Undecided(Exception):
+    """The time ran out or, if there is a message, the script or the solver failed."""

@@ -28,18 +28,6 @@ _DEEPEST = 12
 """Python allows 20 nested blocks."""
 
 
-def write(problems: Sequence[Problem], templates: Path | None) -> dict[str, str]:
-    """model.py, which holds the last instance, and a data file for each if there are several."""
-    script = _Script(Listing(problems, "CP-SAT", LARGEST))
-    files = {"model.py": render("cpmpy/model.py.j2", templates, **script.parts())}
-    if len(problems) > 1:
-        stems = file_stems(problem.binding.name for problem in problems)
-        for stem, problem in zip(stems, script.listing.problems, strict=True):
-            rows = (f'  "{k}": {json.dumps(v.tolist())}' for k, v in script.data(problem).items())
-            files[f"{stem}.json"] = "{\n" + ",\n".join(rows) + "\n}\n"
-    return files
-
-
 def _line(text: str, depth: int = 1) -> str:
     return wrap(text, _STEP * depth, _STEP, r" (?=for \w+ in |if )")
 
@@ -49,8 +37,24 @@ def _string(text: str) -> str:
     return literal if '"' in text or "'" in text else f'"{literal[1:-1]}"'
 
 
-class _Script(PythonPrinter):
-    def parts(self) -> dict[str, object]:
+class Script(PythonPrinter):
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        super().__init__(Listing(problems, "CP-SAT", LARGEST))
+
+    def write(self, templates: Path | None) -> dict[str, str]:
+        """model.py, which holds the last instance, and a data file for each of several."""
+        problems = self.listing.problems
+        files = {"model.py": render("cpmpy/model.py.j2", templates, **self._parts())}
+        if len(problems) > 1:
+            stems = file_stems(problem.binding.name for problem in problems)
+            for stem, problem in zip(stems, problems, strict=True):
+                rows = (
+                    f'  "{k}": {json.dumps(v.tolist())}' for k, v in self._data(problem).items()
+                )
+                files[f"{stem}.json"] = "{\n" + ",\n".join(rows) + "\n}\n"
+        return files
+
+    def _parts(self) -> dict[str, object]:
         model, last = self.listing.model, self.listing.problems[-1]
         rules = [{"comment": c, "code": self._rule(rule)} for c, rule in self.listing.rules]
         goal = model.objective
@@ -67,10 +71,10 @@ class _Script(PythonPrinter):
             for p in model.parameters
             if p.shape
         ]
-        data = [self._datum(name, value) for name, value in self.data(last).items()]
+        data = [self._datum(name, value) for name, value in self._data(last).items()]
         named = (f"{_string(name)}: {self.ids[name]}" for name in self.listing.variables)
         return {
-            "signature": _line(f"def build({', '.join(self.data(last))}):", 0),
+            "signature": _line(f"def build({', '.join(self._data(last))}):", 0),
             "data": data,
             "arrays": arrays,
             "formulas": formulas,
@@ -84,7 +88,7 @@ class _Script(PythonPrinter):
             "helpers": self.helpers,
         }
 
-    def data(self, problem: Problem) -> dict[str, Ints]:
+    def _data(self, problem: Problem) -> dict[str, Ints]:
         given = (p.name for p in self.listing.model.parameters if p.formula is None)
         return {self.ids[name]: problem.values[name] for name in given}
 

@@ -15,6 +15,9 @@ from modelgen.ir.model import Ints
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 
+_CHUNK = 100
+"""Constraints that are posted between two looks at the clock."""
+
 
 def build(script: str) -> tuple[Any, dict[str, Any]]:
     """The CPMpy model that a script builds for its own data, and its variables by name."""
@@ -25,16 +28,20 @@ def build(script: str) -> tuple[Any, dict[str, Any]]:
 
 
 class Search:
-    """A script's model, posted once."""
+    """A script's model, posted once. Posting past the deadline raises `TimeoutError`."""
 
-    def __init__(self, script: str, problem: Problem) -> None:
+    def __init__(self, script: str, problem: Problem, deadline: Deadline) -> None:
+        self.deadline = deadline
         with warnings.catch_warnings(action="ignore"):
             model, variables = build(script)
             cells = [cell for name in problem.shapes for cell in np.ravel(variables[name])]
             posted = cp.SolverLookup.get("ortools")
             # CPMpy would leave out the cells that no constraint mentions.
             self.cells = [posted.solver_var(cell).index for cell in cells]
-            posted.add(model.constraints)
+            for start in range(0, len(model.constraints), _CHUNK):
+                if deadline.passed():
+                    raise TimeoutError
+                posted.add(model.constraints[start : start + _CHUNK])
             if model.has_objective():
                 posted.objective(model.objective_, model.objective_is_min)
         self.model = posted.native_model
@@ -42,7 +49,7 @@ class Search:
 
     def solutions(self, limit: int, seconds: float) -> Solutions:
         """Up to `limit` solutions, or the best one and its objective value."""
-        solver, found = _solver(seconds), _Collector(self.cells, limit)
+        solver, found = _solver(self.deadline.left(seconds)), _Collector(self.cells, limit)
         several = limit > 1 and not self.model.has_objective()
         solver.parameters.enumerate_all_solutions = several
         status = self._run(solver, found if several else None)
@@ -57,7 +64,7 @@ class Search:
             round(solver.objective_value) if optimised else None,
         )
 
-    def verdicts(self, assignments: Ints, deadline: Deadline) -> list[Verdict]:
+    def verdicts(self, assignments: Ints) -> list[Verdict]:
         """Fix the cells to each assignment in turn. This is much faster than a selector."""
         hint = self.model.proto.solution_hint
         hint.vars.extend(self.cells)
@@ -65,9 +72,9 @@ class Search:
         for row in assignments:
             hint.values.clear()
             hint.values.extend(row.tolist())
-            solver = _solver(deadline.left())
+            solver = _solver(self.deadline.left())
             solver.parameters.fix_variables_to_their_hinted_value = True
-            status = cp_model.UNKNOWN if deadline.passed() else self._run(solver)
+            status = cp_model.UNKNOWN if self.deadline.passed() else self._run(solver)
             verdicts.append(None if status == cp_model.UNKNOWN else status != cp_model.INFEASIBLE)
         return verdicts
 

@@ -30,6 +30,8 @@ class Survey:
     lengths: dict[Generator, Range] = field(default_factory=dict)
     unused: set[str] = field(default_factory=set)
     """The variable arrays with a cell that nothing is sure to mention."""
+    mentions: int = 0
+    """How often a variable occurs once the loops are unrolled."""
     magnitude: int = 0
     """The largest absolute value of a variable or an expression."""
 
@@ -97,6 +99,8 @@ class _Recorder(Space):
 
     def address(self, ref: Ref, tuples: Tuples) -> Term:
         address = super().address(ref, tuples)
-        if ref.name in self.offsets and address.run is None:
-            self.used[address.lower + self.offsets[ref.name]] = True
+        if ref.name in self.offsets:
+            self.found.mentions += tuples.count
+            if address.run is None:
+                self.used[address.lower + self.offsets[ref.name]] = True
         return address
