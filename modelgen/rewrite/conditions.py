@@ -9,6 +9,10 @@ from modelgen.ir.nodes import ZERO, Call, Const, Expr, Items, Op, Operator, Vect
 _OPPOSITE: dict[Operator, Operator] = {
     "eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt",
 }  # fmt: skip
+MIRRORED: dict[Operator, Operator] = {
+    "eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le",
+}  # fmt: skip
+"""Each comparison with its sides swapped."""
 
 
 def items_of(vector: Vector) -> tuple[Expr, ...]:

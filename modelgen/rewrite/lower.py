@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial, reduce
-from typing import Any
 
 import numpy as np
 
@@ -18,24 +17,11 @@ from modelgen.rewrite.builder import Builder
 from modelgen.rewrite.conditions import as_truth, items_of, requirements
 from modelgen.rewrite.decompose import decompose
 from modelgen.rewrite.network import AllDifferent, Network, Relation, Rows, indicator
+from modelgen.rewrite.operators import OPERATORS
 from modelgen.rewrite.sums import Sum, constant, of_table, scope_of, total
 
 _ONE = constant(1)
 _RANGES = {"eq": (0, 0), "lt": (None, -1), "le": (None, 0), "gt": (1, None), "ge": (0, None)}
-
-
-def _remainder(a: Ints, b: Ints) -> Any:
-    # Helpers taken one by one can suggest a zero divisor that no assignment gives.
-    return np.fmod(a, np.where(b == 0, 1, b))
-
-
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "mul": np.multiply, "abs": np.abs, "mod": _remainder,
-    "div": lambda a, b: (a - _remainder(a, b)) // np.where(b == 0, 1, b),
-    "eq": np.equal, "ne": np.not_equal, "lt": np.less, "le": np.less_equal,
-    "gt": np.greater, "ge": np.greater_equal,
-    "and": np.logical_and, "or": np.logical_or, "not": np.logical_not, "implies": np.less_equal,
-}  # fmt: skip
 
 
 def lower(problem: Problem, *, costs: bool = True) -> Network:
@@ -165,7 +151,7 @@ class Lowering(Builder):
                 values = np.arange(self.network.sizes[position]) + self.problem.lower[position]
                 return of_table((position,), values)
             case Op("and" | "or" | "not" | "implies" as op, args):
-                return self.apply(_FUNCTIONS[op], *(self.value(as_truth(arg)) for arg in args))
+                return self.apply(OPERATORS[op], *(self.value(as_truth(arg)) for arg in args))
             case Op(op, args):
                 return self._operator(op, *map(self.value, args))
             case Element(Items(items), index):
@@ -219,12 +205,12 @@ class Lowering(Builder):
             case "mul" if not first.parts or not second.parts:
                 return first * second.constant if first.parts else second * first.constant
             case "mul" | "div" | "mod":
-                return self.apply(_FUNCTIONS[op], first, second)
+                return self.apply(OPERATORS[op], first, second)
         return self._compare(op, first, second)
 
     def _compare(self, op: str, left: Sum, right: Sum) -> Sum:
         if self.small(left, right):
-            return self.apply(_FUNCTIONS[op], left, right)
+            return self.apply(OPERATORS[op], left, right)
         if op == "ne":
             return _ONE - self._compare("eq", left, right)
         least, most = _RANGES[op]

@@ -1,0 +1,83 @@
+"""Run ACE and the official solution checker, from the jar in the pycsp3 package."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from importlib import util
+from pathlib import Path
+from typing import NamedTuple
+
+from modelgen.backend import process
+
+_JAVA = ("-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:TieredStopAtLevel=1", "-Xss64m")
+_SOLUTION = re.compile(
+    r"^v +(<instantiation .*<values>(.*)</values> *</instantiation>)", re.MULTILINE
+)
+
+
+class Answer(NamedTuple):
+    """Each solution as ACE wrote it, and as the values of all variables."""
+
+    instantiations: list[str]
+    rows: list[list[int]]
+    complete: bool
+    failure: str
+
+    @property
+    def cost(self) -> int | None:
+        """The objective's value in the last solution."""
+        found = re.search(r"cost='(-?\d+)'", "".join(self.instantiations[-1:]))
+        return int(found[1]) if found else None
+
+
+def jar() -> Path | None:
+    """Where ACE is. pycsp3 is never imported: it reads `sys.argv` and patches built-in types."""
+    spec = util.find_spec("pycsp3")
+    folders = spec.submodule_search_locations or [] if spec else []
+    return max((j for f in folders for j in Path(f).glob("solvers/ace/ACE*.jar")), default=None)
+
+
+def missing() -> str | None:
+    """How to install what is not there."""
+    if jar() is None:
+        return "install ACE with: pip install 'modelgen[xcsp3]'"
+    return None if shutil.which("java") else "install Java 11 or later (apt install default-jre)"
+
+
+def search(text: str, limit: int | None, seconds: float) -> Answer:
+    """Up to `limit` solutions or, with no limit, better and better ones."""
+    budget = max(int(min(seconds, 1e6) * 1000), 1)
+    options = ["-npc", "-v=-1", "-xe", "-ev", f"-t={budget}", f"-s={limit or 'all'}"]
+    done = _java("main.Head", "model.xml", *options, files={"model.xml": text}, seconds=seconds)
+    found = _SOLUTION.findall(done.stdout)
+    failure = done.failure
+    if not done.timed_out and (
+        "! ERROR" in done.stdout or not re.search(r"^s [A-Z]", done.stdout, re.MULTILINE)
+    ):
+        failure = f"ACE gave no answer: {process.reason(done.stdout + done.stderr)}"
+    if any("*" in values for _, values in found):
+        return Answer([], [], False, "ACE left a variable without a value; check the template")
+    complete = not failure and "d COMPLETE EXPLORATION" in done.stdout
+    return Answer([whole for whole, _ in found], [_values(v) for _, v in found], complete, failure)
+
+
+def objection(text: str, instantiation: str, seconds: float) -> str:
+    """What the official checker has against a solution. It is empty if the checker accepts it."""
+    files = {"model.xml": text, "solution.xml": instantiation}
+    done = _java("org.xcsp.parser.callbacks.SolutionChecker", *files, files=files, seconds=seconds)
+    if re.search(r"^OK\b", done.stdout, re.MULTILINE):
+        return ""
+    reason = done.failure or process.reason(done.stdout + done.stderr)
+    return f"the XCSP3 checker does not accept ACE's solution: {reason}"
+
+
+def _java(main: str, *args: str, files: dict[str, str], seconds: float) -> process.Finished:
+    command = ["java", *_JAVA, "-cp", str(jar()), main, *args]
+    return process.run(command, files, seconds=seconds + process.GRACE)
+
+
+def _values(text: str) -> list[int]:
+    """`2x4` stands for four twos."""
+    runs = (word.partition("x") for word in text.split())
+    return [int(value) for value, _, times in runs for _ in range(int(times or 1))]

@@ -1,0 +1,55 @@
+"""Emit XCSP3, and solve the emitted text with ACE."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from modelgen.backend.protocol import Backend, Solutions
+from modelgen.errors import SolverError
+from modelgen.ir.problem import Problem
+
+from ..instances import files, matrix
+from . import ace
+from .printer import write
+
+_CHECK = 10
+"""The least time that the checker is given, so that a search may use all of its own."""
+
+
+class Xcsp3(Backend):
+    """Native: intension, extension, sum, count, element, minimum, maximum, nValues, allDifferent,
+    allEqual, lex, circuit and noOverlap. A global inside logic is decomposed."""
+
+    name = "xcsp3"
+    formats = ("xcsp3",)
+
+    def missing(self) -> str | None:
+        return ace.missing()
+
+    def version(self) -> str:
+        jar = ace.jar()
+        return jar.stem.replace("-", " ") if jar else "ACE"
+
+    def emit(self, problems: Sequence[Problem], form: str | None = None) -> dict[str, str]:
+        return files(problems, lambda problem: {"xml": write(problem, self.templates).text})
+
+    def solve(
+        self, problem: Problem, *, limit: int = 1, optimise: bool = False, seconds: float = 60
+    ) -> Solutions:
+        """A lone solution or an optimum also has to pass the official checker."""
+        if advice := self.missing():
+            raise SolverError(advice)
+        text, scale = write(problem, self.templates, costs=optimise)
+        improving = optimise and problem.optimises
+        answer = ace.search(text, None if improving else 1 if optimise else limit, seconds)
+        rows = answer.rows[-1:] if optimise else answer.rows
+        objection = ""
+        if any(len(row) < problem.cells for row in rows):
+            objection = "ACE's solutions have too few variables; check the template"
+        elif rows and (optimise or limit == 1):
+            objection = ace.objection(text, answer.instantiations[-1], max(seconds, _CHECK))
+        if objection:
+            return Solutions(matrix(problem, []), False, failure=objection)
+        cost = (answer.cost or 0) * scale if optimise and rows else None
+        complete = answer.complete or (optimise and not improving and bool(rows))
+        return Solutions(matrix(problem, rows), complete, cost, answer.failure)

@@ -1,0 +1,217 @@
+"""The constraints and the objective of an XCSP3 instance. A rule becomes a global where it can."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from modelgen.ir.ground import ground
+from modelgen.ir.model import FORBIDDEN, CostTable, Ints
+from modelgen.ir.nodes import (
+    COMPARISONS,
+    ONE,
+    ZERO,
+    Call,
+    Cell,
+    Const,
+    Element,
+    Expr,
+    Items,
+    Op,
+    Table,
+)
+from modelgen.rewrite.conditions import MIRRORED, items_of, requirements
+from modelgen.rewrite.decompose import decompose
+from modelgen.rewrite.weighted import weighted
+
+from .constraints import numbers
+from .shapes import is_term, is_test
+from .tabulate import scope_of, tabulate
+from .trees import GLOBALS, WIDTH, Trees
+from .variables import fit
+
+
+class Goal(NamedTuple):
+    """The objective element. `evaluate.cost` is its value times `scale`."""
+
+    sense: str
+    type: str
+    items: str
+    coeffs: str
+    scale: int
+
+
+class Instance(Trees):
+    """Adds constraints to `out`."""
+
+    def require(self, condition: Expr) -> None:
+        """Add the constraints that make a ground expression true."""
+        match condition:
+            case Op("and", (Op("ge", (total, Const(low))), Op("le", (same, Const(high))))):
+                terms, constant = self.resolve(*weighted(total)) if total == same else ({}, 0)
+                if len(terms) > WIDTH:
+                    least, most = self.span(terms)
+                    if least < low - constant < high - constant < most:
+                        return self.sum(terms, f"(in,{low - constant}..{high - constant})")
+        for part in requirements(condition):
+            self._require(part)
+        return None
+
+    def charge(self, table: CostTable, *, costs: bool) -> Expr:
+        """Add a cost table, and give its cost. Without `costs`, only what it forbids is added."""
+        scope = self.problem.scope(table)
+        cells, allowed = list(map(Cell, scope)), table.costs != FORBIDDEN
+        values, lower = np.unique(table.costs[allowed]).tolist(), self.problem.lower[list(scope)]
+        if costs and len(values) > 1:
+            helper = self.variables.fresh(tuple(values))
+            rows = np.column_stack([np.argwhere(allowed) + lower, table.costs[allowed]])
+            self.out.extension([*cells, helper], rows)
+            return helper
+        if not values:
+            self._contradict()
+        elif not allowed.all():
+            sparse = bool(allowed.mean() < 0.5)
+            self.out.extension(cells, np.argwhere(allowed == sparse) + lower, allowed=sparse)
+        return Const(values[0]) if costs and values else ZERO
+
+    def goal(self, charges: Sequence[Expr]) -> Goal:
+        """The objective in the user's own terms or, with cost tables, the whole cost."""
+        model = self.problem.model
+        expr = ground(self.problem, model.objective.expr)[0] if model.objective else ZERO
+        sense: str = model.objective.sense if model.objective else "minimize"
+        scale = 10**model.precision * (-1 if sense == "maximize" else 1)
+        if charges:
+            expr = Call("sum", (Items((Op("mul", (expr, Const(scale))), *charges)),))
+            sense, scale = "minimize", 1
+        match expr:
+            case Call(function, (Items(items),)) if function in GLOBALS and len(items) > WIDTH:
+                return Goal(sense, GLOBALS[function], self.out.listed(self.cells(items)), "", scale)
+        terms, constant = self.resolve(*weighted(expr))
+        if constant or not terms:
+            terms[Const(constant)] = 1
+        self.span(terms)
+        listed = self.out.listed(self.cells(terms))
+        if list(terms.values()) == [1]:
+            return Goal(sense, "", listed, "", scale)
+        coeffs = "" if set(terms.values()) == {1} else numbers(terms.values())
+        return Goal(sense, "sum", listed, coeffs, scale)
+
+    def anchor(self) -> None:
+        """Mention every variable. Solvers drop those in no constraint, and then count too few."""
+        variables = self.variables
+        if not variables.names:
+            variables.fresh(range(1))
+        for position, domain in enumerate(variables.domains):
+            if position not in variables.used:
+                self.out.intension(Op("ge", (Cell(position), Const(domain[0]))))
+
+    def _require(self, condition: Expr) -> None:
+        match condition:
+            case Op(op, (left, right)) if op in COMPARISONS:
+                self._compare(condition, left, right)
+            case Call("any", (Items(items),)) if len(items) > WIDTH:
+                self.require(Op("ge", (Call("sum", (Items(items),)), ONE)))
+            case Call("all_different", (Items(items),)) if len(items) > 4 or self._alike(items):
+                self.out.add("allDifferent", self.terms(items))
+            case Call("all_equal", (Items(items),)) if len(items) > 2:
+                self.out.add("allEqual", self.cells(items))
+            case Call("circuit", (Items(items),)) if len(items) > 1:
+                self._circuit(items)
+            case Call("lex_less" | "lex_lesseq", (Items(xs), Items(ys))) if len(xs) > 1:
+                cells = self.cells((*xs, *ys))
+                halves = (
+                    ("list", self.out.listed(half)) for half in (cells[: len(xs)], cells[len(xs) :])
+                )
+                operator = "lt" if condition.function == "lex_less" else "le"
+                self.out.pair("lex", *halves, ("operator", operator))
+            case Call("no_overlap", (Items(starts), Items(lengths))) if len(starts) > 1 and (
+                durations := _durations(lengths)
+            ):
+                cells = self.cells(starts)
+                self.span({Op("add", pair): 1 for pair in zip(cells, lengths, strict=True)})
+                self.out.add("noOverlap", cells, main="origins", lengths=numbers(durations))
+            case Call(function, _) if function != "any":
+                self.require(decompose(condition, self.problem))
+            case Table():
+                self._table(condition, allowed=True)
+            case Op("not", (Table() as table,)):
+                self._table(table, allowed=False)
+            case _:
+                self._intension(condition)
+
+    def _alike(self, items: Sequence[Expr]) -> bool:
+        """Cells with one domain. ACE 2.6 fails on any other all-different of three or four."""
+        cells = {item.position for item in items if isinstance(item, Cell)}
+        domains = {self.variables.domains[cell] for cell in cells}
+        return len(cells) == len(items) > 2 and len(domains) == 1
+
+    def _intension(self, condition: Expr) -> None:
+        tree = self.tree(condition)
+        if isinstance(tree, Const):
+            return None if tree.value else self._contradict()
+        if is_test(tree) or not self.small(tree):
+            return self.out.intension(tree)
+        scope, rows, holds = tabulate(self.variables.domains, tree)
+        sparse = bool(holds.mean() < 0.5)
+        return self.out.extension(scope, rows[holds == sparse], allowed=sparse)
+
+    def _contradict(self) -> None:
+        a, b = self.variables.fresh(range(2)), self.variables.fresh(range(2))
+        self.out.intension(Op("lt", (a, b)))
+        self.out.intension(Op("lt", (b, a)))
+
+    def _compare(self, test: Op, left: Expr, right: Expr) -> None:
+        for lookup, value in ((left, right), (right, left)):
+            if test.op == "eq" and isinstance(lookup, Element) and isinstance(value, Const | Cell):
+                return self.element(lookup.items.items, lookup.index, self.tree(value))
+        terms, constant = self.resolve(*weighted(Op("sub", (left, right))))
+        if not terms:
+            return self._intension(Op(test.op, (Const(int(np.sign(constant))), ZERO)))
+        if list(terms.values()) in ([1], [-1]):
+            ((term, sign),) = terms.items()
+            plain = Op(test.op if sign > 0 else MIRRORED[test.op], (term, Const(-sign * constant)))
+            return self._plain(plain)
+        if sorted(terms.values()) == [-1, 1] and all(isinstance(term, Cell) for term in terms):
+            y, x = sorted(terms, key=terms.__getitem__)
+            return self._plain(Op(test.op, (Op("add", (x, Const(constant))) if constant else x, y)))
+        if len(terms) <= WIDTH and not all(map(is_term, terms)) and self.small(*terms):
+            return self._intension(test)
+        return self.sum(terms, f"({test.op},{{}})", Const(fit(-constant)))
+
+    def _plain(self, test: Op) -> None:
+        """A comparison of trees. Between two variables it needs no table to be checked."""
+        self.variables.bounds(test)
+        if is_test(test) and len(scope_of(test)) == 2:
+            self.out.intension(test)
+        else:
+            self._intension(test)
+
+    def _circuit(self, successors: Sequence[Expr]) -> None:
+        """XCSP3's circuit leaves out each position that is its own successor."""
+        cities = range(len(successors))
+        cells = self.cells(successors)
+        for city, cell in enumerate(cells):
+            if list(self.values(cell)) != list(cities):
+                cells[city] = self.variables.fresh(cities)
+                self.out.intension(Op("eq", (cells[city], cell)))
+        self.out.add("circuit", cells)
+        for city, cell in enumerate(cells):
+            self.out.intension(Op("ne", (cell, Const(city))))
+
+    def _table(self, table: Table, *, allowed: bool) -> None:
+        cells = self.cells(items_of(table.items))
+        rows: Ints = self.problem.values[table.relation]
+        inside = [np.isin(column, self.values(c)) for column, c in zip(rows.T, cells, strict=True)]
+        rows = np.unique(rows[np.all(inside, axis=0)], axis=0)
+        if len(rows):
+            self.out.extension(cells, rows, allowed=allowed)
+        elif allowed:
+            self._contradict()
+
+
+def _durations(lengths: Sequence[Expr]) -> list[int]:
+    """The lengths if all are positive constants. For others, XCSP3's meaning is not ours."""
+    values = [length.value if isinstance(length, Const) else 0 for length in lengths]
+    return values if min(values) > 0 else []

@@ -1,0 +1,39 @@
+"""The trees that are written in functional notation. Any other small tree becomes a table.
+
+These are the forms that competition instances use. ACE 2.6 matches trees against patterns, and on
+rarer forms it crashes, repeats solutions or drops the constraint.
+"""
+
+from __future__ import annotations
+
+from modelgen.ir.nodes import COMPARISONS, Cell, Const, Expr, Op
+
+
+def is_term(tree: Expr) -> bool:
+    """Whether the tree may be an item of a global, or define a variable."""
+    match tree:
+        case Cell() | Op("add" | "sub", (Cell(), Const())):
+            return True
+        case Op(op, (Cell(), Const())):
+            return op in COMPARISONS
+        case (
+            Op("add" | "sub" | "eq" | "ne", (Cell() as x, Cell() as y))
+            | Op("abs", (Op("sub", (Cell() as x, Cell() as y)),))
+            | Op("add", (Op("mul", (Cell() as x, Const())), Cell() as y))
+        ):
+            return x != y
+    return False
+
+
+def is_test(tree: Expr) -> bool:
+    """Whether the tree may be a constraint."""
+    if not isinstance(tree, Op) or tree.op not in COMPARISONS:
+        return False
+    match tree.args:
+        case Cell(), Const():
+            return True
+        case (Cell() as x, Cell() as y) | (Op("add", (Cell() as x, Const())), Cell() as y):
+            return x != y
+        case Op("abs", (Op("sub", (Cell() as x, Cell() as y)),)), Const(distance):
+            return x != y and distance > 0
+    return False

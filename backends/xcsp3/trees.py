@@ -1,0 +1,243 @@
+"""From ground expressions to the small trees that XCSP3 can write in functional notation.
+
+What a tree cannot hold, and what would make it wide, is the value of a helper variable.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+import numpy as np
+
+from modelgen.ir.build import plus
+from modelgen.ir.nodes import (
+    LOGIC,
+    ONE,
+    ZERO,
+    Call,
+    Cell,
+    Const,
+    Element,
+    Expr,
+    Items,
+    Op,
+    Table,
+)
+from modelgen.ir.problem import Problem
+from modelgen.rewrite.conditions import MIRRORED, as_truth
+from modelgen.rewrite.decompose import decompose
+from modelgen.rewrite.weighted import weighted
+
+from .constraints import Constraints, numbers
+from .shapes import is_term
+from .tabulate import is_small, tabulate
+from .variables import Domain, Variables, fit, interval
+
+WIDTH = 3
+"""The longest list in a tree. A solver may try every combination of a tree's variables."""
+GLOBALS = {"min": "minimum", "max": "maximum", "distinct": "nValues"}
+
+
+class Trees:
+    """Equal expressions share their helpers."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.variables = problem, Variables(problem)
+        self.out = Constraints(self.variables)
+        self._trees: dict[Expr, Expr] = {}
+        self._cells: dict[Expr, Cell] = {}
+
+    def tree(self, expr: Expr) -> Expr:
+        """A tree with the value of a ground expression. It is small, or a term, or one operator
+        over different variables."""
+        if (known := self._trees.get(expr)) is None:
+            known = self._tree(expr)
+            values = self.values(known)
+            known = self._trees[expr] = Const(values[0]) if len(values) == 1 else known
+        return known
+
+    def small(self, *trees: Expr) -> bool:
+        """Whether one table over their variables is cheap."""
+        return is_small(self.variables.domains, *trees)
+
+    def values(self, tree: Expr) -> Domain:
+        """The values that a tree may take: exactly, if it is small."""
+        low, high = self.variables.bounds(tree)
+        if isinstance(tree, Cell):
+            return self.variables.domains[tree.position]
+        if low == high or not self.small(tree):
+            return range(low, high + 1)
+        return tuple(np.unique(tabulate(self.variables.domains, tree)[2]).tolist())
+
+    def cell(self, tree: Expr) -> Cell:
+        """A variable with the value of a tree."""
+        if isinstance(tree, Cell):
+            return tree
+        if tree not in self._cells:
+            self._cells[tree] = self.copy(tree)
+        return self._cells[tree]
+
+    def copy(self, tree: Expr) -> Cell:
+        """A new variable that equals a tree."""
+        helper = self.variables.fresh(values := self.values(tree))
+        if len(values) == 1:
+            return helper
+        if is_term(tree) or not self.small(tree):
+            self.out.intension(Op("eq", (helper, tree)))
+        else:
+            scope, rows, results = tabulate(self.variables.domains, tree)
+            self.out.extension([*scope, helper], np.column_stack([rows, results]))
+        return helper
+
+    def cells(self, items: Iterable[Expr]) -> list[Expr]:
+        """A different variable for each ground expression."""
+        cells: dict[Expr, None] = {}
+        for item in items:
+            cell = self.cell(self.tree(item))
+            cells[self.copy(cell) if cell in cells else cell] = None
+        return list(cells)
+
+    def terms(self, items: Sequence[Expr]) -> list[Expr]:
+        """The list of a global that also takes trees."""
+        trees = [self.tree(item) for item in items]
+        if len(set(trees)) < len(trees):
+            return self.cells(items)
+        return [t if is_term(t) or self._is_product(t) else self.cell(t) for t in trees]
+
+    def sum(self, terms: dict[Expr, int], condition: str, *args: Expr) -> None:
+        """Add the constraint that a weighted sum of ground expressions meets a condition."""
+        factors, trees = list(terms.values()), [self.tree(term) for term in terms]
+        self.span(terms)
+        tests = [tree.args for tree in trees if isinstance(tree, Op) and tree.op == "eq"]
+        if len(tests) == len(trees) > 1 and set(factors) == {1}:
+            cells, values = zip(*tests, strict=True)
+            if len(set(values)) == 1 and isinstance(values[0], Const) and _different_cells(cells):
+                self.out.add("count", cells, values[0], *args, values="{}", condition=condition)
+                return
+        coeffs = {} if set(factors) == {1} else {"coeffs": numbers(factors)}
+        self.out.add("sum", self.terms(list(terms)), *args, **coeffs, condition=condition)
+
+    def resolve(self, weights: dict[Expr, int], constant: int) -> tuple[dict[Expr, int], int]:
+        """A weighted sum of ground expressions as one of different trees, none of them constant."""
+        terms: dict[Expr, int] = {}
+        for tree, factor in zip(map(self.tree, weights), weights.values(), strict=True):
+            if isinstance(tree, Const):
+                constant += factor * tree.value
+            else:
+                terms[tree] = terms.get(tree, 0) + factor
+        return {tree: factor for tree, factor in terms.items() if factor}, constant
+
+    def span(self, terms: dict[Expr, int]) -> tuple[int, int]:
+        """The limits of a weighted sum. It is refused if a partial sum could overflow."""
+        bounds = self.variables.bounds
+        parts = [interval("mul", [bounds(self.tree(t)), (fit(k), k)]) for t, k in terms.items()]
+        fit(sum(max(-low, high) for low, high in parts))
+        return interval("sum", parts)
+
+    def element(self, items: Sequence[Expr], index: Expr, value: Expr) -> None:
+        """Add the constraint that `items[index]` is `value`, a variable or a constant."""
+        data = [fit(item.value) for item in items if isinstance(item, Const)]
+        *options, place = self.cells([*items, index] if len(data) < len(items) else [index])
+        self.out.add("element", options or items, place, value, index="{}", value="{}")
+
+    def _tree(self, expr: Expr) -> Expr:
+        match expr:
+            case Const() | Cell():
+                return expr
+            case Op("add" | "sub" | "neg" | "mul", _) | Call("sum", _) if (
+                linear := self._linear(expr)
+            ) is not None:
+                return linear
+            case Op("div" | "mod", _):
+                return self._divide(expr)
+            case Op("abs", (Op("sub", (Cell(), Cell())) as gap,)) if is_term(gap):
+                return expr
+            case Op(op, args):
+                trees = self._narrow(map(as_truth, args) if op in LOGIC else args)
+                if op in MIRRORED and isinstance(trees[0], Const):
+                    return Op(MIRRORED[op], trees[::-1])
+                return Op(op, trees)
+            case Element(Items(items), index):
+                helper = self.variables.fresh(self._choices(items))
+                self.element(items, index, helper)
+                return helper
+            case Call("any" | "all" as function, (Items(items),)):
+                truths = tuple(map(as_truth, items))
+                if 1 < len(items) <= WIDTH:
+                    return Call(function, (Items(self._narrow(truths)),))
+                needed = ONE if function == "any" else Const(len(items))
+                return self.tree(Op("ge", (Call("sum", (Items(truths),)), needed)))
+            case Call("min" | "max", (Items((only,)),)):
+                return self.tree(only)
+            case Call("min" | "max", (Items(items),)) if len(items) <= WIDTH and self.small(
+                *(trees := tuple(map(self.tree, items)))
+            ):
+                return Call(expr.function, (Items(trees),))
+            case Call(function, (Items(items),)) if function in GLOBALS and (
+                len(items) > WIDTH or function != "distinct"
+            ):
+                listed = self.cells(items)
+                ends = [self.variables.bounds(item) for item in listed]
+                low, high = (1, len(items)) if function == "distinct" else interval(function, ends)
+                helper = self.variables.fresh(range(low, high + 1))
+                self.out.add(GLOBALS[function], listed, helper, condition="(eq,{})")
+                return helper
+            case Call("all_different", (Items(items) as listed_items,)) if len(items) > WIDTH:
+                return self.tree(Op("eq", (Call("distinct", (listed_items,)), Const(len(items)))))
+        assert isinstance(expr, Call | Table)
+        return self.tree(decompose(expr, self.problem))
+
+    def _linear(self, expr: Expr) -> Expr | None:
+        """A tree for a weighted sum, or None for a product of two variables."""
+        weights, constant = weighted(expr)
+        if expr in weights:
+            return None
+        terms, constant = self.resolve(weights, constant)
+        parts = [t if k == 1 else Op("mul", (t, Const(k))) for t, k in terms.items()]
+        if len(terms) == 2 and sorted(terms.values()) == [-1, 1]:
+            parts = [Op("sub", tuple(sorted(terms, key=lambda term: -terms[term])))]
+        if len(terms) <= WIDTH:
+            tree = plus(reduce(lambda a, b: Op("add", (a, b)), parts), constant) if parts else None
+            if tree is None or is_term(tree) or self.small(tree):
+                return Const(constant) if tree is None else tree
+        low, high = self.span(terms)
+        self.sum(terms, "(eq,{})", helper := self.variables.fresh(range(low, high + 1)))
+        return plus(helper, constant)
+
+    def _is_product(self, tree: Expr) -> bool:
+        """Whether it multiplies two different 0/1 variables."""
+        match tree:
+            case Op("mul", (Cell() as x, Cell() as y)):
+                return x != y and self.variables.bounds(x) == self.variables.bounds(y) == (0, 1)
+        return False
+
+    def _narrow(self, args: Iterable[Expr]) -> tuple[Expr, ...]:
+        """Trees for the operands. If together they are not small, each is its own variable."""
+        trees = [self.tree(arg) for arg in args]
+        if self.small(*trees):
+            return tuple(trees)
+        cells = iter(self.cells(tree for tree in trees if not isinstance(tree, Const)))
+        return tuple(tree if isinstance(tree, Const) else next(cells) for tree in trees)
+
+    def _choices(self, items: Sequence[Expr]) -> Domain:
+        ends = [self.variables.bounds(self.tree(item)) for item in items]
+        if all(low == high for low, high in ends):
+            return tuple(sorted({low for low, _ in ends}))
+        return range(min(low for low, _ in ends), max(high for _, high in ends) + 1)
+
+    def _divide(self, expr: Op) -> Expr:
+        """ACE divides only what is not negative, so signs are taken off and put back."""
+        a, b = self._narrow(expr.args)
+        if self.small(a, b):
+            return Op(expr.op, (a, b))
+        negative = self.variables.bounds(b)[0] < 0
+        if not negative and self.variables.bounds(a)[0] >= 0:
+            return Op(expr.op, (a, b))
+        sign = Op("sub", (ONE, Op("mul", (Op("lt", (a, ZERO)), Const(2)))))
+        result = Op("mul", (sign, Op(expr.op, (Op("abs", (a,)), Op("abs", (b,))))))
+        return self.tree(Op("neg", (result,)) if negative and expr.op == "div" else result)
+
+
+def _different_cells(items: Sequence[Expr]) -> bool:
+    return len({item for item in items if isinstance(item, Cell)}) == len(items)
