@@ -31,6 +31,8 @@ class Tuples:
 class Space:
     """A flat assignment lists the arrays in order, and each array in row-major order."""
 
+    ground_limit = limits.GROUND
+
     def __init__(
         self,
         values: Mapping[str, Ints],
@@ -78,7 +80,7 @@ class Space:
         for loop in over.loops:
             start = self.static(loop.start, tuples)
             lengths = np.maximum(self.static(loop.stop, tuples) - start, 0)
-            limits.require(int(lengths.sum(dtype=float)), limits.GROUND, "terms in one rule")
+            limits.require(int(lengths.sum(dtype=float)), self.ground_limit, "terms in one rule")
             rows = np.repeat(np.arange(tuples.count), lengths)
             tuples, parents = tuples.take(rows), parents[rows]
             shift = start - np.cumsum(lengths) + lengths

@@ -26,6 +26,7 @@ from modelgen.ir.nodes import (
 
 Labels = Mapping[str, tuple[str, ...]]
 
+_ONCE = "for _ in once "  # Python's syntax has no comprehension without a loop.
 _COMPARE, _ATOM = 4, 8
 _INFIX = {
     "or": ("or", 1), "and": ("and", 2),
@@ -59,7 +60,8 @@ def rule_text(rule: Rule, labels: Labels | None = None) -> str:
         body = " <= ".join(printer.show(e, _COMPARE + 1) for e in (rule.lb, rule.expr, rule.ub))
     else:
         body = printer.show(rule.condition)
-    return f"{body} {generator_text(rule.over, labels)}".rstrip()
+    loops = _ONCE if rule.over.where and not rule.over.loops else ""
+    return f"{body} {loops}{generator_text(rule.over, labels)}".rstrip()
 
 
 @dataclass(frozen=True)
@@ -85,8 +87,7 @@ class _Printer:
     def vector(self, vector: Vector, *, alone: bool = False) -> str:
         if isinstance(vector, Items):
             return f"[{', '.join(map(self.show, vector.items))}]"
-        # Python's syntax has no comprehension without a loop.
-        loops = "" if vector.over.loops else "for _ in once "
+        loops = "" if vector.over.loops else _ONCE
         body = f"{self.within(vector.over).show(vector.body)} {loops}{self.generator(vector.over)}"
         return body.rstrip() if alone else f"[{body.rstrip()}]"
 
