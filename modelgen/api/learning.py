@@ -82,9 +82,11 @@ def learn(
     model = worded(
         directed(replace(model, reading=model.reading or dataset.reading), options.sense)
     )
+    # Cost tables fit one size, so their model may keep only some of the instances.
+    instances = iter(dataset.instances)
     pairs = [
-        (Problem(model, binding), align(model, instance, binding))
-        for binding, instance in zip(model.instances, dataset.instances, strict=True)
+        (Problem(model, b), align(model, next(i for i in instances if i.name == b.name), b))
+        for b in model.instances
     ]
     account = Account.of(dataset.summary, pairs)
     if options.prune or options.verify:

@@ -25,7 +25,7 @@ _PHRASES = (
 )
 """Each words a rule of its own shape, and gives None for any other."""
 
-_OPENINGS = ("each ", "no ", "the ", "for ", "if ", "it ", "in ", "at ", "tasks ")
+_OPENINGS = ("each ", "no ", "the ", "for ", "if ", "it ", "in ")
 
 _speaker = lru_cache(maxsize=1)(Speaker)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Rule
@@ -23,7 +23,7 @@ def _place(speaker: Speaker, group: Group) -> str:
 
 
 def _during(group: Group) -> str:
-    return f" in any {group.during}" if group.during else ""
+    return f" in {group.during}" if group.during else ""
 
 
 def _every_value(speaker: Speaker, test: Op, over: Generator) -> Generator | None:
@@ -67,8 +67,8 @@ def count(speaker: Speaker, rule: Rule) -> str | None:
         and rule.ub == minus(group.window, 1)
         and group.each
     ):
-        nobody = place.replace("each", "no", 1)
-        return f"{nobody} has {group.during} {'of' if op == 'eq' else 'without'} {word}"
+        nobody, stretch = place.replace("each", "no", 1), group.during.removeprefix("any ")
+        return f"{nobody} has {stretch} {'of' if op == 'eq' else 'without'} {word}"
     amount = speaker.bounds(rule)
     units = group.unit if amount.endswith(" 1") else plural(group.unit)
     if op == "ne":
@@ -166,6 +166,7 @@ def variety(speaker: Speaker, rule: Rule) -> str | None:
     if function == "all_equal":
         return f"{place} has one value throughout{during}"
     if place.startswith("each "):
+        during = during.replace("each", "any", 1)
         return f"{place.replace('each', 'no', 1)} has the same value twice{during}"
     return f"the values of {place} are all different{during}"
 
@@ -176,7 +177,8 @@ def tour(speaker: Speaker, rule: Rule) -> str | None:
         case Call("circuit", (Each(Op("sub", (cell, Const())) | cell, inner),)):
             if (group := group_of(speaker, cell, rule.over, inner)) and not group.during:
                 stop = "position" if group.unit == "cell" else group.unit
-                return f"the successors in {_place(speaker, group)} make one round trip through every {stop}"
+                place = _place(speaker, group)
+                return f"the successors in {place} make one round trip through every {stop}"
     return None
 
 
@@ -188,7 +190,7 @@ def apart(speaker: Speaker, rule: Rule) -> str | None:
         ):
             group = group_of(speaker, cell, rule.over, inner)
             if group and not group.during and over == inner and same in (at, ()):
-                tasks = "tasks" if group.unit == "cell" else plural(group.unit)
+                tasks = "Tasks" if group.unit == "cell" else plural(group.unit).capitalize()
                 within = group.subject.replace("each group with", "with", 1)
                 within = within if within.startswith("with") or not within else f"in {within}"
                 return f"{tasks} {within} do not overlap, by their {start} and {length}".replace(

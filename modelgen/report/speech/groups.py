@@ -25,7 +25,7 @@ class Group:
     """The nouns of the axes along which a group runs."""
     window: Expr | None = None
     during: str = ""
-    """For a window: "5 consecutive days"."""
+    """"any 5 consecutive days", "each block of 7 days"."""
 
     @property
     def subject(self) -> str:
@@ -66,6 +66,8 @@ class _Matcher:
             return None
         if len(self.sides) == 2:
             group.each.append(f"{self.sides[0][0]} by {self.sides[1][0]} block")
+        elif len(self.sides) == 1 and group.each and not group.during:
+            group.during = f"each block of {counted(*self.sides[0])}"
         else:
             group.each += [f"block of {counted(*side)}" for side in self.sides]
         self.tests = [test for test in self.tests if not self._test(test, indices)]
@@ -128,7 +130,7 @@ class _Matcher:
         if not self.group.during and self._take(
             self.outer, loop.start, plus(minus(extent, length), 1)
         ):
-            self.group.window, self.group.during = length, f"{words} consecutive {plural(noun)}"
+            self.group.window, self.group.during = length, f"any {words} consecutive {plural(noun)}"
             return bool(self.inner.pop(index))
         for tile, tiles in self.outer.items():
             whole = self.speaker.same(times(tiles.stop, length), extent)

@@ -182,7 +182,7 @@ class Speaker:
             case Call("circuit", (items,)):
                 return f"the successors {self.items(items)} make one round trip"
             case Call("any" | "all" as function, (items,)):
-                return f"{'at least one' if function == 'any' else 'each'} holds of {self.items(items)}"
+                return f"{function} of these hold: {self.items(items)}"
             case Call("lex_less" | "lex_lesseq" as function, (a, b)):
                 how = "before" if function == "lex_less" else "no later than"
                 return f"in dictionary order, {self.items(a)} comes {how} {self.items(b)}"

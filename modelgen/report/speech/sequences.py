@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Rule
@@ -85,7 +87,8 @@ def _valued(speaker: Speaker, tests: list[Expr]) -> list[tuple[Ref, str]]:
 def _nobody(speaker: Speaker, group: Group) -> str:
     name = group.variable.name
     if group.each:
-        return f"{group.subject.replace('each', 'no', 1)}{f' of {name}' * (len(speaker.variables) > 1)} has"
+        whose = f" of {name}" * (len(speaker.variables) > 1)
+        return f"{group.subject.replace('each', 'no', 1)}{whose} has"
     return f"{group.only or name} never has"
 
 
