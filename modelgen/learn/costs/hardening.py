@@ -163,17 +163,21 @@ def _groups(
         members, size = np.array(clique), len(clique)
         inside = np.ix_(members, members)
         count = (seen[inside] * (unexplained[inside] > 0)).sum() / 2
-        bar = _LUCK + math.log(math.comb(cells, size))
+        # Few groups that use up all the values can be made mostly of pairs already explained.
+        full = size >= tally.coding.sizes[members].max()
+        completes = full and unexplained[inside].sum() < expected[inside].sum() / 2
+        bar = _LUCK + math.log(size if completes else math.comb(cells, size))
         if size < 3 or _surprise(count, unexplained[inside].sum() / 2) <= bar:
             continue
         if expected[inside].sum(axis=0).min() <= _LUCK + math.log(cells):
             continue  # one cell may have joined a true group by luck
-        unexplained[inside] = 0
-        groups.append((members, strength := expected[inside].sum() / 2))
+        groups.append((members, expected[inside].sum() / 2))
         counts, strengths = seen[members].sum(axis=0), expected[members].sum(axis=0)
         beyond = counts - tally.excused(strengths)
         joins = (beyond > 0) & (beyond <= size) & (_surprise(counts, strengths) > strengths * 0.6)
         joins &= (expected[members] > 0.5).all(axis=0)
         if joins.any():
-            near = max(near, strength + strengths[joins].max())
+            joined = unexplained[inside].sum() / 2 + unexplained[members].sum(axis=0)[joins].max()
+            near = max(near, joined)
+        unexplained[inside] = 0
     return groups, near
