@@ -14,6 +14,10 @@ NESTING = 60
 """Depth of an expression, or of the lists in a data file."""
 RANK = 12
 """Axes of one variable array."""
+TABLE = 1_000_000_000
+"""Values in one text file or array."""
+SHEET = 50_000_000
+"""Cells in one sheet of a workbook, from A1 to the last that is used."""
 UNPACKED = 2 * 1024**3
 """Bytes in one input file, after decompression."""
 MAGNITUDE = 2**62

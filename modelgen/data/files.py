@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import importlib
+import io
 import lzma
-import re
 import zlib
 from pathlib import Path
 
 from modelgen import limits
+from modelgen.data.words import natural
 from modelgen.errors import InputError
 
 TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat")
@@ -34,12 +35,6 @@ def _unpacked(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in COMPRESSORS else path
 
 
-def natural(text: str) -> list[tuple[int, str]]:
-    """A sort key that ignores case and puts `week 2` before `week 10`."""
-    parts = re.split(r"([0-9]+)", text.casefold())
-    return [(len(p.lstrip("0")), p.lstrip("0")) if k % 2 else (0, p) for k, p in enumerate(parts)]
-
-
 def expand(path: Path) -> list[Path]:
     """A file itself, or the example files of a folder in natural order."""
     if not path.is_dir():
@@ -53,7 +48,7 @@ def expand(path: Path) -> list[Path]:
     files = [p for p in files if not p.name.startswith((".", "~$"))]
     if not files:
         raise InputError(f"{path}: no example files in this folder; add {', '.join(known)} files")
-    return sorted(files, key=lambda p: (natural(p.name), p.name))
+    return sorted(files, key=lambda p: natural(p.name))
 
 
 def read_bytes(path: Path) -> bytes:
@@ -85,3 +80,12 @@ def decode(content: bytes, place: str) -> str:
     if best is None:
         raise InputError(f"{place}: not text in a known encoding; save it as UTF-8")
     return str(best)
+
+
+def require_small_archive(content: bytes, place: str) -> None:
+    """Refuse a zip file, as workbooks and .npz files are, that unpacks to too much."""
+    import zipfile
+
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+    limits.require(size, limits.UNPACKED, f"{place}: unpacked bytes")

@@ -14,7 +14,7 @@ import numpy as np
 
 from modelgen import limits
 from modelgen.data.examples import Array, Dataset, Examples, Instance
-from modelgen.data.inputdata import Flattener
+from modelgen.data.formats.inputdata import Flattener
 from modelgen.errors import InputError
 from modelgen.ir.model import Ints
 
@@ -23,6 +23,7 @@ Document = Mapping[str, msgspec.Raw]
 
 OBJECTIVE = "objective"
 GROUPS = ("solutions", "nonSolutions", "tests")
+_OPEN = np.iinfo(np.int64).min
 _Number = Annotated[int, msgspec.Meta(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
 
 
@@ -31,15 +32,15 @@ class _Domain(msgspec.Struct, gc=False):
     high: _Number
 
 
-def is_challenge(document: object) -> bool:
-    """Whether a decoded JSON file is an instance of the challenge."""
-    return isinstance(document, Mapping) and "formatTemplate" in document
-
-
 def read_challenge(
-    documents: Sequence[tuple[str, str, Document]], reading: Mapping[str, Any]
+    documents: Sequence[tuple[str, str, Document]],
+    reading: Mapping[str, Any],
+    partial: bool = False,
 ) -> Dataset:
-    """One instance for each `(place, name, document)`. `reading` is that of the model, if any."""
+    """One instance for each `(place, name, document)`. `reading` is that of the model, if any.
+
+    In `partial` examples, `null` is a cell that is still open.
+    """
     flattener = Flattener(reading.get("ragged", ()), reading.get("words", ()))
     data = flattener.flatten([(place, _data(place, doc)) for place, _, doc in documents])
     instances: list[Instance] = []
@@ -52,11 +53,10 @@ def read_challenge(
         limits.require(sum(a.lower.size for a in arrays), limits.CELLS, f"{place}: variables")
         if instances:
             arrays = _in_order(place, arrays, instances[0])
-        groups = [_examples(place, document, group, arrays) for group in GROUPS]
+        groups = [_examples(place, document, group, arrays, partial) for group in GROUPS]
         instances.append(Instance(name, tuple(arrays), groups[0], groups[1], groups[2], fields))
-    summary = "challenge JSON"
-    if flattener.unused:
-        summary += f" (not whole numbers, so not used: {', '.join(sorted(flattener.unused))})"
+    unused = ", ".join(sorted(flattener.unused))
+    summary = unused and f"left out {unused}, where not all are whole numbers"
     found = {"layout": "challenge", "ragged": sorted(flattener.ragged), "words": flattener.words}
     return Dataset(tuple(instances), summary, {key: value for key, value in found.items() if value})
 
@@ -122,9 +122,12 @@ def _in_order(place: str, arrays: list[Array], first: Instance) -> list[Array]:
     return sorted(arrays, key=lambda a: list(ranks).index(a.name))
 
 
-def _examples(place: str, document: Document, group: str, arrays: list[Array]) -> Examples:
+def _examples(
+    place: str, document: Document, group: str, arrays: list[Array], partial: bool
+) -> Examples:
     names = {f"a{k}": array.name for k, array in enumerate(arrays)}
-    fields: list[Any] = [(f"a{k}", _nested(a.shape, int | bool)) for k, a in enumerate(arrays)]
+    cell = int | bool | None if partial else int | bool
+    fields: list[Any] = [(f"a{k}", _nested(a.shape, cell)) for k, a in enumerate(arrays)]
     if OBJECTIVE not in names.values():
         fields.append((OBJECTIVE, _Number | None, None))
     try:
@@ -135,8 +138,13 @@ def _examples(place: str, document: Document, group: str, arrays: list[Array]) -
         ) from error
     rows = (_member(place, document, group, list[kind] | None) if group in document else None) or []
     limits.require(len(rows), limits.EXAMPLES, f"{place}: examples")
-    blocks = [_block(place, rows, key, array) for key, array in zip(names, arrays, strict=True)]
+    blocks = [
+        _block(place, rows, key, array, partial) for key, array in zip(names, arrays, strict=True)
+    ]
     examples = Examples(blocks[0] if len(blocks) == 1 else np.hstack(blocks))
+    if partial:
+        known = examples.values != _OPEN
+        return Examples(np.where(known, examples.values, 0), known=known)
     stated = [getattr(row, OBJECTIVE, None) for row in rows]
     if all(value is None for value in stated):
         return examples
@@ -147,9 +155,11 @@ def _examples(place: str, document: Document, group: str, arrays: list[Array]) -
     return replace(examples, objective=np.array(stated, np.int64))
 
 
-def _block(place: str, rows: list[Any], key: str, array: Array) -> Ints:
+def _block(place: str, rows: list[Any], key: str, array: Array, partial: bool) -> Ints:
     size = math.prod(array.shape)
     cells = _flat(map(attrgetter(key), rows), len(array.shape))
+    if partial:
+        cells = (_OPEN if cell is None else cell for cell in cells)
     try:
         return np.fromiter(cells, np.int64, len(rows) * size).reshape(len(rows), size)
     except OverflowError as error:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modelgen import limits
-from modelgen.data.files import natural
+from modelgen.data.words import natural
 from modelgen.errors import InputError
 from modelgen.ir.model import Ints
 
@@ -94,7 +94,7 @@ class Flattener:
             used = set(texts[name])
             codes = next((key for key in keys if used <= key.keys()), None)
             if codes is None:
-                self.words += sorted(used.difference(self.words), key=lambda w: (natural(w), w))
+                self.words += sorted(used.difference(self.words), key=natural)
                 codes = {word: k for k, word in enumerate(self.words)}
             coded = np.array([codes[text] for text in texts[name]], np.int64)
             fields[name] = coded.reshape(fields[name].shape)

@@ -1,0 +1,96 @@
+"""Examples as one place holds them, before their words are given numbers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modelgen import limits
+from modelgen.data.table import Body
+from modelgen.ir.model import Axis, Ints
+
+SOLUTION, NON_SOLUTION, TEST = range(3)
+_SMALL = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Spots:
+    """Where a table holds each cell. `rows` and `columns` broadcast to [examples, cells]."""
+
+    body: Body
+    rows: Ints
+    """Rows of the table; -1 where a long table has no row for the cell."""
+    columns: Ints
+    axes: tuple[int, ...] = ()
+    """In a long table or a list of tuples, the table's column for each axis."""
+    example: int | None = None
+    """The table's column that names the example."""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Examples of one size from one sheet, file or array."""
+
+    place: str
+    name: str
+    shapes: Mapping[str, tuple[int, ...]]
+    codes: Ints
+    """[examples, cells]: indices into `words`, or with no `words` the values themselves."""
+    words: Sequence[str] | None
+    reading: Mapping[str, Any]
+    """The layout, as `Model.reading` keeps it."""
+    names: tuple[str, ...] = ()
+    named: bool = True
+    """False where the arrays' names are ours, so that they match a model's by position."""
+    axes: tuple[Axis, ...] = ()
+    """The axes of a single array. `labels` goes by their keys."""
+    labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    groups: Ints | None = None
+    """`SOLUTION`, `NON_SOLUTION` or `TEST` for each example. With none, all are solutions."""
+    objective: Ints | None = None
+    probabilities: NDArray[np.floating[Any]] | None = None
+    spots: Spots | None = None
+
+    def __post_init__(self) -> None:
+        limits.require(len(self.codes), limits.EXAMPLES, f"{self.place}: examples")
+        limits.require(self.codes.shape[1], limits.CELLS, f"{self.place}: variables")
+
+    @cached_property
+    def spans(self) -> dict[str, range]:
+        """The cells of each array."""
+        ends = np.cumsum([0, *map(math.prod, self.shapes.values())]).tolist()
+        return {name: range(ends[k], ends[k + 1]) for k, name in enumerate(self.shapes)}
+
+    def positions(self, name: str) -> Ints:
+        """The cells of an array, in its shape."""
+        return np.array(self.spans[name], np.int64).reshape(self.shapes[name])
+
+    def at(self, example: int, cell: int) -> str:
+        """The place of one value, for messages."""
+        if self.spots is not None:
+            row = np.broadcast_to(self.spots.rows, self.codes.shape)[example, cell]
+            column = np.broadcast_to(self.spots.columns, self.codes.shape)[example, cell]
+            if row >= 0:
+                return self.spots.body.table.at(row, column)
+        name = next(name for name, span in self.spans.items() if cell in span)
+        index = np.unravel_index(cell - self.spans[name].start, self.shapes[name])
+        cell_name = f"{name}[{', '.join(map(str, index))}]" if index else name
+        return f"{self.place}, example {example + 1}, {cell_name}"
+
+
+def working(values: Ints) -> Ints:
+    """Values as examples keep them: in a narrow type only where that saves real memory."""
+    return values.astype(np.int64, copy=False) if values.size <= _SMALL else values
+
+
+def take_cells(matrix: NDArray[Any], cells: Ints) -> NDArray[Any]:
+    """`matrix[:, cells]`, with no copy if that is the matrix itself."""
+    if np.array_equal(cells, np.arange(matrix.shape[1])):
+        return matrix
+    return np.take(matrix, cells, axis=1)

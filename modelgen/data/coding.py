@@ -1,0 +1,160 @@
+"""Turn the words of training examples into values: numbers stay numbers, texts become codes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from modelgen import limits
+from modelgen.data.batch import Batch
+from modelgen.data.words import ASKED, OFF, fold, identity, is_numeric, narrowest, natural, whole
+from modelgen.errors import InputError
+from modelgen.ir.model import Ints
+
+_MISSING = {ASKED, "na", "n/a", "#n/a", "nan", "null", "inf", "-inf", "infinity"}
+_ERRORS = ("#div/0!", "#ref!", "#value!", "#name?", "#num!", "#n/a", "#null!")
+
+
+@dataclass
+class Coding:
+    """The values of each batch, and the labels of the arrays that hold codes."""
+
+    values: list[Ints]
+    labels: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    blank: bool = False
+    """Whether off is written as a blank cell."""
+
+
+def code(batches: Sequence[Batch]) -> Coding:
+    """Give numbers to the words of batches that have the same arrays."""
+    coding = Coding([])
+    worded: set[str] = set()
+    for batch in batches:
+        values, gap = _numbers(batch)
+        coding.values.append(values)
+        if gap is not None and values.size:
+            gaps = values.min(axis=0) == gap
+            worded |= {name for name, s in batch.spans.items() if gaps[s.start : s.stop].any()}
+    counts = {name: _count(batches, name) for name in batches[0].shapes if name in worded}
+    coded = {name: words for name, words in counts.items() if _is_coded(batches, name, words)}
+    for pool in _pools(coded):
+        coding.labels |= dict.fromkeys(pool, _labels(sum((coded[n] for n in pool), Counter())))
+    everything = sum(counts.values(), Counter[str]())
+    coding.blank = "" in everything and OFF not in map(fold, everything)
+    most = max(map(len, coding.labels.values()), default=0)
+    for number, batch in enumerate(batches if counts else ()):
+        values = coding.values[number]
+        values = values.astype(np.result_type(values, narrowest(0, most)), copy=batch.words is None)
+        words, codes = worded_cells(batch)
+        tables: dict[tuple[str, ...], Ints] = {}
+        for name in counts:
+            labels, span = coding.labels.get(name, ()), batch.spans[name]
+            if labels not in tables:
+                tables[labels] = np.array([v or 0 for v in decode(words, labels)], values.dtype)
+            values[:, span.start : span.stop] = tables[labels][codes[:, span.start : span.stop]]
+        coding.values[number] = values
+    return coding
+
+
+def decode(words: Iterable[str], labels: Sequence[str]) -> list[int | None]:
+    """The value of each word in an array with these labels, or with none in one of numbers."""
+    if not labels:
+        return [whole(word) for word in words]
+    codes = {identity(label): number for number, label in enumerate(labels)}
+    return [codes.get(identity(word or OFF)) for word in words]
+
+
+def worded_cells(batch: Batch) -> tuple[Sequence[str], Ints]:
+    """The words and codes of a batch, also of one that holds plain numbers."""
+    if batch.words is not None:
+        return batch.words, batch.codes
+    numbers, inverse = np.unique(batch.codes, return_inverse=True)
+    return list(map(str, numbers.tolist())), inverse.reshape(batch.codes.shape)
+
+
+def _numbers(batch: Batch) -> tuple[Ints, int | None]:
+    """The values of the cells that hold whole numbers, and what stands in all the others."""
+    if batch.words is None:
+        return batch.codes, None
+    numbers = decode(batch.words, ())
+    found = [number for number in numbers if number is not None] or [0]
+    dtype = narrowest(min(found), max(found))
+    gap = int(np.iinfo(dtype).min)
+    return np.array([gap if n is None else n for n in numbers], dtype)[batch.codes], gap
+
+
+def _count(batches: Sequence[Batch], name: str) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for batch in batches:
+        (words, codes), span = worded_cells(batch), batch.spans[name]
+        tally = np.bincount(codes[:, span.start : span.stop].ravel())
+        counts.update({words[k]: int(tally[k]) for k in np.flatnonzero(tally)})
+    limits.require(len(counts), limits.DOMAIN, f"{batches[0].place}: values of {name!r}")
+    return counts
+
+
+def _is_coded(batches: Sequence[Batch], name: str, counts: Counter[str]) -> bool:
+    """Whether an array with more than whole numbers in it holds codes. If not, off is 0 in it."""
+    first = batches[0]
+    roster = bool(first.labels)
+    numbers = {word for word in counts if whole(word) is not None}
+    fractions = {word for word in counts if word not in numbers and is_numeric(word)}
+    off = {word for word in counts if fold(word) in ("", OFF)}
+    texts = set(counts) - numbers - fractions - off
+    for word in sorted(texts):
+        if word == ASKED or fold(word) in _ERRORS or (numbers and fold(word) in _MISSING):
+            raise _refusal(batches, name, word, "is not a value; fill it in, or remove the example")
+    if fractions and not texts:
+        advice = "is not a whole number; write it without marks, or scale the values"
+        raise _refusal(batches, name, min(fractions), advice)
+    strays = sum(counts[word] for word in texts)
+    if numbers and texts and (strays == 1 <= counts.total() // 4 or strays * 200 < counts.total()):
+        raise _refusal(batches, name, min(texts), "stands among numbers; correct it")
+    if texts or not numbers:
+        return True
+    if "" in off and not roster:
+        raise _refusal(batches, name, "", "has no value; fill it in, or remove the example")
+    return not roster or (off != {""} and 0 in map(whole, numbers))
+
+
+def _refusal(batches: Sequence[Batch], name: str, word: str, problem: str) -> InputError:
+    for batch in batches:
+        if batch.words is not None and word in batch.words:
+            span = batch.spans[name]
+            found = np.argwhere(batch.codes[:, span.start : span.stop] == batch.words.index(word))
+            for example, cell in found[:1]:
+                what = repr(word[:40]) if word else "this cell"
+                return InputError(f"{batch.at(example, span.start + cell)}: {what} {problem}")
+    raise AssertionError(word)
+
+
+def _pools(counts: dict[str, Counter[str]]) -> list[list[str]]:
+    """The arrays that draw on the same codes: more than half of the smaller set is shared."""
+    pools: list[tuple[set[str], list[str]]] = []
+    for name in sorted(counts, key=lambda name: (-len(counts[name]), name)):
+        words = {identity(word) for word in counts[name] if word} or {OFF}
+        joined = [p for p in pools if 2 * len(p[0] & words) > min(len(p[0]), len(words))]
+        if len(words) == 2 and not joined:  # A rare column may show only two of the codes.
+            joined = [p for p in pools if len(p[0] & words) == 1 and _alike(p[0] | words)]
+        joined = joined[:1] if len(words) == 1 else joined
+        pools = [pool for pool in pools if pool not in joined]
+        pools.append(
+            (words.union(*(p[0] for p in joined)), [name, *(n for p in joined for n in p[1])])
+        )
+    return [names for _, names in pools]
+
+
+def _alike(words: set[str]) -> bool:
+    return len(set(map(len, words))) == 1
+
+
+def _labels(counts: Counter[str]) -> tuple[str, ...]:
+    """Off, and then the others in natural order, each in its most frequent spelling."""
+    spelling: dict[str, str] = {}
+    for word in sorted(counts, key=lambda word: (-counts[word], word)):
+        key = identity(word or OFF)
+        spelling.setdefault(key, key if key == OFF or whole(word) is not None else word)
+    return tuple(sorted(spelling.values(), key=lambda word: (word != OFF, natural(word))))

@@ -1,0 +1,1 @@
+"""File formats: bytes to tables and arrays, and back."""

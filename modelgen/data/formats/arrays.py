@@ -1,0 +1,212 @@
+"""Arrays and nested lists: from NumPy's files, plain JSON and Python."""
+
+from __future__ import annotations
+
+import io
+import math
+import zipfile
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modelgen import limits
+from modelgen.data.batch import Batch
+from modelgen.data.files import require_small_archive
+from modelgen.data.words import Vocabulary
+from modelgen.errors import InputError
+
+ARRAY = "x"
+OBJECTIVES = ("objective", "_objective")
+
+
+def load_arrays(content: bytes, place: str) -> NDArray[Any] | dict[str, NDArray[Any]]:
+    """The array of a .npy file, or those of a .npz file. Pickled objects are never loaded."""
+    try:
+        if not content.startswith(b"PK"):
+            return _npy(content, place)
+        require_small_archive(content, place)
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return {
+                n.removesuffix(".npy"): _npy(archive.read(n), place) for n in archive.namelist()
+            }
+    except (
+        ValueError,
+        TypeError,
+        OSError,
+        EOFError,
+        SyntaxError,
+        RuntimeError,
+        TokenError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        reason = " ".join(str(error).split())[:100]
+        raise InputError(
+            f"{place}: not a readable array ({reason}); save it with numpy.save"
+        ) from error
+
+
+def _npy(content: bytes, place: str) -> NDArray[Any]:
+    """The array as a view of `content`, so a header that claims too much allocates nothing."""
+    file, npy = io.BytesIO(content), np.lib.format
+    header = (
+        npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    )
+    shape, by_column, dtype = header(file)
+    if dtype.kind not in "biufU":
+        raise InputError(f"{place}: holds Python objects or records; save numbers or texts")
+    limits.require(math.prod(max(n, 1) for n in shape), limits.TABLE, f"{place}: values")
+    flat = np.frombuffer(content, dtype, math.prod(shape), file.tell())
+    return flat.reshape(shape, order="F" if by_column else "C")
+
+
+def as_array(value: Any, place: str) -> NDArray[Any]:
+    """Nested lists as an array. With texts or blanks among them, it is an array of objects."""
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind in "US" and not isinstance(value, np.ndarray):
+            array = np.asarray(value, object)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{place}: {_uneven(value)}; give all lists of an array one length"
+        ) from error
+    limits.require(array.ndim - 1, limits.RANK, f"{place}: axes")
+    if array.dtype.kind not in "biufUO" or (
+        array.dtype.kind == "O"
+        and any(isinstance(cell, Mapping | list | set) for cell in array.flat)
+    ):
+        raise InputError(f"{place}: holds more than numbers and codes; give plain arrays")
+    return array
+
+
+def _uneven(value: Any) -> str:
+    """Where nested lists first differ in length."""
+    level = [("", value)]
+    for _ in range(limits.RANK + 1):
+        lengths = [len(v) if isinstance(v, list | tuple | np.ndarray) else 0 for _, v in level]
+        for (path, _), length in zip(level, lengths, strict=True):
+            if length != lengths[0]:
+                return f"{path} has {length} items, but {level[0][0]} has {lengths[0]}"
+        level = [(f"{path}[{k}]", v[k]) for path, v in level for k in range(lengths[0])]
+    return "the lists are uneven or nested too deeply"
+
+
+def stacks_batch(stacks: Mapping[str, NDArray[Any]], place: str, name: str, layout: str) -> Batch:
+    """Named arrays whose first axis runs over the examples."""
+    counts = {len(stack) if stack.ndim else -1 for stack in stacks.values()}
+    if len(counts) != 1 or -1 in counts:
+        shapes = ", ".join(f"{key} {stack.shape}" for key, stack in stacks.items()) or "no arrays"
+        raise InputError(f"{place}: found {shapes}; give each array a first axis over the examples")
+    count = counts.pop()
+    stated = next(
+        (k for k in OBJECTIVES if k in stacks and stacks[k].ndim == 1 < len(stacks)), None
+    )
+    if stated is not None and not is_whole(stacks[stated]):
+        raise InputError(f"{place}: {stated} is not a whole number; scale it")
+    shapes_of = {key: stack.shape[1:] for key, stack in stacks.items() if key != stated}
+    blocks = [stacks[key].reshape(count, math.prod(shape)) for key, shape in shapes_of.items()]
+    words = None
+    if all(map(is_whole, blocks)):
+        blocks = [
+            b
+            if b.dtype.kind == "i"
+            else b.astype(np.result_type(b, np.int8) if b.itemsize == 1 else np.int64)
+            for b in blocks
+        ]
+    else:
+        vocabulary = Vocabulary()
+        blocks, words = [vocabulary.encode_array(block) for block in blocks], vocabulary.words
+    codes = blocks[0] if len(blocks) == 1 else np.hstack(blocks)
+    objective = None if stated is None else stacks[stated].astype(np.int64)
+    return Batch(place, name, shapes_of, codes, words, {"layout": layout}, objective=objective)
+
+
+def is_whole(array: NDArray[Any]) -> bool:
+    """Whether an array holds nothing but whole numbers within the limit."""
+    if array.dtype.kind not in "biuf" or not array.size:
+        return not array.size
+    if array.dtype.kind == "f" and not np.array_equal(array, np.rint(array)):
+        return False
+    return max(-float(array.min()), float(array.max())) <= limits.MAGNITUDE
+
+
+def array_batch(array: NDArray[Any], place: str, name: str, *, single: bool = False) -> Batch:
+    """One array with no name: a stack of examples, or with `single` just one."""
+    if array.ndim >= 3 and array.dtype.kind == "f" and not single and _is_uncertain(array):
+        return _probabilities(array, place, name)
+    if not array.ndim:
+        raise InputError(f"{place}: a single value; give an array of examples")
+    stack = array[None] if single or array.ndim == 1 else array
+    batch = replace(stacks_batch({ARRAY: stack}, place, name, "array"), named=False)
+    return _as_columns(batch) if stack.ndim == 2 else replace(batch, names=(name,) * single)
+
+
+def _as_columns(batch: Batch) -> Batch:
+    """With no shape, the cells are flat rows, in which a learner may yet find a grid."""
+    columns = (f"{ARRAY}{number}" for number in range(1, batch.codes.shape[1] + 1))
+    return replace(
+        batch, shapes=dict.fromkeys(columns, ()), reading={"layout": "rows", "header": False}
+    )
+
+
+def _is_uncertain(array: NDArray[Any]) -> bool:
+    """Floats are probabilities, unless they are whole values that no one-hot array holds."""
+    filled = np.nan_to_num(array[:100])
+    if not is_whole(filled):
+        return True
+    return not filled.size or bool(filled.min() >= 0 and filled.sum(axis=-1).max() <= 1)
+
+
+def _probabilities(array: NDArray[Any], place: str, name: str) -> Batch:
+    count, *shape, width = array.shape
+    if not width:
+        raise InputError(
+            f"{place}: the shape {array.shape} has no values; give [examples, cells, values]"
+        )
+    chances = array.reshape(count, math.prod(shape), width)
+    chances = chances.astype(np.result_type(chances, np.float32), copy=False)
+    with np.errstate(all="ignore"):
+        totals = chances.sum(axis=-1, keepdims=True)
+    for example, cell in np.argwhere(~np.isfinite(totals[..., 0]) | (chances.min(axis=-1) < 0))[:1]:
+        raise InputError(
+            f"{place}, example {example + 1}, cell {cell + 1}: negative or not a number;"
+            " give probabilities, and zeros for an unknown cell"
+        )
+    if (np.abs(totals[totals > 0] - 1) > 1e-3).any():
+        chances = chances / np.where(totals > 0, totals, 1)
+    likeliest = chances.argmax(axis=-1)
+    batch = array_batch(likeliest.reshape(count, *shape), place, name)
+    return replace(batch, probabilities=chances)
+
+
+def list_batches(items: Sequence[Any], place: str, name: str, layout: str = "json") -> list[Batch]:
+    """A list of examples, each an array or a mapping of arrays. Their sizes may differ."""
+    if not len(items):
+        raise InputError(f"{place}: no examples; add some")
+    if not all(isinstance(item, Mapping) for item in items):
+        shapes = [as_array(item, f"{place}, example {k + 1}").shape for k, item in enumerate(items)]
+        if len(set(shapes)) == 1 or len(shapes[0]) < 2:
+            return [array_batch(as_array(items, place), place, name)]
+        return [
+            array_batch(as_array(item, place), place, f"{name} {number}", single=True)
+            for number, item in enumerate(items, 1)
+        ]
+    examples = []
+    for number, item in enumerate(items, 1):
+        where = f"{place}, example {number}"
+        if item.keys() != items[0].keys():
+            odd = next(iter(sorted(map(str, item.keys() ^ items[0].keys()))))
+            raise InputError(f"{where}: {odd!r} is not in every example; give all the same arrays")
+        examples.append({str(key): as_array(item[key], f"{where}, {key}") for key in items[0]})
+    batches = []
+    for _, group in groupby(examples, key=lambda arrays: [a.shape for a in arrays.values()]):
+        run = list(group)
+        stacks = {key: np.stack([arrays[key] for arrays in run]) for key in run[0]}
+        batches.append(stacks_batch(stacks, place, name, layout))
+    return batches

@@ -1,0 +1,167 @@
+"""CSV, TSV and space-separated text."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from modelgen import limits
+from modelgen.data.table import Table
+from modelgen.data.words import FORMULA_STARTS, Vocabulary, is_numeric, narrowest
+from modelgen.errors import InputError
+from modelgen.ir.model import Ints
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_BLOCK = 1 << 20
+_SAMPLE = 40
+"""Lines that decide the separator. They also hold any title and the header."""
+
+
+class _Rows(NamedTuple):
+    codes: Ints
+    widths: Ints
+    lines: Ints
+
+
+def read_delimited(text: str, place: str, name: str, separator: str | None = None) -> Table:
+    """The cells of a text file."""
+    if "\0" in text:
+        raise InputError(f"{place}: not a text file; save it as CSV, or give it its own suffix")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    start = 0
+    for _ in range(_SAMPLE):
+        start = text.find("\n", start) + 1 or len(text)
+    separator = separator or _separator(text[:start].split("\n"))
+    vocabulary = Vocabulary()
+    parts: list[_Rows] = []
+    line = cells = widest = 0
+    for block in _blocks(text, start):
+        numbers = _numbers(block, separator, vocabulary, line) if line else None
+        for rows in [numbers] if numbers else _rows(block, separator, vocabulary, line, place):
+            parts.append(rows)
+            cells, widest = cells + len(rows.codes), max(widest, rows.codes.shape[1])
+            limits.require(cells * widest, limits.TABLE, f"{place}: cells")
+        line = int(parts[-1].lines[-1]) if parts else 0
+    if not parts:
+        raise InputError(f"{place}: the file is empty; add examples to it")
+    codes = np.zeros((cells, widest), narrowest(0, len(vocabulary.words)))
+    top = 0
+    for part in parts:
+        codes[top : top + len(part.codes), : part.codes.shape[1]] = part.codes
+        top += len(part.codes)
+    widths = np.concatenate([part.widths for part in parts])
+    lines = np.concatenate([part.lines for part in parts])
+    return Table(place, name, codes, vocabulary.words, separator, widths, lines)
+
+
+def _separator(lines: list[str]) -> str:
+    """The mark that cuts most lines into the same number of cells."""
+    if stated := re.fullmatch(r"sep=([,;\t|])\W*", lines[0]):
+        return stated[1]
+    lines = [line[:100_000] for line in lines if line.strip()]
+
+    def score(separator: str) -> tuple[bool, int]:
+        widths = Counter(len(next(_reader([line], separator))) for line in lines)
+        width, count = max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
+        split = len(lines) - widths[1]
+        return 2 * split > len(lines) or (width > 1 and split > 0), count * (width - 1)
+
+    best = max("\t;,|", key=score)
+    return best if score(best)[0] else " " if score(" ")[0] else ","
+
+
+def _reader(lines: Iterable[str], separator: str) -> Reader:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _blocks(text: str, start: int) -> Iterator[str]:
+    """Whole rows, a few at a time. The head comes alone, so that numbers below it read fast."""
+    begin, end = 0, start
+    while begin < len(text):
+        if text.count('"', begin, end) % 2:  # A quoted cell may go on past this line.
+            end = len(text)
+        yield text[begin:end]
+        begin, end = end, text.find("\n", end + _BLOCK) + 1 or len(text)
+
+
+def _numbers(block: str, separator: str, vocabulary: Vocabulary, line: int) -> _Rows | None:
+    """The rows of a block that holds nothing but a rectangle of whole numbers."""
+    raw = block.encode(errors="replace")
+    count, length = raw.count(b"\n"), raw.find(b"\n") + 1
+    if length < 2 or raw.translate(None, b"0123456789-\n" + separator.encode()):
+        return None
+    values: Ints | None = None
+    if count * length == len(raw) and length % 2 == 0:
+        # Rows of single digits are already an array.
+        chars = np.frombuffer(raw, np.int8).reshape(count, length)
+        digits = chars[:, ::2] - ord("0")
+        marks = (chars[:, 1:-1:2] == ord(separator)).all() and (chars[:, -1] == ord("\n")).all()
+        values = digits if marks and 0 <= digits.min() <= digits.max() <= 9 else None
+    if values is None:
+        if b"\n\n" in raw:
+            return None
+        try:
+            values = np.loadtxt(io.BytesIO(raw), np.int64, delimiter=separator, ndmin=2)
+        except ValueError:
+            return None
+    count, width = values.shape
+    lines = np.arange(line + 1, line + count + 1, dtype=np.int32)
+    return _Rows(vocabulary.encode_array(values), np.full(count, width, np.int32), lines)
+
+
+def _rows(
+    block: str, separator: str, vocabulary: Vocabulary, line: int, place: str
+) -> Iterator[_Rows]:
+    reader = _reader(io.StringIO(block), separator)
+    while True:
+        rows, lines = [], []
+        try:
+            for row in islice(reader, 1000):
+                rows.append(row)
+                lines.append(reader.line_num)
+        except csv.Error as error:
+            where = f"{place}, line {line + reader.line_num}"
+            raise InputError(f"{where}: {error}; close the open quote above it") from error
+        if not rows:
+            return
+        widths = np.fromiter(map(len, rows), np.int32)
+        limits.require(len(rows) * int(widths.max()), limits.TABLE, f"{place}: cells")
+        flat = vocabulary.encode(chain.from_iterable(rows))
+        codes = np.zeros((len(rows), widths.max()), flat.dtype)
+        codes[np.arange(codes.shape[1]) < widths[:, None]] = flat
+        yield _Rows(codes, widths, np.array(lines, np.int32) + line)
+
+
+def delimited_text(rows: Iterable[Sequence[str]], separator: str) -> str:
+    """Rows as text in which no spreadsheet program finds a formula."""
+    safe = _Escaped()
+    out = io.StringIO()
+    writer = csv.writer(out, delimiter=separator, lineterminator="\n")
+    for row in rows:
+        if separator == " " and "" in row:  # Only quotes show a blank between spaces.
+            csv.writer(out, delimiter=" ", lineterminator="\n", quoting=csv.QUOTE_ALL).writerow(
+                map(safe.__getitem__, row)
+            )
+        else:
+            writer.writerow(map(safe.__getitem__, row))
+    return out.getvalue()
+
+
+class _Escaped(dict[str, str]):
+    def __missing__(self, word: str) -> str:
+        bare = word.strip()
+        risky = bare.startswith(FORMULA_STARTS) and len(bare) > 1 and not is_numeric(bare)
+        self[word] = "'" + bare if risky else word
+        return self[word]

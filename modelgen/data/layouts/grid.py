@@ -1,0 +1,221 @@
+"""One example a sheet: a grid, with or without names for its rows and columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from modelgen.data.batch import Batch, Spots
+from modelgen.data.layouts import margins
+from modelgen.data.layouts.positions import Positions, counts_up, kind_of, positions, prefix
+from modelgen.data.table import Body
+from modelgen.data.words import fold, identity, whole
+from modelgen.errors import InputError
+from modelgen.ir.model import Axis, Ints
+
+ARRAY = "grid"
+
+
+def grid_batches(bodies: Sequence[Body]) -> list[Batch]:
+    """The grids of these bodies."""
+    headers = {tuple(map(fold, body.names)) for body in bodies}
+    # Headers that come in several orders are names. In one order, they may be times.
+    shuffled = len({tuple(sorted(header)) for header in headers}) < len(headers)
+    return [batch for body in bodies for part in _stacked(body) for batch in _grids(part, shuffled)]
+
+
+def _stacked(body: Body) -> list[Body]:
+    """The grids of a sheet that holds several, each under a header like the first."""
+    if body.header is None or not len(body.rows):
+        return [body]
+    table = body.table
+    below = np.arange(body.header, body.rows[-1])
+    top, cells = table.codes[body.header, body.columns], table.codes[below][:, body.columns]
+    alike = (cells[:, 0] == top[0]) & ((cells > 0) == (top > 0)).all(axis=1)
+    heads = [row for row in below[alike].tolist() if _is_header_again(body, row)]
+    if len(heads) < 2:
+        return [body]
+    parts = []
+    for number, (head, end) in enumerate(pairwise([*heads, body.rows[-1] + 1]), 1):
+        parts.append(
+            replace(
+                body,
+                part=number,
+                header=head,
+                rows=body.rows[(body.rows > head) & (body.rows < end)],
+            )
+        )
+    return parts
+
+
+def _is_header_again(body: Body, row: int) -> bool:
+    words = body.table.text(body.table.codes[row, body.columns])
+    if words[1:] == body.names[1:]:
+        return (
+            row not in body.rows or not body.table.numeric[body.table.codes[row, body.columns[0]]]
+        )
+    return kind_of(words[1:]) == kind_of(body.names[1:]) == "date"
+
+
+def block_height(body: Body) -> int:
+    """The height of the grids, if empty rows cut a body into several of one size; or else 0."""
+    cuts = [0, *(np.flatnonzero(np.diff(body.rows) > 1) + 1).tolist(), len(body.rows)]
+    heights = {b - a for a, b in pairwise(cuts)}
+    height = heights.pop()
+    # The bands of one square grid are not grids.
+    several = len(cuts) > 2 and len(body.rows) != len(body.columns)
+    return height if several and not heights and height > 1 else 0
+
+
+def title_column(body: Body) -> int | None:
+    """The column that names the rows, if there is one."""
+    marked = margins.position_columns(body) or margins.numbered_columns(body)
+    spare = [column for column in range(len(body.columns)) if column not in marked]
+    for column in spare if marked else spare[:1]:
+        if margins.holds_names(body, column):
+            return column
+    if marked:
+        return 0 if 0 in spare else None
+    if body.header is None or len(body.columns) < 2:
+        return None
+    first = body.table.text(body.cells[:, 0])
+    labelled = not body.names[0] or set(map(fold, first)) == set(map(fold, body.names[1:]))
+    counted = counts_up(first) and not body.table.numeric[body.cells[:, 1:]].any()
+    return 0 if labelled or counted else None
+
+
+def _grids(body: Body, shuffled: bool) -> Iterator[Batch]:
+    table = body.table
+    body = margins.without_total_row(_without_subheader(body))
+    if not len(body.rows):
+        raise InputError(f"{table.place}: a header and no rows; add the grid, or check --range")
+    title = title_column(body)
+    corner = "" if title is None else body.names[title]
+    title_at = None if title is None else int(body.columns[title])
+    body = margins.without_figures(_values_only(body, title))
+    if not body.cells.size:
+        raise InputError(f"{table.place}: no cells beside the names; check the separator")
+    reading = {
+        "layout": "grid",
+        "header": body.header is not None,
+        "corner": None if title is None else corner,
+    }
+    height = len(body.rows)
+    rows = columns = None
+    if title_at is None:
+        height = (body.header is None and block_height(body)) or height
+    else:
+        rows = _positions(body, body.rows, np.full(height, title_at), False)
+    if body.header is not None:
+        header = np.full(len(body.columns), body.header)
+        columns = _positions(body, header, body.columns, not shuffled)
+    axes = _axes(corner, rows, columns)
+    if axes and axes[0].entity and columns:
+        columns = positions(body.names)
+    down = (body.rows[rows.order] if rows else body.rows).reshape(-1, height)
+    across = body.columns[columns.order] if columns else body.columns
+    if axes and shuffled and columns and columns.kind == "name":
+        axes = (axes[0], Axis(axes[1].name, False, axes[1].entity))
+    spots = Spots(body, np.repeat(down, len(across), axis=1), np.tile(across, height)[None, :])
+    name = f"{table.name} {body.part}" if body.part else table.name
+    yield Batch(
+        table.place,
+        name,
+        {ARRAY: (height, len(across))},
+        table.codes[spots.rows, spots.columns],
+        table.words,
+        reading,
+        names=(name,) if len(down) == 1 else (),
+        named=False,
+        axes=axes,
+        labels={a.key: p.labels for a, p in zip(axes, (rows, columns), strict=False) if p},
+        spots=spots,
+    )
+
+
+def _without_subheader(body: Body) -> Body:
+    """Without a second header row, such as the weekdays under the dates."""
+    if body.header is not None and len(body.rows) > 1 and len(body.columns) > 3:
+        words = [word for word in body.table.text(body.cells[0, 1:]) if word]
+        unnamed = not body.cells[0, 0] or not np.isin(body.cells[0, 1:], body.cells[1:, 1:]).any()
+        if unnamed and len(words) > 2 and (kind_of(words) in ("date", "weekday")):
+            return replace(body, rows=body.rows[1:])
+    return body
+
+
+def _values_only(body: Body, title: int | None) -> Body:
+    """Without the column of names, and without columns of totals or remarks."""
+    marked = margins.position_columns(body) or margins.numbered_columns(body)
+    others = [k for k in range(len(body.columns)) if k != title]
+    extra = [k for k in others if (k not in marked if marked else margins.is_total(body.names[k]))]
+    if marked and body.header is not None:
+        same = body.table.same
+        for column in extra:
+            cells = same[body.cells[:, column]][body.cells[:, column] > 0]
+            coded = len(cells) and not body.table.numeric[cells].any()
+            like_values = np.isin(cells, same[body.cells[:, marked]]).all() and len(cells)
+            if like_values and (coded or marked[0] < column < marked[-1]):
+                raise InputError(
+                    f"{body.table.at(body.header, body.columns[column])}: {body.names[column]!r}"
+                    f" is not like {body.names[marked[0]]!r}, yet its column holds values; correct it"
+                )
+    title_at = [] if title is None else [body.columns[title]]
+    body = margins.leave_out(body, columns=np.array(extra, int))
+    return replace(body, columns=np.setdiff1d(body.columns, title_at).astype(int))
+
+
+def _positions(body: Body, rows: Ints, columns: Ints, as_written: bool) -> Positions:
+    """The positions that these cells of the table name. Each needs a name of its own."""
+    table = body.table
+    words = table.text(table.codes[rows, columns])
+    if "" in words:
+        k = words.index("")
+        raise InputError(
+            f"{table.at(rows[k], columns[k])}: a name is missing; add it, or use --range"
+        )
+    found = positions(words, as_written=as_written or kind_of(words) == "weekday")
+    # Weekdays, their initials and the days of several months come round again.
+    cyclic = found.kind in ("weekday", "name") or (found.kind == "number" and counts_up(words))
+    if found.kind == "weekday" or (cyclic and rows[0] == body.header and max(map(len, words)) < 4):
+        return found
+    seen: dict[str, int] = {}
+    for k, label in zip(found.order, found.labels, strict=True):
+        first = seen.setdefault(identity(label), k)
+        if first != k:
+            earlier = table.at(rows[first], columns[first]).removeprefix(f"{table.place}, ")
+            raise InputError(
+                f"{table.at(rows[k], columns[k])}: {words[k]!r} is also at {earlier};"
+                " remove or rename one of them"
+            )
+    return found
+
+
+def _axes(corner: str, rows: Positions | None, columns: Positions | None) -> tuple[Axis, ...]:
+    if rows is None and columns is None:
+        return ()
+    down = Axis(axis_name(corner, rows, "row"), rows is None or is_sequence(rows))
+    if rows and columns and rows.kind in ("name", "numbered"):
+        if set(map(fold, rows.labels)) == set(map(fold, columns.labels)):
+            entity = down.name if corner else "item"
+            return Axis("row", False, entity), Axis("column", False, entity)
+    # Beside rows of dates, the columns are the people.
+    named = bool(rows and columns and rows.kind in ("date", "weekday") and not columns.ordered)
+    name = axis_name("", columns, "column")
+    return down, Axis(name if name != down.name else f"{name} 2", not named)
+
+
+def axis_name(header: str, found: Positions | None, otherwise: str) -> str:
+    """What one position is called: by its column's header, or by what the positions are."""
+    if not header and found is not None:
+        header = "day" if found.kind in ("date", "weekday") else prefix(found.labels)
+    return header.lower().strip(" _#-") or otherwise
+
+
+def is_sequence(found: Positions) -> bool:
+    """Whether positions follow one another. Numbers at uneven steps, such as staff numbers, do not."""
+    if found.kind != "number":
+        return found.ordered
+    return len(set(np.diff([whole(label) or 0 for label in found.labels]).tolist())) <= 1

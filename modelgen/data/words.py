@@ -1,0 +1,128 @@
+"""The text of one cell: when two spellings are the same, and when one is a number."""
+
+from __future__ import annotations
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modelgen import limits
+from modelgen.ir.model import Bools, Ints
+
+OFF = "off"
+"""The value of a blank cell in a roster."""
+ASKED = "?"
+FORMULA_STARTS = ("=", "+", "-", "@")
+"""What makes a spreadsheet program take a text for a formula."""
+
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060"))
+_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212", "''\"\"---")
+_NUMERIC = re.compile(r"[-+(]?[.,]?[0-9][0-9., ']*(e[-+]?[0-9]+)?[-)%]?")
+_DECIMAL = re.compile(r"[-+]?[0-9]{1,30}([.,][0-9]{0,30})?(e[-+]?[0-9]{1,2})?")
+_SPACED = re.compile(r"[-+]?[0-9]{1,3}([ '][0-9]{3}){1,6}")
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+
+
+def clean(cell: object) -> str:
+    """A cell of any type as text, without stray spaces."""
+    if isinstance(cell, str):
+        text = " ".join(unicodedata.normalize("NFC", cell).translate(_INVISIBLE).split())
+        # The quote that keeps a text from being a formula is no part of the text.
+        return text[1:] if text[:1] == "'" and text[1:2] in FORMULA_STARTS else text
+    if isinstance(cell, bool | np.bool_):
+        return str(int(cell))
+    if isinstance(cell, float | np.floating):
+        return "" if np.isnan(cell) else str(int(cell)) if float(cell).is_integer() else str(cell)
+    if isinstance(cell, datetime.datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    return "" if cell is None else clean(str(cell))
+
+
+def fold(word: str) -> str:
+    """What all spellings of a word have in common."""
+    if not word.isascii():
+        word = unicodedata.normalize("NFKC", word).translate(_TYPOGRAPHY)
+    return word.casefold()
+
+
+def whole(word: str) -> int | None:
+    """The whole number that a word spells. `1.000` could be two numbers, so it is none."""
+    word = fold(word)
+    if _SPACED.fullmatch(word):
+        word = word.replace(" ", "").replace("'", "")
+    if not _DECIMAL.fullmatch(word) or _THOUSANDS.fullmatch(word):
+        return None
+    number = Decimal(word.replace(",", "."))
+    return int(number) if number == int(number) and abs(number) <= limits.MAGNITUDE else None
+
+
+def is_numeric(word: str) -> bool:
+    """Whether a word looks like a number, whole or not."""
+    return _NUMERIC.fullmatch(fold(word)) is not None
+
+
+def identity(word: str) -> str:
+    """Equal for two words exactly if they stand for the same label or number."""
+    number = whole(word)
+    return fold(word) if number is None else str(number)
+
+
+def natural(word: str) -> tuple[list[tuple[int, str]], str]:
+    """A sort key that ignores case and puts `week 2` before `week 10`."""
+    parts = re.split(r"([0-9]+)", fold(word))
+    key = [(len(p.lstrip("0")), p.lstrip("0")) if k % 2 else (0, p) for k, p in enumerate(parts)]
+    return key, word
+
+
+def narrowest(low: int, high: int) -> type[np.signedinteger[Any]]:
+    """The smallest integer type for this range, with its own lowest value to spare."""
+    kinds: tuple[type[np.signedinteger[Any]], ...] = (np.int8, np.int16, np.int32)
+    return next((k for k in kinds if np.iinfo(k).min < low and high <= np.iinfo(k).max), np.int64)
+
+
+def flags(words: Sequence[str], wanted: Iterable[str]) -> Bools:
+    """For each word, whether it is one of `wanted`, which are folded."""
+    chosen = set(wanted)
+    return np.array([fold(word) in chosen for word in words], bool)
+
+
+class Vocabulary(dict[Any, int]):
+    """Gives each distinct cell a code, so that tables are integer arrays. A blank is 0."""
+
+    def __init__(self) -> None:
+        super().__init__({"": 0})
+        self.words = [""]
+
+    def __missing__(self, cell: object) -> int:
+        word = clean(cell)
+        code = self.get(word)
+        if code is None:
+            code = self[word] = len(self.words)
+            self.words.append(word)
+        self[cell] = code
+        return code
+
+    def encode(self, cells: Iterable[object]) -> Ints:
+        """The code of each cell."""
+        codes = np.fromiter(map(self.__getitem__, cells), np.int32)
+        return codes.astype(narrowest(0, len(self.words)))
+
+    def encode_array(self, cells: NDArray[Any]) -> Ints:
+        """The codes of an array, in its shape."""
+        if cells.dtype.kind == "O":
+            return self.encode(cells.ravel().tolist()).reshape(cells.shape)
+        if cells.dtype.kind == "i" and cells.size:
+            low, high = int(cells.min()), int(cells.max())
+            if high - low < min(cells.size, 1000):
+                offsets = np.subtract(cells, low, dtype=np.result_type(cells, np.int16))
+                return self.encode(range(low, high + 1))[offsets]
+        if cells.dtype.kind == "M":
+            cells = cells.astype("datetime64[us]")
+        distinct, inverse = np.unique(cells, return_inverse=True)
+        return self.encode(distinct.tolist())[inverse].reshape(cells.shape)

@@ -1,0 +1,187 @@
+"""Write solutions in the user's layout, in the format that the file's suffix names."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from modelgen.data import files
+from modelgen.data.atomic import write_file
+from modelgen.data.batch import Batch
+from modelgen.data.formats import array_writer
+from modelgen.data.formats.delimited import delimited_text
+from modelgen.data.formats.documents import Challenge
+from modelgen.data.formats.workbook_writer import ods_bytes, xlsx_bytes
+from modelgen.data.load import Opened, batches_of, open_inputs
+from modelgen.data.match import match
+from modelgen.data.options import ReadOptions
+from modelgen.data.sheets import Answer, copy_of, fill, fresh_sheets
+from modelgen.data.table import Sheet, Table
+from modelgen.errors import InputError
+from modelgen.ir.model import Bools, Ints
+from modelgen.ir.problem import Problem
+
+__all__ = ["Answer", "require_writable", "solutions_text", "write_answers", "write_solutions"]
+
+_SUFFIXES = (*files.TEXT, ".xlsx", ".ods", *files.ARRAYS, *files.DOCUMENTS)
+
+
+def write_solutions(
+    path: Path | str,
+    problem: Problem,
+    assignments: Ints,
+    like: Any = None,
+    *,
+    known: Bools | None = None,
+    options: ReadOptions | None = None,
+) -> None:
+    """Write assignments [examples, cells] in the layout of `like`, or else the training layout.
+
+    `like` is the source of the partial examples that they complete. `known` marks the examples or
+    the cells to write; the others stay as they were given.
+    """
+    write_answers(path, [Answer(problem, np.atleast_2d(assignments), known)], like, options)
+
+
+def require_writable(path: Path | str) -> None:
+    """Refuse a file name whose suffix names no format, before any time goes into solving."""
+    if files.suffix(Path(path)) not in (*_SUFFIXES, ""):
+        raise InputError(f"{path}: cannot write this format; use one of {', '.join(_SUFFIXES)}")
+
+
+def write_answers(
+    path: Path | str,
+    answers: Sequence[Answer],
+    like: Any = None,
+    options: ReadOptions | None = None,
+) -> None:
+    """As `write_solutions`, with one answer for each problem that `read_for` found in `like`."""
+    path, options = Path(path), options or ReadOptions()
+    require_writable(path)
+    suffix, model = files.suffix(path), answers[0].problem.model
+    content: str | bytes
+    if suffix in files.ARRAYS:
+        content = (array_writer.npy_bytes if suffix == ".npy" else array_writer.npz_bytes)(answers)
+    elif suffix == ".dzn":
+        content = array_writer.dzn_text(answers)
+    else:
+        given = [] if like is None else open_inputs(like, options, model)
+        content = (
+            _json(suffix, answers, given)
+            if suffix in files.DOCUMENTS
+            else _table(suffix, answers, given, options)
+        )
+    if module := files.COMPRESSORS.get(path.suffix.lower()):
+        raw = content.encode() if isinstance(content, str) else content
+        content = importlib.import_module(module).compress(raw)
+    write_file(path, content)
+
+
+def solutions_text(problem: Problem, assignments: Ints) -> str:
+    """Solutions in the training layout, as CSV."""
+    answer = Answer(problem, np.atleast_2d(assignments))
+    return _text(fresh_sheets(answer, problem.model.reading), ",")
+
+
+def _json(suffix: str, answers: Sequence[Answer], given: Sequence[Opened]) -> bytes:
+    reading = answers[0].problem.model.reading
+    content = given[0].content if given else None
+    if suffix == ".json" and len(answers) == 1:
+        if isinstance(content, Challenge):
+            return array_writer.challenge_bytes(answers[0], content.members)
+        if not given and reading.get("layout") == "challenge":
+            return array_writer.challenge_bytes(answers[0], None)
+    bare = isinstance(content, list) and not isinstance(content[0], dict)
+    bare = bare or (
+        not given
+        and (
+            reading.get("layout") == "array"
+            or (reading.get("layout") == "rows" and not reading.get("header", True))
+        )
+    )
+    return array_writer.json_bytes(answers, bare=bare, lines=suffix != ".json")
+
+
+def _table(
+    suffix: str, answers: Sequence[Answer], given: Sequence[Opened], options: ReadOptions
+) -> str | bytes:
+    model = answers[0].problem.model
+    tables = [item.content for item in given if isinstance(item.content, Table)]
+    if tables and len(tables) == len(given):
+        sheets = _completed(answers, batches_of(given, options, model, partial=True))
+    else:
+        sheets = [sheet for answer in answers for sheet in fresh_sheets(answer, model.reading)]
+    if suffix == ".ods":
+        return ods_bytes(sheets)
+    if suffix == ".xlsx":
+        paths = {item.path for item in given}
+        path = paths.pop() if len(paths) == 1 else None
+        in_place = (
+            path and files.suffix(path) == suffix and all(s.changed is not None for s in sheets)
+        )
+        return xlsx_bytes(sheets, files.read_bytes(path) if path and in_place else None)
+    separator = (tables[0].separator if tables else model.reading.get("separator")) or ","
+    if suffix in (".tsv", ".tab"):
+        separator = "\t"
+    elif suffix == ".csv" and separator in " \t" and not (given and given[0].suffix == suffix):
+        separator = ","
+    return _text(sheets, separator)
+
+
+def _completed(answers: Sequence[Answer], batches: Sequence[Batch]) -> list[Sheet]:
+    """The user's sheets with the answers filled in. Further solutions get sheets of their own."""
+    if len(answers) != len(batches):
+        raise InputError(f"{batches[0].place}: it has changed since it was read; run this again")
+    copies: dict[Table, Sheet] = {}
+    sheets: list[Sheet] = []
+    for batch, answer in zip(batches, answers, strict=True):
+        assert batch.spots is not None
+        problem, table = answer.problem, batch.spots.body.table
+        found = match(problem.model, batch, problem.binding, partial=True)
+        count = max(len(batch.codes), 1)
+        several = len(answer.assignments) != count
+        if several and (batch.spots.axes or len(answer.assignments) % count):
+            sheets += fresh_sheets(answer, batch.reading)
+        elif several:
+            sheets += _repeated(batch, answer, len(answer.assignments) // count)
+        else:
+            if table not in copies:
+                copies[table] = copy_of(table)
+                sheets.append(copies[table])
+            fill(copies[table], batch, found, answer)
+    return sheets
+
+
+def _repeated(batch: Batch, answer: Answer, times: int) -> list[Sheet]:
+    """A copy of a grid for each solution, or one sheet in which each row comes `times` times."""
+    assert batch.spots is not None
+    problem, body = answer.problem, batch.spots.body
+    found = match(problem.model, batch, problem.binding, partial=True)
+    sheets = []
+    for number in range(times):
+        sheet = copy_of(body.table)
+        fill(
+            sheet,
+            batch,
+            found,
+            Answer(problem, answer.assignments[number::times], answer.mask[number::times]),
+        )
+        sheets.append(replace(sheet, name=f"{sheet.name[:24]} {number + 1}", changed=None))
+    if batch.reading["layout"] != "rows" or not sheets:
+        return sheets
+    examples = set(body.rows.tolist()) or {len(sheets[0].rows) - 1}
+    rows = [
+        sheet.rows[row]
+        for row in range(len(sheets[0].rows))
+        for sheet in (sheets if row in examples else sheets[:1])
+    ]
+    return [Sheet(body.table.name, rows)]
+
+
+def _text(sheets: Sequence[Sheet], separator: str) -> str:
+    return "\n".join(delimited_text(sheet.rows, separator) for sheet in sheets)
