@@ -49,7 +49,7 @@ def _entries(sections: dict[str, Tag], kind: str) -> Iterator[Tag]:
             raise section.error("modelgen reads no weighted XCSP; save it as .wcsp or .cfn")
         for tag in section.members():
             if tag.name != kind:
-                raise tag.error(str(tag.unreadable()))
+                raise tag.unreadable()
             yield tag
 
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import cast
 from xml.parsers import expat
 
 from modelgen import limits
 from modelgen.errors import InputError
-from modelgen.ir.modelfile_check import at
 from modelgen.ir.nodes import COMPARISONS, ZERO, Call, Expr, Function, Items, Op, Operator
 
 _UNARY = {"neg", "abs", "not"}
@@ -31,9 +30,15 @@ class Tag:
     children: list[Tag] = field(default_factory=list)
     text: str = ""
 
-    def here(self) -> AbstractContextManager[None]:
-        """Errors inside this context give the element's line."""
-        return at(f"line {self.line}")
+    @contextmanager
+    def here(self) -> Iterator[None]:
+        """Errors inside this context give the element's line, unless they have their own."""
+        try:
+            yield
+        except InputError as error:
+            if str(error).startswith("line "):
+                raise
+            raise type(error)(f"line {self.line}: {error}") from None
 
     def error(self, message: str) -> InputError:
         """An error at this element."""
@@ -41,7 +46,7 @@ class Tag:
 
     def unreadable(self) -> InputError:
         """The error for an element whose meaning would be lost."""
-        return InputError(f"modelgen cannot read <{self.name}> here; write it as a table")
+        return self.error(f"modelgen cannot read <{self.name}> here; write it as a table")
 
     def __getitem__(self, attribute: str) -> str:
         if attribute not in self.attributes:

@@ -51,10 +51,15 @@ def _openers(problem: Problem, backend: str | None, costs: bool, varied: bool) -
     general = partial(rebuilt, "cpmpy")
     if not enumerable(problem) or (costs and problem.model.objective):
         return [general]
-    entries = sum(problem.values[name].size for name in _relations(problem))
-    if (costs or entries > _ENTRIES) and not load_backend("wcsp").missing():
+    if (costs or not suits_sat(problem)) and not load_backend("wcsp").missing():
         return [toulbar2, general]
     return [general] if costs else [sat, general]
+
+
+def suits_sat(problem: Problem) -> bool:
+    """Whether the hard constraints are quick to write as clauses."""
+    entries = sum(problem.values[name].size for name in _relations(problem))
+    return enumerable(problem) and entries <= _ENTRIES
 
 
 def enumerable(problem: Problem) -> bool:

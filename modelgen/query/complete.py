@@ -10,13 +10,15 @@ from modelgen.data.examples import Examples
 from modelgen.errors import InputError
 from modelgen.ir.problem import Problem
 from modelgen.query.answers import Completion, Effort
-from modelgen.query.choice import open_session
+from modelgen.query.choice import open_session, suits_sat
 from modelgen.query.clash import Explainer
 from modelgen.query.given import Given, refined
-from modelgen.query.readings import unique_reading
-from modelgen.query.session import Query
+from modelgen.query.readings import best_reading
+from modelgen.query.session import Query, Session
 
 _EFFORT = Effort()
+_GLANCE = 2_000
+"""Conflicts of a short look."""
 
 
 def complete(
@@ -46,26 +48,48 @@ def complete(
     results = {row: Completion("impossible", nothing, clash=c) for row, c in strays.items()}
 
     with open_session(problem, backend, costs=False) as judge:
-        for row, query in queries.items() if unique else ():
-            if found := unique_reading(judge, query, effort):
+        # The hard constraints often settle a query, and far sooner than an optimiser would.
+        quick = backend is None and suits_sat(problem)
+        for row, query in queries.items():
+            if unique:
+                found = best_reading(judge, query, effort, unique=True)
+            else:
+                found = _settled(judge, query, solutions, effort) if quick else None
+            if found:
                 results[row] = found
-        rest = {row: query for row, query in queries.items() if row not in results}
-        costs = problem.optimises or any(query.doubts for query in rest.values())
+        rest = [row for row in queries if row not in results]
+        costs = problem.optimises or any(queries[row].doubts for row in rest)
         with open_session(problem, backend, costs=costs, varied=True) as session:
-            results.update(
-                zip(rest, session.solve([*rest.values()], solutions, effort), strict=True)
-            )
-        for row, query in rest.items() if unique else ():
-            if len((found := results[row]).assignments):
-                indices = (found.assignments[0] - problem.lower).tolist()
-                read = Query({cell: indices[cell] for cell in (*query.fixed, *query.doubts)})
-                (check,) = judge.solve([read], 2, effort)
-                alone = len(check.assignments) == 1
-                decided = check.status == "optimal"
-                results[row] = replace(found, unique=alone if decided else None)
+            answers = session.solve([queries[row] for row in rest], solutions, effort)
+        for row, answer in zip(rest, answers, strict=True):
+            results[row] = _judged(judge, queries[row], answer, effort) if unique else answer
 
     with Explainer(problem) as explainer:
-        for row, query in rest.items():
+        for row, query in queries.items():
             if explain and results[row].status == "impossible":
                 results[row] = replace(results[row], clash=explainer.clash(query, effort))
     return [results[row] for row in range(len(rows))]
+
+
+def _settled(judge: Session, query: Query, solutions: int, effort: Effort) -> Completion | None:
+    """The answer, if a short look at the hard constraints alone gives it."""
+    problem, brief = judge.problem, replace(effort, backtracks=_GLANCE)
+    if query.doubts:
+        plain = solutions == 1 and not problem.optimises
+        return best_reading(judge, query, brief, unique=False) if plain else None
+    if not (problem.optimises and problem.model.enforced and query.fixed):
+        return None
+    (found,) = judge.solve([query], 2, brief)
+    return (
+        found if found.status in ("optimal", "impossible") and len(found.assignments) < 2 else None
+    )
+
+
+def _judged(judge: Session, query: Query, found: Completion, effort: Effort) -> Completion:
+    """`found`, saying whether the reading in its first solution has no other completion."""
+    if not len(found.assignments):
+        return found
+    indices = (found.assignments[0] - judge.problem.lower).tolist()
+    reading = Query({cell: indices[cell] for cell in (*query.fixed, *query.doubts)})
+    (check,) = judge.solve([reading], 2, effort)
+    return replace(found, unique=len(check.assignments) == 1 if check.status == "optimal" else None)

@@ -22,7 +22,7 @@ from modelgen.query.values import TINY, Values, log
 
 _EXAMPLES, _VALUES = 300, 2_500
 _HIDDEN, _QUERIES, _STEPS, _BATCH = 128, 20_000, 600, 256
-_RATE, _DECAY, _SMOOTH, _POWER = 0.01, 0.1, 1e-3, 1.0
+_RATE, _DECAY, _SMOOTH, _POWER = 0.02, 2.0, 1e-3, 1.0
 _TRIAL = 4
 """The trial run is this many times shorter than the real one."""
 

@@ -1,6 +1,7 @@
-"""The cheapest reading of uncertain cells that has exactly one completion.
+"""The cheapest reading of uncertain cells that has a completion, or exactly one.
 
-A misread hint seldom leaves a well-posed puzzle, so this corrects errors that break no rule.
+A misread hint seldom leaves a well-posed puzzle, so asking for exactly one also corrects errors
+that break no rule.
 """
 
 from __future__ import annotations
@@ -15,11 +16,13 @@ from modelgen.parallel import Deadline
 from modelgen.query.answers import Completion, Effort
 from modelgen.query.session import Query, Session
 
-READINGS = 2_000
-"""Readings tried for one example."""
+_READINGS = {True: 2_000, False: 30}
+"""Readings tried for one example. Without `unique`, an optimiser can take over."""
 
 
-def unique_reading(session: Session, query: Query, effort: Effort) -> Completion | None:
+def best_reading(
+    session: Session, query: Query, effort: Effort, *, unique: bool
+) -> Completion | None:
     """Its completion, or None if there is none or it was not reached within the effort."""
     deadline = Deadline(effort.seconds)
     options = {
@@ -31,15 +34,15 @@ def unique_reading(session: Session, query: Query, effort: Effort) -> Completion
     waiting: list[tuple[int, int, dict[int, int], frozenset[int]]] = [
         (0, 0, {}, frozenset(options))
     ]
-    for tried in range(READINGS):
+    for tried in range(_READINGS[unique]):
         if not waiting or deadline.passed():
             break
         cost, _, ranks, free = heapq.heappop(waiting)
         read = {cell: each[ranks.get(cell, 0)][1] for cell, each in options.items()}
         reading = Query({**query.fixed, **read})
-        (found,) = session.solve([reading], 2, replace(effort, seconds=deadline.left()))
+        (found,) = session.solve([reading], 1 + unique, replace(effort, seconds=deadline.left()))
         if found.status == "optimal" and len(found.assignments) == 1:
-            return replace(found, unique=True)
+            return replace(found, unique=unique or None)
         if found.status != "impossible" and len(found.assignments) < 2:
             break
         suspects = session.core(reading) if found.status == "impossible" else options

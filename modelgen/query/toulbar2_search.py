@@ -40,7 +40,6 @@ def answer(
         # The reader takes a malformed file for an empty problem.
         if solver.GetNbVars() <= cells:
             raise RuntimeError("toulbar2 did not read all the variables")
-        solver.CFN.wcsp.assign(cells, 0)  # the spare variable
         possible = solver.SolveFirst() is not None
     except solver.Contradiction:
         possible = False
@@ -92,6 +91,8 @@ class _Search:
         solver.Store()
         try:
             network.setUb(self.top)
+            # Not sooner: preprocessing lowers the bound to the costs that can still be paid.
+            network.assign(self.cells, 0)  # the spare variable
             for cell, index in request.barred:
                 network.remove(cell, index)
             network.assignLS(list(request.fixed), list(request.fixed.values()), False)
@@ -113,12 +114,22 @@ class _Search:
             best, complete = self._below(floor + margin, min(last, self.last))
             margin *= 3
         if not (best and complete):
-            better, complete = self._below(best.cost if best else self.top, self.last)
-            best = better or best
-        self.finished &= complete and not (self.gap and best)
+            best, complete = self._falling(best)
+        self.finished &= complete
         if best:
             self.margin = (self.margin + best.cost - floor) // 2 + 1
         return best
+
+    def _falling(self, best: _Found | None) -> tuple[_Found | None, bool]:
+        """With a gap, search in ever longer runs, each only for what is better by that share."""
+        run = _PROBE // 20 if self.gap else _UNLIMITED
+        while True:
+            bound = best.cost - int(best.cost * self.gap) if best else self.top
+            last = min(self.solver.GetNbBacktracks() + run, self.last)
+            better, complete = self._below(bound, last)
+            if complete or last == self.last or time.time() >= self.end:
+                return better or best, complete and bool(better or not best or bound == best.cost)
+            best, run = better or best, 2 * run
 
     def _below(self, bound: int, last: int) -> tuple[_Found | None, bool]:
         """The best solution under `bound`, and whether the search ended before backtrack `last`."""
@@ -126,7 +137,6 @@ class _Search:
         if (left := self.end - time.time()) <= 0:
             return None, False
         solver.Option.backtrackLimit = max(last, 1)
-        solver.Option.relgap = self.gap
         solver.Store()
         try:
             network.setUb(bound)
