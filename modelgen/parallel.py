@@ -23,6 +23,7 @@ PATIENCE = 0.7
 """Seconds that a `map` runs alone before it starts other processes."""
 CLUSTER_WAIT = 10
 """Seconds to wait for a scheduler, or for a cluster to have a worker."""
+_INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
 
 
 class Deadline:
@@ -85,12 +86,13 @@ class _Local(Executor):
         self._closed = False
         self._warm = False
         self._lock = threading.Lock()
+        self._busy: list[threading.Lock] = []
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         work = list(items)
         waiting, finished = deque(range(len(work))), threading.Event()
         results: dict[int, Result] = {}
-        running = [threading.Lock() for _ in work[1 : self.jobs]]
+        self._busy = running = [threading.Lock() for _ in work[1 : self.jobs]]
 
         def lend(busy: threading.Lock) -> None:
             # The caller runs whatever fails here, and so meets any error in its own order.
@@ -146,8 +148,8 @@ class _Local(Executor):
             with suppress(OSError):
                 os.kill(worker, signal.SIGTERM)
         grace = Deadline(2)
-        while self._pool._running_work_items and not grace.passed():
-            time.sleep(0.01)
+        for busy in self._busy:
+            busy.acquire(timeout=grace.left())
         self._pool.shutdown(kill_workers=True)
 
 
@@ -165,12 +167,13 @@ def _ready(function: object) -> bool:
 
 def _mask_interrupts(*, block: bool) -> None:
     if hasattr(signal, "pthread_sigmask"):
-        signal.pthread_sigmask(signal.SIG_BLOCK if block else signal.SIG_UNBLOCK, {signal.SIGINT})
+        signal.pthread_sigmask(signal.SIG_BLOCK if block else signal.SIG_UNBLOCK, _INTERRUPTS)
 
 
 def _start_worker() -> None:
     """Leave Ctrl-C to the parent, which passes it on once, and never outlive the parent."""
-    signal.signal(signal.SIGINT, lambda *_: None)
+    for number in _INTERRUPTS:
+        signal.signal(number, lambda *_: None)
     _mask_interrupts(block=False)
     parent = os.getppid()
 

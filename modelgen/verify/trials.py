@@ -10,10 +10,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from modelgen import limits
 from modelgen.data.bind import resize
-from modelgen.errors import InputError
+from modelgen.errors import InputError, LimitError
 from modelgen.ir.model import FORBIDDEN, Binding, Model, Rule, Variable
-from modelgen.ir.nodes import Const, Each, Expr, Ref, names, transform, walk
+from modelgen.ir.nodes import Const, Each, Expr, Node, Ref, names, transform, walk
 from modelgen.ir.problem import Problem
 from modelgen.ir.terms import magnitude_of
 
@@ -37,72 +38,70 @@ class Trials:
 
     def __init__(self, model: Model) -> None:
         bindings = model.instances or (Binding(),)
-        self.sizes, data = _roles(model)
-        self.frees_data = bool(data)
-        self.model = _free(model, data, bindings)
+        used, self._sizes, data = _roles(model)
+        self.single = not self._sizes and not data
+        """The model has just one instance, now and in future."""
         self.rules: dict[int, Rule] = {}
-        self._resized: dict[tuple[tuple[str, int], ...], Problem | None] = {}
         self.own: list[Trial] = []
-        self._enforced = len(model.enforced)
-        self._forbids = any((table.costs == FORBIDDEN).any() for table in model.costs)
-        if data & names(*(end for v in model.variables for end in (v.lower, v.upper))):
-            return  # the domains themselves are data
-        sized = {tuple(int(b.values[name]) for name in self.sizes): b for b in bindings}
-        problems = [Problem(self.model, binding) for binding in sized.values()]
+        self._resized: dict[tuple[tuple[str, int], ...], Problem | None] = {}
+        try:
+            self._model = _free(model, used, data, bindings)
+            sized = {tuple(int(b.values[name]) for name in self._sizes): b for b in bindings}
+            problems = [Problem(self._model, binding) for binding in sized.values()]
+        except InputError:  # the domains are data too, or the data is too large to be variables
+            problems = []
         self.own = [Trial(problem) for problem in sorted(problems, key=lambda p: p.cells)]
-        for number, rule in enumerate(model.enforced):
-            free = _inline(model, rule, data)
+        for number, rule in enumerate(model.enforced if problems else ()):
+            free = _inline(model, rule) if data else rule
             if not data or all(_compiles(problem, free) for problem in problems):
                 self.rules[number] = free
-
-    @property
-    def single(self) -> bool:
-        """Whether the model has just one instance, now and in future."""
-        return not self.sizes and not self.frees_data
-
-    @property
-    def whole(self) -> bool:
-        """Whether the trials have every constraint. If not, a counterexample proves nothing."""
-        return len(self.rules) == self._enforced and not self._forbids
+        forbids = any((table.costs == FORBIDDEN).any() for table in model.costs)
+        self.whole = len(self.rules) == len(model.enforced) and not forbids
+        """The trials have every constraint. If not, a counterexample proves nothing."""
 
     def of(self, rule: Rule) -> list[Trial] | None:
         """The trials for a rule, smallest first, or None if one would be too large."""
-        base = {name: int(self.own[-1].problem.values[name]) for name in self.sizes}
+        base = {name: int(self.own[-1].problem.values[name]) for name in self._sizes}
+        sides = [p.name for p in self._model.parameters if p.source and p.source.kind == "root"]
+        squares = {
+            n: side for side in sides for n in base if n != side and base[n] == base[side] ** 2
+        }
+        base = {name: size for name, size in base.items() if name not in squares}
         if not base:
             return self.own
         # A constant in the rule may only start to matter at sizes beyond it.
         far, top = _largest_constant([rule]) + 2, max(base.values()) + 1
-        grown = [
+        changes = [
+            {name: (size + 1) // 2 for name, size in base.items()},
             {name: size + 1 for name, size in base.items()},
             {name: max(size + size // 2 + 1, far) for name, size in base.items()},
-            *({name: top} for name in base),
+            *(base | {name: top} for name in base),
         ]
-        halved = self._resize({name: (size + 1) // 2 for name, size in base.items()})
-        larger = list(dict.fromkeys(p for change in grown if (p := self._resize(change))))
-        if far > LARGEST or any(problem.cells > LARGEST for problem in larger):
+        try:
+            found = [self._resize(c | {n: c[s] ** 2 for n, s in squares.items()}) for c in changes]
+        except LimitError:
             return None
-        trials = [*self.own, *(Trial(problem, larger=True) for problem in larger)]
-        trials += [Trial(halved)] if halved else []
-        return sorted(trials, key=lambda trial: trial.problem.cells)
+        resized = [Trial(p, larger=p is not found[0]) for p in dict.fromkeys(found) if p]
+        return sorted(self.own + resized, key=lambda trial: trial.problem.cells)
 
-    def _resize(self, change: dict[str, int]) -> Problem | None:
-        """The largest instance at other sizes, if the model has a meaning there."""
-        key = tuple(change.items())
+    def _resize(self, sizes: dict[str, int]) -> Problem | None:
+        """The instance at these sizes, if the model has a meaning there."""
+        key = tuple(sizes.items())
         if key not in self._resized:
             try:
-                binding = resize(self.model, change, self.own[-1].problem.binding)
-                problem = Problem(self.model, binding)
-                fits = problem.cells > LARGEST or all(
-                    _compiles(problem, r) for r in self.rules.values()
-                )
-                self._resized[key] = problem if fits else None
+                binding = resize(self._model, sizes, self.own[-1].problem.binding)
+                problem = Problem(self._model, binding)
+            except LimitError:
+                raise
             except InputError:
-                self._resized[key] = None
+                return None
+            limits.require(problem.cells, LARGEST, "variables in a trial")
+            fits = all(_compiles(problem, rule) for rule in self.rules.values())
+            self._resized[key] = problem if fits else None
         return self._resized[key]
 
 
 def _compiles(problem: Problem, rule: Rule) -> bool:
-    """Whether the rule has a meaning on this instance."""
     try:
         problem.term(rule.condition, problem.expand(rule.over)[0])
     except InputError:
@@ -110,49 +109,43 @@ def _compiles(problem: Problem, rule: Rule) -> bool:
     return True
 
 
-def _roles(model: Model) -> tuple[list[str], set[str]]:
-    """The parameters that set sizes, and those that are input data. The rest never change."""
-    formulas = {p.name: p.formula for p in model.parameters if p.formula is not None}
+def _roles(model: Model) -> tuple[set[str], list[str], set[str]]:
+    """The parameters in use, those of them that set sizes, and those that are input data."""
+    parts = {p.name: (p.formula,) if p.formula else p.shape for p in model.parameters}
 
-    def below(exprs: Iterable[Expr | Each]) -> set[str]:
-        found = names(*exprs)
-        return found.union(*(below([formulas[name]]) for name in found & formulas.keys()))
+    def below(nodes: Iterable[Node]) -> set[str]:
+        found = names(*nodes) & parts.keys()
+        return found.union(*(below(parts[name]) for name in found))
 
     framing = below(e for v in model.variables for e in (*v.shape, v.lower, v.upper))
     used = framing | below(Each(rule.condition, rule.over) for rule in model.enforced)
-    framing |= below(e for p in model.parameters if p.name in used for e in p.shape)
-    given = [p for p in model.parameters if p.formula is None and p.name in used | framing]
+    given = [p for p in model.parameters if p.formula is None and p.name in used]
+    framing |= below(extent for p in given for extent in p.shape)
     kinds = {p.name: p.source.kind if p.source else "" for p in given}
     sizes = [
         p.name
         for p in given
         if not p.shape and (p.name in framing or kinds[p.name] in ("extent", "root", "length"))
     ]
-    return sizes, {name for name, kind in kinds.items() if kind and name not in sizes}
+    return used, sizes, {name for name, kind in kinds.items() if kind and name not in sizes}
 
 
-def _free(model: Model, data: set[str], bindings: tuple[Binding, ...]) -> Model:
+def _free(model: Model, used: set[str], data: set[str], bindings: tuple[Binding, ...]) -> Model:
     """The model's frame, with a variable in place of each piece of data."""
     seen = magnitude_of(*(binding.values[name] for binding in bindings for name in data))
     reach = 2 * max(seen, _largest_constant(model.enforced) if data else 0) + 2
-    free = [
-        Variable(p.name, p.shape, Const(-reach), Const(reach))
-        for p in model.parameters
-        if p.name in data
-    ]
-    used = names(*(Each(rule.condition, rule.over) for rule in model.enforced))
-    gone, kept = set(data), []
+    gone, kept, free = set(data), [], []
     for p in model.parameters:
-        if (p.shape and p.name not in used) or (p.formula and names(p.formula) & gone):
+        if p.name in data:
+            free.append(Variable(p.name, p.shape, Const(-reach), Const(reach)))
+        elif p.formula and names(p.formula) & gone:
             gone.add(p.name)
-        elif p.name not in gone:
+        elif p.name in used:
             kept.append(p)
-    limits = names(*(end for v in model.variables for end in (v.lower, v.upper)))
-    kept += [p for p in model.parameters if p.name in gone & limits]
     return Model((*model.variables, *free), parameters=tuple(kept), instances=bindings)
 
 
-def _inline(model: Model, rule: Rule, data: set[str]) -> Rule:
+def _inline(model: Model, rule: Rule) -> Rule:
     """The rule as one truth value, as bounds and formula parameters cannot use variables."""
     formulas = {p.name: p.formula for p in model.parameters if p.formula is not None}
 
@@ -160,7 +153,7 @@ def _inline(model: Model, rule: Rule, data: set[str]) -> Rule:
         known = formulas.get(expr.name) if isinstance(expr, Ref) else None
         return expr if known is None else transform(known, expand)
 
-    return Rule(transform(rule.condition, expand), rule.over, name=rule.name) if data else rule
+    return Rule(transform(rule.condition, expand), rule.over, name=rule.name)
 
 
 def _largest_constant(rules: Iterable[Rule]) -> int:

@@ -8,7 +8,7 @@ from modelgen.backend.protocol import Backend, Solutions
 from modelgen.backend.registry import load_backend
 from modelgen.ir import evaluate
 from modelgen.ir.build import model_from_text
-from modelgen.ir.model import Evidence, Rule
+from modelgen.ir.model import Evidence, Rule, Source
 from modelgen.ir.nodes import Const, Ref
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
@@ -162,3 +162,17 @@ def test_pruning_keeps_the_solutions_of_random_models():
         before, after = (evaluate.valid(Problem(m), everything) for m in (model, result.model))
         assert (before == after).all()
     assert pruned >= 5
+
+
+def test_a_side_and_its_square_grow_together():
+    rules = [RISING, "x[side] >= side", "x[i] <= 8 for i in range(n)"]
+    model = line(*rules, n=4, side=2)
+    n, side = model.parameters
+    n, side = replace(n, source=Source("extent", "x")), replace(side, source=Source("root", "x"))
+    result = run(replace(model, parameters=(n, side)))
+    assert (result.implied, result.needed) == (("r2",), ("r1", "r3"))
+
+
+def test_domains_that_are_data_keep_every_rule():
+    result = run(model_from_text({"x": ([2], 0, "top")}, ["x[0] <= 3"], {"top": [3, 5]}))
+    assert result.undecided == ("r1",)
