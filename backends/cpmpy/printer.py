@@ -19,7 +19,6 @@ from modelgen.ir.nodes import (
     ZERO,
     Call,
     Const,
-    Each,
     Expr,
     Generator,
     Index,
@@ -29,7 +28,6 @@ from modelgen.ir.nodes import (
     Table,
     Vector,
     is_boolean,
-    walk,
 )
 from modelgen.ir.text import label_of
 
@@ -93,7 +91,6 @@ class PythonPrinter(Printer):
         return self._call(expr, root=root)
 
     def integer(self, expr: Expr, outer: int = 0) -> str:
-        """An expression where CPMpy or NumPy would not take a truth value for 0 or 1."""
         if not self.listing.varies(expr):
             return f"int({self.show(expr)})" if is_boolean(expr) else self.show(expr, outer)
         if self._may_be_boolean(expr):
@@ -174,27 +171,11 @@ class PythonPrinter(Printer):
         item = {"sum": self._term, "any": self.show, "all": self.show}.get(function, self.integer)
         if isinstance(vector, Items):
             return f"[{', '.join(map(item, vector.items))}]"
-        if function not in ("any", "all") and (part := self._slice(vector)):
+        if function not in ("any", "all") and (part := self.slice(vector, ":")):
             return part
         with self.loops(vector.over) as clauses:
             text = " ".join([item(vector.body), *clauses])
         return text if function in _BUILT_IN else f"[{text}]"
-
-    def _slice(self, vector: Each) -> str | None:
-        """`x` or `x[i, :]`, for a list that runs along one whole axis of a variable array."""
-        body, over = vector.body, vector.over
-        if not (isinstance(body, Ref) and body.name in self.listing.variables):
-            return None
-        loop, shape = over.loops[0], self.listing.variables[body.name].shape
-        index = Index(loop.name)
-        if len(over.loops) > 1 or over.where or loop.start != ZERO or index not in body.indices:
-            return None
-        if shape[body.indices.index(index)] != loop.stop or list(walk(body)).count(index) > 1:
-            return None
-        if any(map(self.listing.varies, body.indices)):
-            return None
-        place = ", ".join(":" if each == index else self.integer(each) for each in body.indices)
-        return self.ids[body.name] + (f"[{place}]" if len(shape) > 1 else "")
 
     @contextmanager
     def loops(self, over: Generator) -> Iterator[list[str]]:

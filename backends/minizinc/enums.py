@@ -15,7 +15,8 @@ from modelgen.backend.names import Names
 from modelgen.ir.model import Variable
 from modelgen.ir.nodes import ZERO, Const, Expr, Index, Items, Loop, Node, Op, Ref, Table, walk
 
-_QUOTABLE = re.compile(r"[0-9][A-Za-z0-9_ ./+-]*|[A-Za-z]\w*[ ./+-][A-Za-z0-9_ ./+-]*", re.ASCII)
+_QUOTABLE = re.compile(r"(?!.* where )([0-9]|[A-Za-z]\w*[ ./+-])[\w ./+-]*", re.ASCII)
+"""Labels that keep their spelling inside quotes. A long line may break before `where`."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,8 @@ class EnumTypes:
         """By parameter: the columns of the relations that only `table` reads."""
         self._listing = listing
         model = listing.model
-        goal = [[model.objective.expr]] if model.objective else []
         parts = [[*walk(rule.over), *walk(rule.expr)] for rule in model.rules]
-        parts += [list(walk(expr)) for (expr,) in goal]
+        parts += [list(walk(model.objective.expr))] if model.objective else []
         self._limits = {
             limit.name
             for v in model.variables

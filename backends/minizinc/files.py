@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from modelgen.backend.listing import Listing
 from modelgen.backend.names import comment, file_stems
@@ -15,6 +16,7 @@ from modelgen.ir.model import Ints, Parameter, Rule, Variable
 from modelgen.ir.nodes import ONE, ZERO, Expr, Generator, Index, Loop, Op, Ref
 from modelgen.ir.problem import Problem
 
+from .cardinality import Cardinality, cardinality
 from .language import LARGEST, MOST_AXES
 from .printer import ZincPrinter
 
@@ -148,13 +150,24 @@ class Files(ZincPrinter):
         return [Rule(Op("and", (Op("ge", (cell, low)), Op("le", (cell, high)))), Generator(loops))]
 
     def _rule(self, rule: Rule) -> str:
-        with self.loops(rule.over, rule.expr) as head:
-            body = self.phrase(rule.expr, root=True)[0]
+        counting = cardinality(self.listing, rule)
+        with self.loops(counting.over if counting else rule.over, rule.expr) as head:
+            body = self._cardinality(counting) if counting else self.phrase(rule.expr, root=True)[0]
         if not head:
             return _line(f"constraint {body};")
         if len(line := f"constraint forall({head})({body});") <= WIDTH:
             return line
         return f"constraint forall({head})(\n{_line(body, _STEP)}\n);"
+
+    def _cardinality(self, found: Cardinality) -> str:
+        enum = self.enums.of_variable(found.cells.body)
+        typed = isinstance(found.values.body, Index)
+        shared = (
+            enum if typed and self.enums.loops.get(found.values.over.loops[0]) == enum else None
+        )
+        lists = self._vector(found.cells, shared, whole=True), self._vector(found.values, shared)
+        self.includes.add("global_cardinality")
+        return f"global_cardinality({', '.join(lists)}, {self._vector(found.counts)})"
 
     def _data(self, problem: Problem) -> dict[str, object]:
         given = (p.name for p in self.listing.model.parameters if p.formula is None)
@@ -172,7 +185,7 @@ class Files(ZincPrinter):
         start = f"{self.ids[name]} = "
         if not value.ndim:
             return f"{start}{value};"
-        rows = value.reshape(-1, value.shape[-1]).tolist() if value.size else []
+        rows: list[list[Any]] = value.reshape(-1, value.shape[-1]).tolist() if value.size else []
         if columns := self.enums.columns.get(name):
             rows = [
                 [e.members[code] if e else code for e, code in zip(columns, row, strict=True)]

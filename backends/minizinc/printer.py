@@ -70,7 +70,6 @@ class ZincPrinter(Printer):
         return self._call(expr, root=root), ATOM
 
     def integer(self, expr: Expr, outer: int = 0) -> str:
-        """An expression where a truth value would pick the Boolean version of a function."""
         return f"bool2int({self.show(expr)})" if is_boolean(expr) else self.show(expr, outer)
 
     def span(self, first: Expr, last: Expr) -> str:
@@ -137,7 +136,8 @@ class ZincPrinter(Printer):
         # A loop limit must be known before solving, which a library's global is not.
         varies = self.listing.varies(expr)
         native = self.listing.native(expr, NATIVE, root=root) if varies else None
-        whole = function in ("all_different", "all_equal", "circuit") and native is not None
+        # A slice keeps its index set, and the other functions need lists that start at 1.
+        whole = native is not None and function not in ("no_overlap", "distinct")
         if isinstance(expr, Table):
             args = self._table(expr)
         elif function == "circuit":
@@ -165,7 +165,7 @@ class ZincPrinter(Printer):
             empty = {"sum": "0", "forall": "true", "exists": "false"}.get(name)
             text = f"{name}([{', '.join(map(item, vector.items))}])"
             return text if vector.items or not empty else empty
-        if not self.enums.of_variable(vector.body) and (array := self._whole(vector)):
+        if not self.enums.of_variable(vector.body) and (array := self.slice(vector, "..")):
             return f"{name}({array})"
         with self.loops(vector.over, vector.body) as head:
             counts = name == "sum" and is_boolean(vector.body)
@@ -184,7 +184,11 @@ class ZincPrinter(Printer):
         """`circuit` reads values as positions of its array, and a list starts at 1."""
         if isinstance(vector, Items):
             return self._vector(Items(tuple(plus(item, 1) for item in vector.items)))
-        if whole and not self.enums.of_variable(vector.body) and (array := self._whole(vector)):
+        if (
+            whole
+            and not self.enums.of_variable(vector.body)
+            and (array := self.slice(vector, ".."))
+        ):
             return array
         return self._vector(Each(plus(vector.body, 1), vector.over))
 
@@ -196,39 +200,28 @@ class ZincPrinter(Printer):
     def _vector(self, vector: Vector, enum: Enum | None = None, *, whole: bool = False) -> str:
         if isinstance(vector, Items):
             return f"[{', '.join(self._as(item, enum) for item in vector.items)}]"
-        if whole and self.enums.of_variable(vector.body) == enum and (array := self._whole(vector)):
+        if (
+            whole
+            and self.enums.of_variable(vector.body) == enum
+            and (array := self.slice(vector, ".."))
+        ):
             return array
         with self.loops(vector.over, vector.body) as head:
             return f"[{self._as(vector.body, enum)} | {head}]"
-
-    def _whole(self, vector: Each) -> str | None:
-        """The name of a variable array of rank 1, if the list is all of it."""
-        match vector:
-            case Each(Ref(name, (Index(index),)), Generator((loop,), ())):
-                variable = self.listing.variables.get(name)
-                if variable and loop == Loop(index, ZERO, variable.shape[0]):
-                    return self.ids[name]
-        return None
 
     @contextmanager
     def loops(self, over: Generator, body: Node) -> Iterator[str]:
         """`i, j in N where i < j`, while the indices are in reach."""
         with ExitStack() as stack:
-            pairs, tests, last = [], list[Expr](), None
+            over = _as_pairs(over)
+            pairs = []
             for loop in over.loops:
-                plain = loop
-                after = last and Loop(loop.name, plus(Index(last.name), 1), last.stop)
-                if last and loop == after and len(over.loops) == 2 and loop.name != last.name:
-                    plain = Loop(loop.name, ZERO, loop.stop)
-                    tests.append(Op("lt", (Index(last.name), Index(loop.name))))
-                values = self._values(plain, body)
+                values = self._values(loop, body)
                 pairs.append((stack.enter_context(self.inside(loop)), values))
-                last = loop if loop.start == ZERO else None
             groups = groupby(pairs, key=lambda pair: pair[1])
             head = ", ".join(f"{', '.join(p[0] for p in same)} in {of}" for of, same in groups)
-            tests += over.where
-            level = _AND if len(tests) > 1 else 0
-            where = " /\\ ".join(self.show(test, level) for test in tests)
+            level = _AND if len(over.where) > 1 else 0
+            where = " /\\ ".join(self.show(test, level) for test in over.where)
             yield f"{head} where {where}" if where else head
 
     def _values(self, loop: Loop, body: Node) -> str:
@@ -238,3 +231,13 @@ class ZincPrinter(Printer):
             return enum.name if every else f"{self._as(loop.start, enum)}..{self._as(last, enum)}"
         named = self.sets.of_loop(loop, body) if loop.start == ZERO else None
         return named or self.span(loop.start, last)
+
+
+def _as_pairs(over: Generator) -> Generator:
+    """Two loops over a triangle as `i, j in N where i < j`."""
+    match over.loops:
+        case (Loop(i, Const(0), stop) as first, Loop(j, start, same)) if stop == same and i != j:
+            if start == plus(Index(i), 1):
+                ordered = Op("lt", (Index(i), Index(j)))
+                return Generator((first, Loop(j, ZERO, stop)), (ordered, *over.where))
+    return over

@@ -10,7 +10,7 @@ from itertools import chain, count, pairwise
 
 from modelgen.backend.listing import Listing
 from modelgen.backend.names import Names, identifiers
-from modelgen.ir.nodes import Expr, Loop
+from modelgen.ir.nodes import Const, Each, Expr, Generator, Index, Loop, Ref, Vector, walk
 
 ATOM = 100
 """The precedence of what never needs parentheses."""
@@ -40,6 +40,26 @@ class Printer(ABC):
     def show(self, expr: Expr, outer: int = 0) -> str:
         """The text, in parentheses if it binds less tightly than `outer`."""
         return enclose(self.phrase(expr), outer)
+
+    @abstractmethod
+    def integer(self, expr: Expr, outer: int = 0) -> str:
+        """`show`, for a place where the language would not take a truth value for 0 or 1."""
+
+    def slice(self, vector: Vector, every: str) -> str | None:
+        """`x` or `x[i, every]`, for a list that runs along one whole axis of a variable array."""
+        match vector:
+            case Each(Ref(name, indices) as cell, Generator((Loop(along, Const(0), stop),), ())):
+                variable, index = self.listing.variables.get(name), Index(along)
+            case _:
+                return None
+        if variable is None or index not in indices or list(walk(cell)).count(index) > 1:
+            return None
+        if variable.shape[indices.index(index)] != stop or not self.listing.has_cells(variable):
+            return None
+        if any(map(self.listing.varies, indices)):
+            return None
+        place = ", ".join(every if each == index else self.integer(each) for each in indices)
+        return self.ids[name] + (f"[{place}]" if len(indices) > 1 else "")
 
     def helper(self, name: str, *args: str) -> Phrase:
         """A call of a function that the template defines."""

@@ -28,7 +28,9 @@ def costs_as_objective(problem: Problem) -> Problem:
     if goal := model.objective:
         scaled = times(Const(10**model.precision), goal.expr)
         total = minus(total, scaled) if goal.sense == "maximize" else plus(total, scaled)
-    return tables.extension.problem(costs=(), precision=0, objective=Objective(total))
+    extended = tables.extension.problem()
+    model = replace(extended.model, costs=(), precision=0, objective=Objective(total))
+    return Problem(model, extended.binding)
 
 
 def cost_of(problem: Problem, value: int) -> int:

@@ -34,8 +34,8 @@ class Extension:
         self.variables.append(Variable(self._fresh(name), (), ZERO, Const(options - 1)))
         return Ref(self.variables[-1].name)
 
-    def problem(self, **changes: object) -> Problem:
-        """The instance with all that was added, and with other `changes` to its model."""
+    def problem(self) -> Problem:
+        """The instance with all that was added."""
         binding = replace(self.base.binding, values=self.values)
         model = replace(
             self.base.model,
@@ -44,7 +44,7 @@ class Extension:
             rules=tuple(self.rules),
             instances=(binding,),
         )
-        return Problem(replace(model, **changes), binding)  # type: ignore[arg-type]
+        return Problem(model, binding)
 
     def _fresh(self, name: str) -> str:
         while name in self._taken:
