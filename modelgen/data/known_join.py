@@ -127,7 +127,8 @@ class _Joiner:
         self.bindings: list[Binding] = []
 
     def model(self, dataset: Dataset, hidden: list[Variable]) -> Model:
-        frame = replace(self.known, variables=(), rules=(), costs=(), objective=None)
+        whole = tuple(each[0][1] for each in self.owners.values() if each[0][1].shape)
+        frame = replace(self.known, variables=whole, rules=(), costs=(), objective=None)
         self.bindings = [bind(frame, instance) for instance in dataset.instances]
         self.data = Problem(frame, self.bindings[-1])
         self.taken = {p.name for p in self.parameters} | {v.name for v in hidden}

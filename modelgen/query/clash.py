@@ -18,10 +18,10 @@ from modelgen.ir.nodes import Const, Generator, Loop
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 from modelgen.query.answers import Breach, Clash, Effort
+from modelgen.query.cadical import cadical, satisfiable
 from modelgen.query.choice import enumerable, open_session
 from modelgen.query.session import Query
 from modelgen.rewrite.clauses.encoder import Encoder
-from modelgen.rewrite.clauses.solver import cadical, satisfiable
 from modelgen.rewrite.lower import Lowering
 from modelgen.rewrite.network import Relation
 

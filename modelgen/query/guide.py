@@ -98,7 +98,7 @@ def fit_guide(
     `rows` are distinct examples of the first cells, and `counts` how often each was seen.
     """
     cells, counts = rows.shape[1], np.rint(counts).astype(np.int64)
-    width = int((problem.upper - problem.lower + 1).sum())
+    width = int((problem.upper - problem.lower + 1)[:cells].sum())
     if not problem.model.costs or counts.sum() < _EXAMPLES or width > _VALUES or deadline.passed():
         return None
     inference = Inference(problem)

@@ -12,10 +12,10 @@ from modelgen.ir.model import Bools
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 from modelgen.query.answers import Completion, Effort
+from modelgen.query.cadical import cadical, satisfiable
 from modelgen.query.session import Query, Session
 from modelgen.query.values import Values
 from modelgen.rewrite.clauses.encoder import Encoder
-from modelgen.rewrite.clauses.solver import cadical, satisfiable
 from modelgen.rewrite.network import Network
 
 _MOVES = 20
