@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -71,3 +73,43 @@ def cli(capsys, monkeypatch, tmp_path):
 
     monkeypatch.chdir(tmp_path)
     return command
+
+
+@pytest.fixture
+def shell(monkeypatch, tmp_path):
+    """Run a shell command in the same folder, with this environment's programs on the path."""
+
+    def command(line):
+        done = subprocess.run(line, shell=True, capture_output=True, text=True, timeout=300)
+        return Ran(done.returncode, done.stdout, done.stderr)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    return command
+
+
+@pytest.fixture(scope="session")
+def ward(root, tmp_path_factory):
+    """The model.json learned from the sample rosters."""
+    from modelgen import LearnOptions, Model
+
+    folder = tmp_path_factory.mktemp("ward")
+    options = LearnOptions(prune=False, verify=False)
+    Model.learn(root / "samples/roster/past", options, output=folder, jobs=1)
+    return folder / "model.json"
+
+
+@pytest.fixture
+def latin(tmp_path):
+    """The model.json of Latin squares of order 3, with a rule that the others imply."""
+    from modelgen.ir.build import model_from_text
+    from modelgen.ir.modelfile import dumps
+
+    rules = [
+        "all_different(g[i, j] for j in range(n)) for i in range(n)",
+        "all_different(g[i, j] for i in range(n)) for j in range(n)",
+        "g[0, 0] != g[0, 1]",
+    ]
+    path = tmp_path / "latin.json"
+    path.write_text(dumps(model_from_text({"g": (["n", "n"], 1, "n")}, rules, {"n": 3})))
+    return path

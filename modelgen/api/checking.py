@@ -51,7 +51,9 @@ class Batch:
         """What to call one example."""
         if self.examples.names:
             return self.examples.names[number]
-        return f"{self.source}, {'example' if self.kind == 'solution' else self.kind} {number + 1}"
+        return (
+            f"{'example' if self.kind == 'solution' else self.kind} {number + 1} of {self.source}"
+        )
 
 
 def batches(pairs: Iterable[tuple[Problem, Instance]]) -> Iterator[Batch]:

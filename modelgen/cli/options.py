@@ -104,7 +104,7 @@ def model(handler: Handler) -> Handler:
     @functools.wraps(handler)
     def load(model: Path, instance: Path | None, sizes: dict[str, int], **given: Any) -> None:
         loaded, direction = modelgen.Model.load(model), given.pop("sense")
-        handler(loaded.at(instance, sizes, sense=direction, reading=given.get("reading")), **given)
+        handler(model=loaded.at(instance, sizes, sense=direction), **given)
 
     return together(
         click.argument("model", type=PATH),

@@ -76,6 +76,7 @@ def solve(model: Model, output: Path | None, as_json: bool, **search: Any) -> No
     With costs or an objective it finds the best one. Where there is none, it names rules and
     cells that clash, and exits with 1.
     """
+    _require_writable(output)
     with progress("Solving"):
         solved = model.solve(**search)
     _deliver(solved, output, as_json)
@@ -101,9 +102,18 @@ def suggest(model: Model, output: Path | None, as_json: bool, **search: Any) -> 
 
     The cells are those marked ?, or every blank if none is.
     """
+    _require_writable(output)
     with progress("Weighing the choices"):
         suggested = model.suggest(**search)
     _deliver(suggested, output, as_json)
+
+
+def _require_writable(output: Path | None) -> None:
+    """A suffix that cannot be written is refused before the search, not after it."""
+    from modelgen.data.write import require_writable
+
+    if output is not None:
+        require_writable(output)
 
 
 def _deliver(answers: Solved | Suggested, output: Path | None, as_json: bool) -> None:

@@ -1,0 +1,73 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+QUICK = ("--no-prune", "--no-verify", "--jobs", 1, "--json")
+
+
+def sentences(ran, key="rules"):
+    return {rule["sentence"] for rule in ran.json[key]}
+
+
+@pytest.fixture
+def spoilt(root, tmp_path):
+    """The sample rosters, and one that breaks a rule."""
+    folder = shutil.copytree(root / "samples/roster/past", tmp_path / "rosters")
+    shutil.copy(root / "samples/roster/draft.csv", folder)
+    return folder
+
+
+def test_one_bad_example_is_named_with_its_cells(cli, spoilt):
+    ran = cli("learn", spoilt, *QUICK)
+    assert "No nurse has N followed by E." in sentences(ran, "nearly") - sentences(ran)
+    assert any(
+        "draft" in breach["example"] and breach["where"].startswith("Nurse 8, ")
+        for breach in ran.json["broken_by"]
+    )
+
+
+def test_tolerating_it_gives_the_clean_model(cli, spoilt, ward):
+    ran = cli("learn", spoilt, "--tolerate", "5%", *QUICK)
+    assert sentences(ran) == sentences(cli("show", ward, "--json"))
+    assert (
+        [name for name in ran.json["set_aside"] if "draft" in name] == ran.json["set_aside"] != []
+    )
+
+
+def test_non_solutions_that_are_still_accepted_are_reported(cli):
+    solutions = [{"x": [a, b]} for a in range(4) for b in range(4) if a != b]
+    instance = {
+        "formatTemplate": {"x": [{"low": 0, "high": 3}] * 2},
+        "solutions": solutions,
+        "nonSolutions": [{"x": [1, 1]}, solutions[0]],
+    }
+    Path("pairs.json").write_text(json.dumps(instance))
+    ran = cli("learn", "pairs.json", "--grammar", "count-cp", *QUICK)
+    assert ran.json["accepted_non_solutions"] == ["non-solution 2 of pairs"]
+
+
+def test_a_missing_solver_is_stood_in_for(cli, root, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    ran = cli("learn", root / "samples/queens", "--emit", "xcsp3", "--jobs", 1, "--json")
+    assert ran.status == 0 and len(ran.json["rules"]) == 3
+    assert [(v["backend"], v["ok"]) for v in ran.json["verification"]] == [("cpmpy", True)]
+    assert len(ran.json["unchecked"]) == 1 and list(Path("out").glob("*.xml"))
+
+
+def test_a_passed_time_limit_still_gives_a_sound_model(cli, root):
+    examples = root / "samples/queens"
+    ran = cli("learn", examples, "--time-limit", 1e-6, "--jobs", 1, "--json")
+    assert ran.status == 0 and ran.json["timed_out"]
+    assert cli("check", "out", examples).status == 0
+
+
+def test_a_failed_run_leaves_the_earlier_output_whole(cli, root):
+    line = ("learn", root / "samples/queens", "--emit", "minizinc", *QUICK)
+    cli(*line)
+    before = {path: path.read_bytes() for path in Path("out").iterdir()}
+    Path("mine/minizinc").mkdir(parents=True)
+    Path("mine/minizinc/model.mzn.j2").write_text("{% broken")
+    assert cli(*line, "--grammar", "count-cp", "--templates", "mine").status == 2
+    assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
