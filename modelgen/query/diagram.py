@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from modelgen.ir.model import Ints
+from modelgen.ir.model import Bools, Ints
 from modelgen.query.answers import Floats
 from modelgen.query.elimination import Layer, eliminate
 from modelgen.query.factors import TooWide
@@ -79,8 +79,8 @@ class Diagram:
                 reached[child] = self._into_nodes[child] @ flow
         return result.T, whole
 
-    def best(self, weights: Floats) -> Ints:
-        """The value indices [queries, cells] of the heaviest solution, where there is one."""
+    def best(self, weights: Floats) -> tuple[Ints, Bools]:
+        """The value indices [queries, cells] of the heaviest solution, and whether it exists."""
         columns = np.ascontiguousarray(weights.T, np.float64)
         peaks, choices = [], []
         for layer, firsts in zip(self._layers, self._firsts, strict=True):
@@ -98,7 +98,7 @@ class Diagram:
             if layer.variable < self.cells:
                 result[:, layer.variable] = layer.indices[taken]
             nodes.update({child: targets[taken] for child, targets in layer.children.items()})
-        return result
+        return result, self._whole(peaks, len(weights)) > -np.inf
 
     def _arcs(self, layer: Layer, columns: Floats, below: list[Floats]) -> Floats:
         """The log weight of each arc with all that lies under it: [arcs, queries]."""

@@ -55,22 +55,39 @@ def set_aside(dataset: Dataset, known: Model) -> tuple[Dataset, Model]:
     return replace(dataset, instances=tuple(instances)), replace(known, notes=(*known.notes, note))
 
 
+def with_hidden(problem: Problem, examples: Examples) -> Examples:
+    """The examples with values for the cells that they lack, so that they can be evaluated.
+
+    An example with no completion gets the lowest values, and so stays invalid.
+    """
+    given = Given(problem, examples)
+    if given.known.all():
+        return examples
+    return replace(examples, values=_completed(given)[0], known=None)
+
+
 def _allowed(problem: Problem, values: Ints) -> Bools:
-    """Whether each row can be completed. An undecided one counts as allowed."""
     if values.shape[1] == problem.cells:
         return evaluate.valid(problem, values)
-    rows, origins = np.unique(values, axis=0, return_inverse=True)
+    return _completed(Given(problem, Examples(values)))[1]
+
+
+def _completed(given: Given) -> tuple[Ints, Bools]:
+    """Any completion of each row, and whether it may have one: an undecided row may."""
+    problem, indices, possible = given.problem, given.indices.copy(), ~given.outside.any(axis=1)
     if enumerable(problem) and (diagram := (inference := Inference(problem)).rules):
-        given = Given(problem, Examples(rows))
-        parts = (slice(start, start + BATCH) for start in range(0, len(rows), BATCH))
-        evidence = (inference.values.evidence(given.indices[p], given.known[p]) for p in parts)
-        return np.concatenate([diagram.marginals(each)[1] > -np.inf for each in evidence])[origins]
-    with open_session(problem, costs=False) as session:
-        given = Given(problem, Examples(rows))
-        good = ~given.outside.any(axis=1)
-        found = session.solve(list(map(given.query, np.flatnonzero(good))), 1, Effort(5))
-    good[good] = [completion.status != "impossible" for completion in found]
-    return np.asarray(good[origins])
+        for part in (slice(start, start + BATCH) for start in range(0, len(given), BATCH)):
+            best, found = diagram.best(inference.values.evidence(indices[part], given.known[part]))
+            indices[part][found], possible[part] = best[found], found
+    else:
+        rows = np.flatnonzero(possible).tolist()
+        with open_session(problem, costs=False) as session:
+            answers = session.solve(list(map(given.query, rows)), 1, Effort(5))
+        for row, answer in zip(rows, answers, strict=True):
+            possible[row] = answer.status != "impossible"
+            if len(answer.assignments):
+                indices[row] = answer.assignments[0] - problem.lower
+    return indices + problem.lower, possible
 
 
 def _reason(problem: Problem, values: Ints) -> str:

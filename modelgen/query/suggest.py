@@ -68,7 +68,7 @@ def _compiled(
 ) -> Iterator[Advice]:
     """Of all solutions, the assignment has the largest product of the asked cells' beliefs."""
     values, lower = inference.values, inference.problem.lower
-    assignments = rules.best(np.where(asked[:, values.cell], log(beliefs), evidence)) + lower
+    assignments = rules.best(np.where(asked[:, values.cell], log(beliefs), evidence))[0] + lower
     for row, assignment in enumerate(assignments):
         yield _advice(values, lower, beliefs[row], asked[row], assignment)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,7 +33,8 @@ class Toulbar2Session(Session):
         # above the doubts too.
         extension = Extension(self.problem)
         spare = CostTable((extension.choice("spare", 2),), np.array([0, room]))
-        problem = extension.problem(costs=(*self.problem.model.costs, spare))
+        model = extension.problem().model
+        problem = Problem(replace(model, costs=(*model.costs, spare)))
         (text,) = self._backend.emit([problem], "wcsp").values()
         return self._run(text, requests, count, effort)
 

@@ -11,7 +11,7 @@ from modelgen.ir.build import model_from_text
 from modelgen.ir.model import FORBIDDEN, CostTable, Parameter, Source
 from modelgen.ir.nodes import Ref
 from modelgen.ir.problem import Problem
-from modelgen.query.screen import set_aside
+from modelgen.query.screen import set_aside, with_hidden
 
 CATALOGUE = """{"problem": {"name": "vans", "mustbe": "<1"},
 "variables": {"engine": 2, "paint_colour": ["red", "Sky_blue", "black"], "seats": ["v2", "v5", "v9"]},
@@ -71,6 +71,13 @@ def test_examples_that_break_the_catalogue_are_named(sales, catalogue, monkeypat
         "Set aside 3 of 5 examples for breaking the known constraints: example 3 (no completion);"
         " example 4 (a value that Paint colour cannot take); example 5 (rule domain of seats).",
     )
+
+
+def test_hidden_cells_are_filled_for_the_evaluator(sales, catalogue):
+    joined, model = join_known(sales, catalogue)
+    filled = with_hidden(Problem(model), joined.instances[0].solutions)
+    assert filled.values[:2, 3].tolist() == [1, 0]
+    assert accepts(model, filled.values) == [True, True, False, False, False]
 
 
 def test_files_that_do_not_belong_together_are_refused(catalogue):
