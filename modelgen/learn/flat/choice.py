@@ -1,0 +1,105 @@
+"""Choose among findings: those that add something, and those that non-solutions bear out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from modelgen.ir.evaluate import satisfied, valid
+from modelgen.ir.model import Evidence, Ints, Model, Rule
+from modelgen.learn.flat import probes
+from modelgen.learn.flat.chance import DOUBTFUL, FAINT, SURE, log_choose
+from modelgen.learn.flat.sample import Finding, Sample
+from modelgen.learn.flat.search import breaks, with_tables
+
+_DOUBTS = 2000
+"""The most doubtful findings that are put to the non-solutions."""
+_SHOWN = 20
+"""The most doubtful findings that are shown as possible."""
+_WITNESSED = 5000
+"""The most cells of a witness."""
+
+
+def extended(sample: Sample, findings: Sequence[Finding], non_solutions: Ints) -> Model:
+    """The sample's model, with the findings that its own rules leave unexplained."""
+    problem, model = sample.problem, sample.problem.model
+    if not findings:
+        return model
+    pool = probes.general(sample)
+    kept: list[Finding] = []
+    sure = sorted((f for f in findings if f.sure), key=lambda finding: finding.tier)
+    for tier, members in groupby(sure, lambda finding: finding.tier):
+        # A tight model has no near neighbours, so with nothing before them all are kept.
+        kept += _adding(sample, list(members), kept, pool) if tier or model.enforced else members
+    doubts = sorted((f for f in findings if not f.sure), key=lambda f: f.odds)[:_DOUBTS]
+    accepted = non_solutions[valid(problem, non_solutions)]
+    kept += _borne_out(sample, doubts, accepted[~breaks(problem, kept, accepted).any(axis=1)])
+    chosen = {finding.rule for finding in kept}
+    shown = [f for f in doubts if f.odds < (SURE if f.loose else DOUBTFUL) and f.rule not in chosen]
+    possible = _adding(sample, shown[: 10 * _SHOWN], kept, pool)[:_SHOWN]
+
+    taken = {rule.name for rule in model.rules}
+    names = (f"r{k}" for k in range(1, len(taken) + len(findings) + 1) if f"r{k}" not in taken)
+    witnesses = _witnesses(sample, kept, possible, pool)
+    rules: list[Rule] = []
+    for finding, witness, name in zip(kept + possible, witnesses, names, strict=False):
+        chance = round(finding.chance / math.log(10), 1)
+        evidence = Evidence(len(sample), chance, problem.binding.name if witness else "", witness)
+        status = "enforced" if len(rules) < len(kept) else "possible"
+        rules.append(replace(finding.rule, name=name, status=status, evidence=evidence))  # type: ignore[arg-type]
+    return replace(with_tables(model, kept + possible), rules=(*model.rules, *rules))
+
+
+def _near(sample: Sample, findings: Sequence[Finding], pool: Ints) -> Ints:
+    """Probes for the findings that the sample's own model accepts."""
+    near = np.concatenate([pool, probes.aimed(sample, [finding.scope for finding in findings])])
+    return near[satisfied(sample.problem, sample.problem.model.enforced, near).all(axis=1)]
+
+
+def _adding(
+    sample: Sample, findings: list[Finding], kept: Sequence[Finding], pool: Ints
+) -> list[Finding]:
+    """The findings that reject a probe which the model and the kept findings accept."""
+    if not findings:
+        return []
+    near = _near(sample, findings, pool)
+    near = near[~breaks(sample.problem, kept, near).any(axis=1)]
+    adds = breaks(sample.problem, findings, near).any(axis=0)
+    return [finding for finding, new in zip(findings, adds, strict=True) if new]
+
+
+def _borne_out(sample: Sample, doubts: Sequence[Finding], accepted: Ints) -> list[Finding]:
+    """The doubtful findings that best explain why the accepted non-solutions are none."""
+    if not len(accepted) or not doubts:
+        return []
+    rejects, chosen = breaks(sample.problem, doubts, accepted), []
+    odds = np.array([finding.odds for finding in doubts])
+    # Fisher's test: the chance that all the rows which break a rule are non-solutions.
+    rows, everything = len(accepted), len(accepted) + len(sample)
+    fisher = np.array([log_choose(rows, k) - log_choose(everything, k) for k in range(rows + 1)])
+    while True:
+        counts = rejects.sum(axis=0)
+        joint = np.where(counts > 0, odds + fisher[counts], np.inf)
+        if joint.min() > FAINT:
+            return chosen
+        best = int(joint.argmin())
+        chosen.append(replace(doubts[best], chance=doubts[best].chance + fisher[counts[best]]))
+        rejects = rejects[~rejects[:, best]]
+
+
+def _witnesses(
+    sample: Sample, kept: list[Finding], possible: list[Finding], pool: Ints
+) -> list[tuple[int, ...]]:
+    """For each finding a probe that no other enforced rule rejects, where there is one."""
+    findings = kept + possible
+    if sample.problem.cells > _WITNESSED or not findings:
+        return [()] * len(findings)
+    near = _near(sample, findings, pool)
+    broken = breaks(sample.problem, findings, near)
+    faults = broken[:, : len(kept)].sum(axis=1)
+    alone = (broken[:, k] & (faults == (k < len(kept))) for k in range(len(findings)))
+    return [tuple(near[only.argmax()].tolist()) if only.any() else () for only in alone]

@@ -1,0 +1,181 @@
+"""Linear equalities with few terms, over cells or over the tests `cell == value`.
+
+They are the null space of the centred rows. Its short vectors come from a random walk over its
+echelon forms, as in information-set decoding (Canteaut and Chabaud, 1998).
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from modelgen.ir.model import Ints, Rule
+from modelgen.ir.nodes import Const, Op
+from modelgen.learn.flat.chance import log_choose
+from modelgen.learn.flat.expressions import count, linear
+from modelgen.learn.flat.sample import Finding, Sample, scope_of
+from modelgen.learn.statistics import Floats
+from modelgen.rewrite.cliques import Group
+
+_TINY = 1e-7
+_WEIGHT = 10_000
+"""The largest coefficient."""
+_COUNTED = 12
+"""The most values of cells whose counts are tried."""
+_VECTORS = 400
+"""The most vectors that are tested, the shortest first."""
+
+
+def equalities(sample: Sample, permutations: Sequence[Group]) -> Iterator[Finding]:
+    """The equalities that do not follow from the sums of the permutations."""
+    yield from _search(sample, sample.numbers, None, permutations)
+    free = np.setdiff1d(np.flatnonzero(sample.varying), [c for g in permutations for c in g])
+    for cells in sample.alike(free):
+        values = np.unique(sample.rows[:, cells]).tolist()
+        if sample.labelled[cells[0]]:
+            yield from _twins(sample, cells)
+        if len(values) == 2:  # each count gives the other, and for numbers so does the sum
+            values = values[1:] if sample.labelled[cells[0]] else []
+        for value in values if len(cells) > 2 and len(values) <= _COUNTED else ():
+            yield from _search(sample, cells, value, ())
+
+
+def _twins(sample: Sample, cells: Ints) -> Iterator[Finding]:
+    """Coded cells that always agree."""
+    rows, shuffled, candidates = sample.rows, sample.shuffled, 2 * math.log(len(cells))
+    for k, cell in enumerate(cells[1:].tolist(), 1):
+        differences = (rows[:, cells[:k]] != rows[:, [cell]]).sum(axis=0)
+        if differences.min() <= sample.spare:
+            twin = int(cells[differences.argmin()])
+            rejected = (shuffled[:, twin] != shuffled[:, cell]).sum()
+            chance = float(sample.chance(rejected, differences.min()))
+            if sample.notable(chance, candidates):
+                rule = Rule(Op("eq", (sample.cells[twin], sample.cells[cell])))
+                yield Finding(rule, (twin, cell), chance, candidates)
+
+
+def _search(
+    sample: Sample, cells: Ints, value: int | None, known: Sequence[Group]
+) -> Iterator[Finding]:
+    if value is not None:
+        marks = sample.rows[:, cells] == value
+        cells = cells[marks.any(axis=0) & ~marks.all(axis=0)]
+    if len(cells) < 2:
+        return
+    rows, shuffled = (
+        (a[:, cells] if value is None else a[:, cells] == value).astype(float)
+        for a in (sample.rows, sample.shuffled)
+    )
+    span = _Span(len(cells))
+    for group in known:
+        if np.isin(group, cells).all():
+            span.add(np.isin(cells, group).astype(float))
+    basis = _null_space(_typical(rows, sample.spare))
+    if len(basis) <= len(span.basis):
+        return
+    sums: set[tuple[int, int]] = set()
+    for weights in _short_vectors(basis, len(rows) // 2, sample.rng):
+        used = np.flatnonzero(weights)
+        totals = rows[:, used] @ weights[used]
+        bound = int(np.median(totals))
+        exceptions = np.count_nonzero(totals != bound)
+        plain = bool((weights[used] == 1).all())
+        if exceptions > sample.spare or (value is not None and not plain):
+            continue
+        chance = sample.chance(
+            np.count_nonzero(shuffled[:, used] @ weights[used] != bound), exceptions
+        )
+        candidates = log_choose(len(cells), len(used)) + math.log(len(cells))
+        candidates += 0 if plain else float(np.log(2 * weights[used] ** 2).sum())
+        if not sample.notable(chance, candidates):
+            continue
+        new = span.add(weights.astype(float))
+        # The last line of a grid follows from the others, but finding the grid takes it too.
+        if new or (plain and (len(used), bound) in sums):
+            sums.add((len(used), bound))
+            scope = scope_of(cells[used])
+            if value is None:
+                rule = linear([sample.cells[c] for c in scope], weights[used].tolist(), "eq", bound)
+            else:
+                tests = (sample.test(cell, "eq", value) for cell in scope)
+                rule = Rule(Op("eq", (count(tests), Const(bound))))
+            yield Finding(rule, scope, float(chance), candidates, tier=int(not new), line=plain)
+
+
+class _Span:
+    """The equalities so far, as an orthonormal basis."""
+
+    def __init__(self, width: int) -> None:
+        self.basis = np.zeros((0, width))
+
+    def add(self, vector: Floats) -> bool:
+        """Whether the vector was new."""
+        rest = vector - self.basis.T @ (self.basis @ vector)
+        if (length := np.linalg.norm(rest)) < _TINY * np.linalg.norm(vector):
+            return False
+        self.basis = np.vstack([self.basis, rest / length])
+        return True
+
+
+def _spectrum(rows: Floats) -> tuple[Floats, Floats, Floats]:
+    """Standardised rows' variance along each principal direction, the directions, the scales."""
+    scale = np.maximum(rows.std(axis=0), 1e-3)
+    standard = (rows - rows.mean(axis=0)) / scale
+    variances, directions = np.linalg.eigh(standard.T @ standard / len(rows))
+    return variances, directions, scale
+
+
+def _typical(rows: Floats, spare: int) -> Floats:
+    """Without the rows of highest leverage: a row that alone breaks an equality has the most."""
+    if not spare:
+        return rows
+    variances, directions, scale = _spectrum(rows)
+    real = variances > 1e-12
+    scores = (rows - rows.mean(axis=0)) / scale @ directions[:, real]
+    return rows[np.argsort((scores**2 / variances[real]).sum(axis=1))[:-spare]]
+
+
+def _null_space(rows: Floats) -> Floats:
+    variances, directions, scale = _spectrum(rows)
+    return np.asarray(directions[:, variances <= 1e-12].T / scale)
+
+
+def _short_vectors(basis: Floats, longest: int, rng: np.random.Generator) -> list[Ints]:
+    """Integer vectors in the span of `basis`, with the fewest terms first, then plain sums."""
+    form, found = basis.copy(), {}
+
+    def pivot(row: int) -> None:
+        sizes = abs(form[row])
+        column = np.argmax((sizes > 0.01 * sizes.max()) * rng.random(len(sizes)))
+        leading = form[row] / form[row, column]
+        form[:] -= np.outer(form[:, column], leading)
+        form[row] = leading
+
+    for turn in range(min(60, max(3, 2000 // len(form))) if len(form) > 1 else 1):
+        for row in range(len(form)):
+            pivot(row)
+            if (turn and row % 4 == 0) or row == len(form) - 1:
+                used = abs(form) > _TINY * abs(form).max(axis=1, keepdims=True)
+                # With more cells than rows, long vectors are there for any data.
+                short = used.sum(axis=1) <= (longest if 2 * longest <= form.shape[1] else np.inf)
+                for k in np.flatnonzero(short):
+                    found.setdefault(used[k].tobytes(), form[k] * used[k])
+    shortest = sorted(found.values(), key=lambda v: (np.count_nonzero(v), v.min() * v.max() < 0))
+    return [weights for v in shortest[:_VECTORS] if (weights := _whole(v)) is not None]
+
+
+def _whole(vector: Floats) -> Ints | None:
+    """The vector in small whole numbers, most of them positive, if it has such a form."""
+    ratios = vector / abs(vector[vector != 0]).min(initial=np.inf)
+    for _ in range(3):
+        if abs(ratios).max() > _WEIGHT:
+            break
+        errors = abs(ratios - ratios.round())
+        if errors.max() < 1e-5:
+            weights = ratios.round().astype(np.int64)
+            return weights if np.sign(weights).sum() >= 0 else -weights
+        ratios = ratios * Fraction(ratios[errors.argmax()]).limit_denominator(200).denominator
+    return None

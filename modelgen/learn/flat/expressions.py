@@ -1,0 +1,58 @@
+"""Ground expressions, written as a person would."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+from modelgen.ir.build import plus, times
+from modelgen.ir.model import Rule
+from modelgen.ir.nodes import Call, Const, Expr, Items, Op, Operator
+
+_INLINE = 4
+"""The most terms that are joined by an operator. More go into a list."""
+
+
+def total(terms: Iterable[Expr]) -> Expr:
+    """The sum of one or more terms."""
+    items = tuple(terms)
+    if len(items) > _INLINE:
+        return Call("sum", (Items(items),))
+    return reduce(lambda a, b: Op("add", (a, b)), items)
+
+
+def count(tests: Iterable[Expr]) -> Expr:
+    """How many of the tests hold."""
+    return Call("sum", (Items(tuple(tests)),))
+
+
+def every(tests: Sequence[Expr]) -> Expr:
+    """True when one or more tests all hold."""
+    if len(tests) > _INLINE:
+        return Call("all", (Items(tuple(tests)),))
+    return reduce(lambda a, b: Op("and", (a, b)), tests)
+
+
+def linear(terms: Sequence[Expr], weights: Sequence[int], op: Operator, bound: int) -> Rule:
+    """`sum(weights * terms) op bound`, with the negative terms moved to the right.
+
+    >>> from modelgen.ir.nodes import Ref
+    >>> from modelgen.ir.text import rule_text
+    >>> rule_text(linear([Ref("a"), Ref("b")], [1, -1], "le", -3))
+    'a + 3 <= b'
+    """
+    left, right = (
+        [
+            times(Const(int(w) * sign), t)
+            for t, w in zip(terms, weights, strict=True)
+            if w * sign > 0
+        ]
+        for sign in (1, -1)
+    )
+    if not left:
+        return linear(terms, [-w for w in weights], "ge" if op == "le" else op, -bound)
+    if not right:
+        return Rule(Op(op, (total(left), Const(bound))))
+    if op == "le" and bound == -1:
+        return Rule(Op("lt", (total(left), total(right))))
+    return Rule(Op(op, (plus(total(left), max(-bound, 0)), plus(total(right), max(bound, 0)))))

@@ -1,0 +1,151 @@
+"""Groups of cells that all differ, and groups of 0/1 cells with at most one 1."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from modelgen.ir.evaluate import holds
+from modelgen.ir.model import Bools, Ints, Rule
+from modelgen.learn.flat.chance import FAINT, SURE, log_chance, log_choose
+from modelgen.learn.flat.expressions import linear
+from modelgen.learn.flat.partitions import bits, crossing, exact_covers
+from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample, scope_of
+from modelgen.learn.statistics import Floats
+from modelgen.rewrite.cliques import Group, different_rule, maximal_cliques
+
+
+def all_different(sample: Sample) -> list[Finding]:
+    """All-different groups, and lone pairs that differ."""
+    found: list[Finding] = []
+    for kind in sample.kinds:
+        cells = kind[sample.varying[kind]]
+        if len(cells) > 1:
+            graph = _Graph(sample, cells, *_agreements(sample.rows[:, cells]))
+            found += graph.cover(lambda scope: different_rule(scope, sample.cells))
+    return found
+
+
+def at_most_one(sample: Sample) -> list[Finding]:
+    """Groups of 0/1 cells in which no two are 1."""
+    cells = sample.numbers
+    cells = cells[(sample.problem.lower[cells] == 0) & (sample.problem.upper[cells] == 1)]
+    ones = sample.rows[:, cells].astype(np.float32)
+    shares = ones.mean(axis=0, dtype=float)
+
+    def rule(scope: Group) -> Rule:
+        return linear([sample.cells[cell] for cell in scope], [1] * len(scope), "le", 1)
+
+    return _Graph(sample, cells, ones.T @ ones, np.outer(shares, shares)).cover(rule, tier=1)
+
+
+def is_permutation(sample: Sample, scope: Group) -> bool:
+    """Whether an all-different group has no value to spare, and so takes each one."""
+    cells = list(scope)
+    return bool(sample.problem.upper[cells].max() - sample.problem.lower[cells].min() < len(cells))
+
+
+def _agreements(rows: Ints) -> tuple[Floats, Floats]:
+    """How often each two columns are equal, and the share of rows that luck would give."""
+    values, codes = np.unique(rows, return_inverse=True)
+    codes = codes.reshape(rows.shape)
+    if len(values) > FEW_VALUES:
+        columns = np.ascontiguousarray(codes.T, np.int32)
+        seen = np.array([(columns == column).sum(axis=1) for column in columns], float)
+    else:
+        marks = ((codes == code).astype(np.float32) for code in range(len(values)))
+        seen = np.asarray(sum(mark.T @ mark for mark in marks))
+    # Values that occur once add nothing to any pair, and wide domains have many of them.
+    shared = np.bincount(codes.ravel()) > 1
+    shares = np.array([np.bincount(c, minlength=len(values))[shared] for c in codes.T], np.float32)
+    shares /= len(rows)
+    return seen, shares @ shares.T
+
+
+class _Graph:
+    """Pairs of cells that never clash. One such pair is often luck, and a large clique never."""
+
+    def __init__(self, sample: Sample, cells: Ints, clashes: Floats, share: Floats) -> None:
+        self.sample, self.cells = sample, cells
+        self.joined: Bools = (clashes <= sample.spare) & ~np.eye(len(cells), dtype=bool)
+        # The evidence of each edge, until a finding has used it.
+        self.unused = log_chance(share.astype(float), len(sample), clashes) * self.joined
+        self.joined &= share > 0
+
+    def cover(self, rule: Callable[[Group], Rule], tier: int = 0) -> list[Finding]:
+        """Findings for the cliques whose new edges are too many for luck, the best first."""
+        edges = np.argwhere(np.triu(self.joined)).tolist()
+        cliques = {self._core(clique) for clique in maximal_cliques(edges)}
+        scored = sorted((self._odds(c), c) for c in cliques if len(c) > 1)
+        sure = [clique for odds, clique in scored if odds < SURE]
+        lines = [group for partition in crossing(sure) for group in partition]
+        found = [self._take(group, rule, tier) for group in lines]
+        if not tier:
+            self._discount([g for g in lines if is_permutation(self.sample, self._scope(g))])
+        found += [self._take(group, rule, tier) for group in self._best_first(scored)]
+        lone = [(self._odds((a, b)), (a, b)) for a, b in edges if self.unused[a, b] < FAINT]
+        found += [self._take(pair, rule, tier) for pair in self._best_first(sorted(lone))]
+        return [f for f in found if self.sample.notable(f.chance, f.candidates)]
+
+    def _scope(self, clique: Group) -> Group:
+        return scope_of(self.cells[list(clique)])
+
+    def _core(self, clique: Group) -> Group:
+        """The clique without the cells that could have joined it by luck."""
+        members = list(clique)
+        while len(members) > 2:
+            own = self.unused[np.ix_(members, members)].sum(axis=1)
+            if own.max() + math.log(len(self.cells)) < SURE:
+                break
+            del members[int(own.argmax())]
+        return tuple(members)
+
+    def _evidence(self, clique: Group) -> tuple[float, float]:
+        block = self.unused[np.ix_(clique, clique)]
+        pairs, new = math.comb(len(self.cells), 2), np.count_nonzero(block) // 2
+        candidates = min(log_choose(len(self.cells), len(clique)), log_choose(pairs, new))
+        return float(block.sum()) / 2, candidates
+
+    def _odds(self, clique: Group) -> float:
+        return sum(self._evidence(clique))
+
+    def _best_first(self, heap: list[tuple[float, Group]]) -> Iterator[Group]:
+        while heap:
+            stale, clique = heapq.heappop(heap)
+            chance, candidates = self._evidence(clique)
+            if not self.sample.notable(chance, candidates):
+                continue
+            if chance + candidates > stale + 1e-9:
+                heapq.heappush(heap, (chance + candidates, clique))
+            elif chance + candidates < SURE or len(clique) == 2 or not self.sample.faint:
+                yield clique
+
+    def _take(self, clique: Group, rule: Callable[[Group], Rule], tier: int) -> Finding:
+        chance, candidates = self._evidence(clique)
+        self.unused[np.ix_(clique, clique)] = 0
+        scope = self._scope(clique)
+        if len(scope) > 2:  # clashes over one common value go together, and so count for less
+            rejected = (~holds(self.sample.problem, rule(scope), self.sample.shuffled)).sum()
+            chance = max(chance, float(self.sample.chance(rejected)))
+        return Finding(rule(scope), scope, chance, candidates, tier, line=len(scope) > 2)
+
+    def _discount(self, permutations: list[Group]) -> None:
+        """Drop the edges that follow from the permutations, such as a jigsaw's leftovers.
+
+        A value lies once in each of them. If no such placement holds two cells, those differ.
+        """
+        options = [
+            bits(k for k, group in enumerate(permutations) if cell in group)
+            for cell in range(len(self.cells))
+        ]
+        if not all(options):
+            return
+        strong = np.argwhere(np.triu(self.unused < FAINT)).tolist()
+        # Many edges besides the permutations are further rules, and the pruner can judge those.
+        for a, b in strong if len(strong) < 4 * len(options) else ():
+            left = bits(range(len(permutations))) & ~options[a] & ~options[b]
+            if not any(True for _ in exact_covers(options, left)):
+                self.unused[a, b] = self.unused[b, a] = 0

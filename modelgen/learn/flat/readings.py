@@ -1,0 +1,129 @@
+"""Read flat columns as a grid, and keep the reading only if it explains the rows better."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from msgspec.structs import replace as replace_fields
+
+from modelgen.data.examples import Dataset
+from modelgen.ir.evaluate import satisfied
+from modelgen.ir.model import Ints, Model
+from modelgen.ir.problem import Problem
+from modelgen.learn.flat import grids, probes
+from modelgen.learn.flat.chance import SURE
+from modelgen.learn.flat.columns import as_array, like_columns, order_of
+from modelgen.learn.flat.sample import Finding, Sample
+from modelgen.learn.flat.study import Study, some
+from modelgen.learn.frame import frame
+from modelgen.learn.rules.learner import learn_rules
+
+_SHAPES = 2
+"""How many row-major shapes are tried."""
+_ROWS = 1000
+"""The most solutions that the grid's rules are learned from."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A model of the columns, which has them in this order."""
+
+    model: Model
+    order: Ints
+
+    def accepted(self, rows: Ints) -> int:
+        """How many of the rows, in the file's order, keep the rules."""
+        kept = satisfied(Problem(self.model), self.model.enforced, rows[:, self.order])
+        return int(kept.all(axis=1).sum())
+
+
+def best_reading(study: Study, flat: Sample, findings: list[Finding], ground: Reading) -> Reading:
+    """The shortest of the readings that accept about the fewest near misses."""
+    pool = probes.general(flat)
+    scopes = [finding.scope for finding in findings if finding.sure]
+    pool = np.concatenate([pool, probes.aimed(flat, scopes)[::8]])
+    rivals = [ground]
+    for grid in _grids(study, flat, findings):
+        if study.settings.deadline.passed():
+            break
+        reading = _learn(study, grid)
+        # Rules that shuffled rows keep too say nothing of a grid, only of each column's skew.
+        rejected = len(flat.shuffled) - reading.accepted(flat.shuffled)
+        if flat.chance(rejected) > 2 * SURE and not reading.model.objective:
+            continue
+        sample = study.sample(reading.model, reading.order)
+        model = study.extended(sample, study.findings(sample), reading.order)
+        whole = replace(reading, model=model)
+        along_lines = probes.aimed(sample, [range(grid.size)])[:, np.argsort(reading.order)]
+        pool = np.concatenate([pool, along_lines])
+        complete = len(model.enforced) == len(reading.model.enforced)
+        # Shuffled lines have no order of their own, so such a grid must explain every rule.
+        if complete or grids.in_order(grid):
+            rivals.append(whole)
+        if complete and _shortest(rivals, pool) is whole:
+            break
+    return _shortest(rivals, pool)
+
+
+def _grids(study: Study, flat: Sample, findings: list[Finding]) -> Iterator[Ints]:
+    cells = like_columns(study.instance)
+    if not len(cells) or len(flat) < 2:
+        return
+    lines = [finding.scope for finding in findings if finding.line and finding.sure]
+    shapes = grids.likely_shapes(flat.rows[:, cells], labelled=flat.labelled[cells[0]])[:_SHAPES]
+    if (grid := grids.from_lines(lines, cells)) is None:
+        shapes.append(cells.shape)
+    else:
+        # A finer shape may still be the true one, as when tasks are split by day.
+        if grids.in_order(grid) and shapes and len(shapes[0]) > 2:
+            yield cells.reshape(shapes[0])
+        yield grid
+        return
+    yield from (cells.reshape(shape) for shape in shapes)
+
+
+def _learn(study: Study, grid: Ints) -> Reading:
+    instance, settings, cells = study.instance, study.settings, grid.ravel()
+    order, array = order_of(instance, grid), as_array(instance, grid)
+    numbers = np.random.default_rng(settings.seed).permutation(np.unique(study.picked))
+    shaped = replace(
+        instance,
+        arrays=(array,),
+        solutions=some(instance.solutions, np.sort(numbers[:_ROWS]), cells),
+        non_solutions=study.non_solutions(cells),
+        tests=some(instance.tests, numbers[:0], cells),
+    )
+    others = tuple(instance.arrays[cell] for cell in order[grid.size :])
+    if others:  # the fault of a non-solution may lie in the other columns
+        shaped = replace(shaped, non_solutions=shaped.tests)
+    model = learn_rules(
+        Dataset((shaped,)),
+        seed=settings.seed,
+        deadline=settings.deadline,
+        executor=settings.executor,
+        tolerate=settings.tolerate,
+    )
+    if others:
+        model = _with_columns(model, frame(Dataset((replace(instance, arrays=others),))))
+    return Reading(model, order)
+
+
+def _with_columns(model: Model, others: Model) -> Model:
+    """The grid's model with the columns that lie outside it, and witnesses to match."""
+    lower = tuple(Problem(others).lower.tolist())
+    rules = tuple(
+        replace(r, evidence=replace_fields(r.evidence, witness=r.evidence.witness + lower))
+        if r.evidence and r.evidence.witness
+        else r
+        for r in model.rules
+    )
+    return replace(model, variables=(*model.variables, *others.variables), rules=rules)
+
+
+def _shortest(readings: list[Reading], pool: Ints) -> Reading:
+    readings = [reading for reading in readings if reading.model.objective] or readings
+    accepted = [reading.accepted(pool) for reading in readings]
+    tight = (r for r, n in zip(readings, accepted, strict=True) if n <= 1.01 * min(accepted) + 3)
+    return min(tight, key=lambda reading: len(reading.model.enforced))

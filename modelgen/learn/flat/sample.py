@@ -1,0 +1,144 @@
+"""The rows that ground rules are learned from, and what is found in them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from modelgen.ir.model import Bools, Ints, Rule
+from modelgen.ir.nodes import Const, Expr, Op, Operator, Ref
+from modelgen.ir.problem import Problem
+from modelgen.learn.cells import cell_refs
+from modelgen.learn.flat.chance import DOUBTFUL, FAINT, SURE, log_chance
+from modelgen.learn.statistics import Coding
+
+PAIRED_CELLS = 750
+"""Past this many cells nothing is tried on pairs, as their number grows with the square."""
+FEW_VALUES = 64
+"""The most values of a cell whose values are counted one by one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """A ground rule that holds on the sample, or on all but a few of its rows."""
+
+    rule: Rule
+    scope: tuple[int, ...]
+    chance: float
+    candidates: float
+    """The logarithm of the number of rules like it that were tried."""
+    tier: int = 0
+    """It is kept only if it rejects something that the rules of all lower tiers accept."""
+    loose: bool = False
+    """Whether too few rows reach its bound to show that this is the true one."""
+    line: bool = False
+    """Whether its scope could be a line of a grid."""
+    tables: dict[str, Ints] = field(default_factory=dict)
+    """The relations that it names."""
+
+    @property
+    def odds(self) -> float:
+        """The logarithm of the number of such rules that luck alone would give."""
+        return self.chance + self.candidates
+
+    @property
+    def sure(self) -> bool:
+        """Whether the solutions alone are evidence enough."""
+        return self.odds < SURE and not self.loose
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Solutions of one instance, to be set against the same columns, each shuffled alone.
+
+    Shuffling keeps every column's own distribution, so skew alone is never taken for a rule.
+    """
+
+    problem: Problem
+    rows: Ints
+    rng: np.random.Generator
+    spare: int = 0
+    """How many rows may break a finding."""
+    faint: bool = False
+    """Whether to keep findings that only non-solutions could bear out."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def shuffled(self) -> Ints:
+        """Rows in which no cell depends on another."""
+        wanted = min(max(10 * len(self), 1000), 6000, 4_000_000 // self.problem.cells)
+        copies = max(wanted // len(self), 1)
+        return self.rng.permuted(np.tile(self.rows, (copies, 1)), axis=0)
+
+    @cached_property
+    def cells(self) -> list[Ref]:
+        """The expression for each cell."""
+        return cell_refs(self.problem)
+
+    @cached_property
+    def kinds(self) -> list[Ints]:
+        """Sets of cells whose values can be compared: the numbers, and each list of labels."""
+        by_labels: dict[tuple[str, ...], list[Ints]] = {}
+        for variable in self.problem.model.variables:
+            cells = self.problem.positions(variable.name).ravel()
+            by_labels.setdefault(variable.labels, []).append(cells)
+        return [np.concatenate(parts) for parts in by_labels.values()]
+
+    @cached_property
+    def labelled(self) -> Bools:
+        """The cells that hold codes, which have no arithmetic and no order."""
+        variables = self.problem.model.variables
+        sizes = [math.prod(self.problem.shapes[v.name]) for v in variables]
+        return np.repeat([bool(v.labels) for v in variables], sizes)
+
+    @cached_property
+    def varying(self) -> Bools:
+        """The cells that take more than one value."""
+        return np.asarray((self.rows != self.rows[0]).any(axis=0))
+
+    @cached_property
+    def numbers(self) -> Ints:
+        """The varying cells that hold numbers, small enough for sums in floating point."""
+        small = np.maximum(self.problem.upper, -self.problem.lower) < 2**31
+        return np.flatnonzero(self.varying & ~self.labelled & small)
+
+    @cached_property
+    def coding(self) -> Coding:
+        """The values that each cell takes."""
+        return Coding.of(self.rows)
+
+    def alike(self, cells: Ints) -> list[Ints]:
+        """The cells, split so that each part has one kind of value and one domain."""
+        kind = np.zeros(self.problem.cells, np.int64)
+        for number, members in enumerate(self.kinds):
+            kind[members] = number
+        keys = np.column_stack([kind, self.problem.lower, self.problem.upper])[cells]
+        part = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+        return [cells[part == number] for number in range(part.max(initial=-1) + 1)]
+
+    def chance(self, rejected: Any, exceptions: Any = 0) -> Any:
+        """The chance of a rule that rejects this many shuffled rows, which are only a sample."""
+        ratio = len(self) / len(self.shuffled)
+        return log_chance(
+            np.multiply(rejected, math.log1p(ratio) / len(self)), len(self), exceptions
+        )
+
+    def notable(self, chance: Any, candidates: Any) -> Any:
+        """Whether a chance is worth a finding."""
+        return chance < (FAINT if self.faint else DOUBTFUL - candidates)
+
+    def test(self, cell: int, op: Operator, value: int) -> Expr:
+        """A comparison of a cell with a value."""
+        return Op(op, (self.cells[cell], Const(int(value))))
+
+
+def scope_of(cells: Iterable[Any]) -> tuple[int, ...]:
+    """Flat positions as plain integers."""
+    return tuple(map(int, cells))

@@ -1,0 +1,115 @@
+"""Run every kind of ground rule over a sample, and spot the rows that look like mistakes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from modelgen.ir.evaluate import satisfied
+from modelgen.ir.model import Bools, Ints, Model, Parameter
+from modelgen.ir.nodes import Const
+from modelgen.ir.problem import Problem
+from modelgen.learn.flat import bounds, groups
+from modelgen.learn.flat.chance import SURE
+from modelgen.learn.flat.equalities import equalities
+from modelgen.learn.flat.pairs import pair_rules
+from modelgen.learn.flat.sample import PAIRED_CELLS, Finding, Sample
+from modelgen.learn.flat.tables import forbidden_pairs
+from modelgen.learn.flat.values import missing_values
+from modelgen.parallel import Deadline
+
+MISTAKES = 0.05
+"""The share of rows that may be mistakes, unless the user tolerates more."""
+_SMALL = 4
+_FEWEST = 10
+"""With fewer rows than this, a mistake cannot be told from a solution."""
+
+
+def search(sample: Sample, deadline: Deadline) -> list[Finding]:
+    """The findings of each kind that there is time for."""
+    if len(sample) < 2 or not sample.problem.cells:
+        return []
+    found = [*missing_values(sample)]
+    searches: list[Iterable[Finding]] = [bounds.totals(sample)]
+    if sample.problem.cells <= PAIRED_CELLS and not deadline.passed():
+        different = groups.all_different(sample)
+        scopes = [finding.scope for finding in different if finding.sure]
+        permutations = [scope for scope in scopes if groups.is_permutation(sample, scope)]
+        relations, apart = pair_rules(sample)
+        found += [f for f in different if not apart[np.ix_(f.scope, f.scope)].all()]
+        searches += [
+            equalities(sample, permutations),
+            groups.at_most_one(sample),
+            relations,
+            forbidden_pairs(sample, scopes),
+            bounds.triples(sample),
+        ]
+    for findings in searches:
+        found += () if deadline.passed() else findings
+    return _given_simpler(sample, found)
+
+
+def _given_simpler(sample: Sample, found: list[Finding]) -> list[Finding]:
+    """Weigh each finding on a few cells again, given the simpler ones on the same cells.
+
+    Once `a < b` holds, `a + 2 <= b + c` is seldom broken, and so often holds by luck.
+    """
+    small = [f for f in found if len(f.scope) <= _SMALL]
+    by_pair: dict[tuple[int, int], list[int]] = {}
+    for k, finding in enumerate(small):
+        for pair in combinations(sorted(finding.scope), 2) if finding.sure else ():
+            by_pair.setdefault(pair, []).append(k)
+    causes = {}
+    for k, finding in enumerate(small):
+        near = (j for pair in combinations(sorted(finding.scope), 2) for j in by_pair.get(pair, ()))
+        if simpler := [j for j in near if small[j].tier < finding.tier]:
+            causes[k] = simpler
+    if not causes:
+        return found
+    broken, exceptions = (breaks(sample.problem, small, r) for r in (sample.shuffled, sample.rows))
+    chances = {}
+    for k, simpler in causes.items():
+        rejected = broken[~broken[:, simpler].any(axis=1), k]
+        scaled = max(rejected.sum() - 1, 0) * len(broken) / max(len(rejected), 1)
+        chances[small[k]] = float(sample.chance(scaled, exceptions[:, k].sum()))
+    weighed = (replace(f, chance=max(f.chance, chances.get(f, -math.inf))) for f in found)
+    return [f for f in weighed if sample.notable(f.chance, f.candidates)]
+
+
+def suspects(sample: Sample, tolerate: float, deadline: Deadline) -> Bools:
+    """The few rows that break rules which all the others clearly obey."""
+    marked = np.zeros(len(sample), bool)
+    if len(sample) < _FEWEST:
+        return marked
+    spare = math.ceil(min(max(MISTAKES / 2, tolerate), 0.3) * len(sample))
+    found = sorted(search(replace(sample, spare=spare), deadline), key=lambda f: f.odds)
+    # A tail of rare rows looks much like a bound with exceptions, so bounds need more evidence.
+    found = [f for f in found if f.sure and (f.tier < 2 or f.odds < 2 * SURE)]
+    for broken in breaks(sample.problem, found, sample.rows).T:
+        if broken.sum() <= spare and (marked | broken).sum() <= 2 * spare:
+            marked |= broken
+    return marked
+
+
+def with_tables(model: Model, findings: Iterable[Finding]) -> Model:
+    """The model with a parameter for each relation that the findings name."""
+    tables = {name: rows for finding in findings for name, rows in finding.tables.items()}
+    parameters = (Parameter(name, tuple(map(Const, rows.shape))) for name, rows in tables.items())
+    return replace(
+        model,
+        parameters=(*model.parameters, *parameters),
+        instances=tuple(replace(b, values={**b.values, **tables}) for b in model.instances),
+    )
+
+
+def breaks(problem: Problem, findings: Sequence[Finding], rows: Ints) -> Bools:
+    """Whether each row breaks each finding: [rows, findings]."""
+    if any(finding.tables for finding in findings):
+        problem = Problem(
+            with_tables(replace(problem.model, instances=(problem.binding,)), findings)
+        )
+    return ~satisfied(problem, tuple(finding.rule for finding in findings), rows)

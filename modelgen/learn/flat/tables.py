@@ -1,0 +1,113 @@
+"""Pairs of values that two cells never take together, as implications or as a table."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from modelgen.ir.model import Bools, Ints, Rule
+from modelgen.ir.nodes import Expr, Items, Op, Table
+from modelgen.learn.flat.chance import FAINT, SURE, log_chance, log_choose
+from modelgen.learn.flat.expressions import every
+from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample
+from modelgen.learn.statistics import Coding, Floats, pair_counts
+from modelgen.rewrite.cliques import Group
+
+_COLUMNS = 3000
+"""The most values of all cells together, as each two of them are counted."""
+_IMPLICATIONS = 3
+"""The most implications on two cells. More are one table."""
+_RISK = 0.02
+"""How often luck may add an allowed pair to a table that does have forbidden ones."""
+_STRAYS = 2
+"""A pair of values seen this seldom may be a mistake, and says nothing on how rare pairs get."""
+
+
+def forbidden_pairs(sample: Sample, different: Sequence[Group]) -> Iterator[Finding]:
+    """The forbidden pairs of each two cells, besides equal values in the `different` groups."""
+    cells = np.flatnonzero(sample.varying & (sample.coding.sizes <= FEW_VALUES))
+    coding = Coding(tuple(sample.coding.domains[cell] for cell in cells))
+    if len(cells) < 2 or coding.width > _COLUMNS:
+        return
+    seen = pair_counts(coding, coding.encode(sample.rows[:, cells]))
+    expected = np.outer(seen.diagonal(), seen.diagonal()) / len(sample)
+    apart = np.zeros((sample.problem.cells,) * 2, bool)
+    for group in different:
+        apart[np.ix_(group, group)] = True
+    owner = cells[coding.cell]
+    known = apart[np.ix_(owner, owner)] & (coding.value[:, None] == coding.value)
+    missing = (seen <= sample.spare) & (owner[:, None] < owner) & ~known
+    tried = math.log(coding.width**2 / 2)
+    hoped = coding.blocks(np.where(missing & (expected > -FAINT), expected, 0))
+    for i, j in np.argwhere(sample.notable(-2 * hoped, tried)).tolist():
+        block = coding.span(i), coding.span(j)
+        # A missing pair is expected to be as common as the rarest pair that does occur.
+        common = seen[block] > max(_STRAYS, sample.spare)
+        fill = (seen[block] + 2 * np.sqrt(seen[block])) / expected[block]
+        share = expected[block] * fill[common].min(initial=1) / len(sample)
+        chances = log_chance(share, len(sample), seen[block]) * missing[block]
+        # Together, several missing pairs can be too much for luck though none is alone.
+        ranked = np.sort(chances[chances < FAINT])
+        odds = ranked.cumsum() + [log_choose(chances.size, k + 1) for k in range(len(ranked))]
+        real = odds.min(initial=0) + tried - math.log(chances.size) < SURE
+        writer = _Writer(sample, (int(cells[i]), int(cells[j])), chances)
+        # Once the table is real, a pair competes only with the others that it could have been.
+        rivals = math.log(chances.size)
+        sure = (chances + rivals < math.log(_RISK)) & real
+        for axis in (0, 1):  # a value that leaves the other cell one choice is a single rule
+            forces = (~missing[block]).sum(axis=axis, keepdims=True) == 1
+            forces &= chances.sum(axis=axis, keepdims=True) + tried < SURE
+            sure |= forces & (chances < FAINT)
+        yield from writer.findings(sure, None)
+        rivals = rivals if real else tried
+        for a, b in np.argwhere(sample.notable(chances, rivals) & ~sure).tolist():
+            alone = np.zeros_like(sure)
+            alone[a, b] = True
+            yield from writer.findings(alone, rivals)
+
+
+class _Writer:
+    """Writes forbidden pairs, marked over the values that two cells take."""
+
+    def __init__(self, sample: Sample, scope: tuple[int, int], chances: Floats) -> None:
+        self.sample, self.scope, self.chances = sample, scope, chances
+
+    def findings(self, forbidden: Bools, tried: float | None) -> Iterator[Finding]:
+        """With no count of the candidates `tried`, the pairs have passed their test already."""
+        scope, chances = self.scope, self.chances * forbidden
+        if forbidden.any(axis=0).sum() < forbidden.any(axis=1).sum():
+            scope, forbidden, chances = scope[::-1], forbidden.T, chances.T
+        causes = np.flatnonzero(forbidden.any(axis=1))
+        width = (self.sample.problem.upper - self.sample.problem.lower)[list(scope)].max()
+        candidates = SURE - math.log(_RISK) if tried is None else tried
+        if len(causes) > _IMPLICATIONS and width < FEW_VALUES:
+            rule, tables = self._table(scope, forbidden)
+            yield Finding(rule, scope, float(chances.sum()), candidates, 4, tables=tables)
+            return
+        left, right = (self.sample.coding.domains[cell] for cell in scope)
+        for a in causes:
+            cause = self.sample.test(scope[0], "eq", left[a])
+            rule = Rule(Op("implies", (cause, self._effect(scope[1], right[forbidden[a]]))))
+            yield Finding(rule, scope, float(chances[a].sum()), candidates, 4)
+
+    def _domain(self, cell: int) -> range:
+        return range(int(self.sample.problem.lower[cell]), int(self.sample.problem.upper[cell]) + 1)
+
+    def _effect(self, cell: int, barred: Ints) -> Expr:
+        if len(barred) == len(self._domain(cell)) - 1:
+            return self.sample.test(cell, "eq", np.setdiff1d(self._domain(cell), barred)[0])
+        return every([self.sample.test(cell, "ne", value) for value in barred])
+
+    def _table(self, scope: tuple[int, ...], forbidden: Bools) -> tuple[Rule, dict[str, Ints]]:
+        left, right = (self.sample.coding.domains[cell] for cell in scope)
+        barred = {(left[a], right[b]) for a, b in np.argwhere(forbidden)}
+        domains = [self._domain(cell) for cell in scope]
+        allowed = [(a, b) for a in domains[0] for b in domains[1] if (a, b) not in barred]
+        cells = tuple(self.sample.cells[cell] for cell in scope)
+        name = f"pairs_{min(scope) + 1}_{max(scope) + 1}"
+        problem = self.sample.problem
+        while name in problem.shapes or name in problem.values:
+            name += "_"
+        return Rule(Table(Items(cells), name)), {name: np.array(allowed)}

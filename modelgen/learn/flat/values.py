@@ -1,0 +1,98 @@
+"""Values that a cell, or a whole slice of an array, never takes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from modelgen.ir.model import Bools, Ints, Rule
+from modelgen.ir.nodes import ZERO, Call, Const, Expr, Generator, Index, Items, Loop, Op, Ref
+from modelgen.learn.flat.chance import SURE, log_chance
+from modelgen.learn.flat.expressions import every
+from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample, scope_of
+
+_PEERS = 4
+"""The fewest cells or slices that can show how common a value should be."""
+
+
+def missing_values(sample: Sample) -> Iterator[Finding]:
+    """Fixed cells, and holes in the domains of slices and of cells."""
+    problem = sample.problem
+    for variable in problem.model.variables:
+        if len(problem.shapes[variable.name]) > 1:
+            yield from _slices(sample, variable.name)
+    for cells in sample.alike(np.flatnonzero(problem.lower < problem.upper)):
+        values = np.unique(sample.rows[:, cells])
+        if len(values) <= FEW_VALUES:
+            yield from _cells(sample, cells, values)
+
+
+def _usual(counts: Ints, spare: int) -> Ints:
+    """For each value, a count that nearly all the places that take it reach."""
+    taken = [column[column > spare] for column in counts.T]
+    return np.array([np.quantile(c, 0.1, method="lower") if len(c) else 0 for c in taken])
+
+
+def _cells(sample: Sample, cells: Ints, values: Ints) -> Iterator[Finding]:
+    rows, size = sample.rows[:, cells], len(sample)
+    counts = np.column_stack([(rows == value).sum(axis=0) for value in values])
+    taken = counts > sample.spare
+    others = np.where(taken, 0, counts).sum(axis=1)
+    rarest = np.where(taken, counts, size).min(axis=1)
+    free = taken.sum(axis=1) > 1
+    # A value that is merely rare is the usual cause of a gap, so a missing value is taken to be
+    # as rare as the rarest one: in this cell, and in most cells like it.
+    expected = np.minimum(rarest, np.quantile(rarest[free], 0.25) if free.any() else size)
+    share = expected / (expected + size)
+    if free.sum() >= _PEERS:
+        # All values but one can be missing together only by far greater luck.
+        commonest = np.quantile(counts[free].max(axis=1), 0.9)
+        share = np.where(free, share, 1 - commonest / size)
+    chances = log_chance(share, size, others)
+    candidates = math.log(sample.problem.cells)
+    low, high = int(sample.problem.lower[cells[0]]), int(sample.problem.upper[cells[0]])
+    gaps = taken.any(axis=1) & (taken.sum(axis=1) <= high - low)
+    for k in np.flatnonzero(gaps & sample.notable(chances, candidates)):
+        rule = Rule(_among(sample, int(cells[k]), values[taken[k]].tolist(), low, high))
+        yield Finding(rule, (int(cells[k]),), float(chances[k]), candidates, tier=int(free[k]))
+
+
+def _among(sample: Sample, cell: int, taken: list[int], low: int, high: int) -> Expr:
+    """The shortest test for a cell being one of `taken`."""
+    if len(taken) == 1:
+        return sample.test(cell, "eq", taken[0])
+    tests = []
+    if not sample.labelled[cell]:
+        tests += [sample.test(cell, "ge", taken[0])] * (taken[0] > low)
+        tests += [sample.test(cell, "le", taken[-1])] * (taken[-1] < high)
+        low, high = taken[0], taken[-1]
+    if high - low + 1 - len(taken) > len(taken):
+        return Call("any", (Items(tuple(sample.test(cell, "eq", value) for value in taken)),))
+    holes = sorted(set(range(low, high + 1)) - set(taken))
+    return every(tests + [sample.test(cell, "ne", value) for value in holes])
+
+
+def _slices(sample: Sample, name: str) -> Iterator[Finding]:
+    positions = sample.problem.positions(name)
+    grids = sample.rows[:, positions]
+    values = np.unique(grids)
+    if not 1 < len(values) <= FEW_VALUES:
+        return
+    candidates = math.log(sum(positions.shape) * len(values))
+    for axis, extent in enumerate(positions.shape):
+        if extent < _PEERS:
+            continue
+        slices = np.moveaxis(grids, axis + 1, 1).reshape(len(grids), extent, -1)
+        counts = np.column_stack([(slices == v).any(axis=2).sum(axis=0) for v in values])
+        share = np.maximum(_usual(counts, sample.spare) - 1, 0) / len(sample)
+        chances = log_chance(share, len(sample), counts)
+        never: Bools = (counts <= sample.spare) & (chances + candidates < SURE)
+        for place, value in np.argwhere(never).tolist():
+            loops = [Loop(f"i{k}", ZERO, Const(n)) for k, n in enumerate(positions.shape)]
+            index = [Const(place) if k == axis else Index(p.name) for k, p in enumerate(loops)]
+            test = Op("ne", (Ref(name, tuple(index)), Const(int(values[value]))))
+            rule = Rule(test, Generator(tuple(loops[:axis] + loops[axis + 1 :])))
+            scope = scope_of(positions.take(place, axis).ravel())
+            yield Finding(rule, scope, float(chances[place, value]), candidates)
