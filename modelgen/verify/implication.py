@@ -1,11 +1,12 @@
-"""Ask a solver whether `others and not rule` has a solution, within a budget."""
+"""Ask a solver whether `others and not rule` has a solution, within a budget of processor time."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from time import monotonic
 
 from modelgen.backend.protocol import Backend, Verdict
 from modelgen.errors import LimitError, SolverError
@@ -15,42 +16,71 @@ from modelgen.parallel import Deadline, Executor
 from modelgen.verify.redundancy import Family
 from modelgen.verify.trials import Trial, Trials
 
-_CHECK = 1 / 4
-"""The share of the budget that one solver call may take."""
+_QUESTION = 1 / 4
+"""The share of the budget that one question may take."""
+_SLOWDOWN = 20
+"""The most that a busy machine is taken to slow a solver down."""
+
+Question = Callable[[float], list[Verdict]]
+"""A solver call that takes its time limit."""
 
 
 @dataclass(frozen=True)
 class Answer:
-    """A verdict, and the processor time that it took."""
+    """A solver's verdicts, and the processor time that they took."""
 
-    verdict: Verdict
+    verdicts: list[Verdict]
     seconds: float = 0
     failure: str = ""
 
+    @property
+    def verdict(self) -> Verdict:
+        """Whether all are yes."""
+        return False if False in self.verdicts else all(self.verdicts) or None
 
-def implied(
-    backend: Backend, seconds: float, deadline: Deadline, rules: Sequence[Rule], problem: Problem
-) -> Answer:
-    """Whether the problem's rules imply all of `rules`."""
-    start, failure = _processor_time(), ""
-    verdict: Verdict = True
-    try:
-        for rule in rules:
-            if not (left := deadline.left(seconds)):
-                verdict = None
-            elif verdict:
-                verdict = backend.implies(problem, rule, seconds=left)
-    except (LimitError, SolverError) as error:
-        verdict, failure = None, str(error)
-    return Answer(verdict, _processor_time() - start, failure)
+
+def answer(seconds: float, deadline: Deadline, question: Question) -> Answer:
+    """Solvers stop by the clock. One that ran out of time while it waited for a processor is
+    asked again with more, so that the verdict depends little on what else the machine does."""
+    allowed, found = seconds, Answer([None])
+    for _ in range(3):
+        if deadline.passed():
+            break
+        start, used = monotonic(), _processor_time()
+        try:
+            found = Answer(question(deadline.left(allowed)), _processor_time() - used)
+        except (LimitError, SolverError) as error:
+            return Answer([None], _processor_time() - used, str(error))
+        elapsed = monotonic() - start
+        fair = seconds * min(elapsed / max(found.seconds, 0.01), _SLOWDOWN)
+        if None not in found.verdicts or elapsed < allowed / 2 or fair < 1.5 * allowed:
+            break
+        allowed = fair
+    return found
 
 
 def _processor_time() -> float:
     return sum(os.times()[:4])
 
 
+def implies(
+    backend: Backend, problem: Problem, rules: Sequence[Rule], seconds: float
+) -> list[Verdict]:
+    """The question whether the problem's rules imply each of `rules`, up to the first doubt."""
+    verdicts: list[Verdict] = []
+    for rule in rules:
+        if all(verdicts):
+            verdicts.append(backend.implies(problem, rule, seconds=seconds))
+    return verdicts
+
+
+def _solvable(backend: Backend, problem: Problem, seconds: float) -> list[Verdict]:
+    found = backend.solve(problem, seconds=seconds)
+    return [True if len(found.assignments) else False if found.complete else None]
+
+
 class Prover:
-    """The budget counts processor time, so a busy machine does not use it up."""
+    """Decides implications on the trials of one model."""
 
     def __init__(
         self,
@@ -62,14 +92,16 @@ class Prover:
     ) -> None:
         self.trials, self.backend = trials, backend
         self.deadline, self.executor = deadline, executor
-        self.left, self.each = seconds, seconds * _CHECK
+        self.left, self.each = seconds, seconds * _QUESTION
         self.failure = ""
-        self._solvable: dict[Problem, bool] = {}
+        self._solvable: dict[Problem, Verdict] = {}
 
-    @property
-    def spent(self) -> bool:
-        """Whether the budget or the time limit is used up."""
-        return self.left <= 0 or self.deadline.passed()
+    def ask(self, questions: Sequence[Question], seconds: float) -> list[Answer]:
+        """Put independent questions, each with that many seconds, and charge the budget."""
+        answers = self.executor.map(partial(answer, seconds, self.deadline), questions)
+        self.left -= sum(one.seconds for one in answers)
+        self.failure = next((one.failure for one in answers if one.failure), self.failure)
+        return answers
 
     def know_solvable(self, binding: Binding) -> None:
         """Save the solver the search for a solution of this instance."""
@@ -78,8 +110,8 @@ class Prover:
     def decide_all(self, order: Sequence[Family], pruned: set[int]) -> dict[Family, Verdict]:
         """Whether each family is implied; if so, it is left out of the later checks."""
         lone = [family for family in order if len(family) == 1 and self.trials.single]
-        found = self._decide_together([number for (number,) in lone], pruned)
-        verdicts = dict(zip(lone, found, strict=True))
+        found = self._decide_together([number for (number,) in lone], pruned) if lone else []
+        verdicts = dict.fromkeys(lone) | dict(zip(lone, found, strict=False))
         gone = pruned.union(*(family for family in lone if verdicts[family]))
         for family in order:
             if family not in verdicts:
@@ -90,51 +122,42 @@ class Prover:
     def _decide(self, family: Family, pruned: set[int]) -> Verdict:
         """Whether the rules that are left imply the family, on every trial."""
         rules = [self.trials.rules[number] for number in family]
-        if self.spent or not (trials := self.trials.of(rules[0])):
+        if self.left <= 0 or self.deadline.passed() or not (trials := self.trials.of(rules[0])):
             return None
         gone = pruned.union(family)
         others = [rule for number, rule in self.trials.rules.items() if number not in gone]
-        problems = [trial.problem.with_rules(others) for trial in trials]
+        asked = [
+            partial(implies, self.backend, t.problem.with_rules(others), rules) for t in trials
+        ]
         # Most rules fail on the smallest instances, so those go first and alone.
-        for batch in (problems[:1], problems[1:2], problems[2:]):
-            seconds = self.each / max(len(batch) / 2, 1)
-            check = partial(implied, self.backend, seconds, self.deadline, rules)
-            answers = self.executor.map(check, batch)
-            self.left -= sum(answer.seconds for answer in answers)
-            self.failure = next((a.failure for a in answers if a.failure), self.failure)
-            if not all(answer.verdict for answer in answers):
-                return False if any(answer.verdict is False for answer in answers) else None
+        for batch in (asked[:1], asked[1:2], asked[2:]):
+            answers = self.ask(batch, self.each / max(len(batch) / 2, 1))
+            if not (verdict := Answer([one.verdict for one in answers]).verdict):
+                return verdict
         return self._has_solutions(trials) or None
 
     def _decide_together(self, numbers: Sequence[int], pruned: set[int]) -> list[Verdict]:
         """The lone rules of a single instance in one call, so a solver can be incremental."""
         kept = {k: rule for k, rule in self.trials.rules.items() if k not in pruned}
         places = {number: place for place, number in enumerate(kept)}
-        verdicts: list[Verdict] = [None] * len(numbers)
-        if numbers and not self.spent:
-            problem, start = self.trials.own[0].problem.with_rules(kept.values()), _processor_time()
-            try:
-                order = [places[number] for number in numbers]
-                found = self.backend.prune(problem, order, seconds=self.deadline.left(self.left))
-                if not any(found) or self._has_solutions(self.trials.own):
-                    verdicts = found
-            except (LimitError, SolverError) as error:
-                self.failure = str(error)
-            self.left -= _processor_time() - start
-        return verdicts
+        problem = self.trials.own[0].problem.with_rules(kept.values())
+        question = partial(_prune, self.backend, problem, [places[number] for number in numbers])
+        (found,) = self.ask([question], self.left)
+        return found.verdicts if not any(found.verdicts) or self._has_solutions([]) else []
 
     def _has_solutions(self, trials: list[Trial]) -> bool:
         """An instance with no solutions implies anything, so it proves nothing."""
+        own = sorted(self.trials.own, key=lambda trial: trial.problem not in self._solvable)
         larger = [trial for trial in trials if trial.larger]
-        return all(any(map(self._solves, some)) for some in (self.trials.own, larger) if some)
+        return all(any(map(self._solves, some)) for some in (own, larger) if some)
 
-    def _solves(self, trial: Trial) -> bool:
-        if trial.problem not in self._solvable and not self.deadline.passed():
-            start, problem = _processor_time(), trial.problem.with_rules(self.trials.rules.values())
-            try:
-                found = self.backend.solve(problem, seconds=self.deadline.left(self.each))
-                self._solvable[trial.problem] = bool(len(found.assignments))
-            except (LimitError, SolverError) as error:
-                self.failure = str(error)
-            self.left -= _processor_time() - start
-        return self._solvable.get(trial.problem, False)
+    def _solves(self, trial: Trial) -> Verdict:
+        if trial.problem not in self._solvable:
+            problem = trial.problem.with_rules(self.trials.rules.values())
+            (found,) = self.ask([partial(_solvable, self.backend, problem)], self.each)
+            self._solvable[trial.problem] = found.verdict
+        return self._solvable[trial.problem]
+
+
+def _prune(backend: Backend, problem: Problem, order: list[int], seconds: float) -> list[Verdict]:
+    return backend.prune(problem, order, seconds=seconds)

@@ -15,17 +15,17 @@ import numpy as np
 from modelgen.backend.protocol import Backend
 from modelgen.backend.registry import load_backend
 from modelgen.ir import evaluate
-from modelgen.ir.model import Binding, Ints, Model, Rule
+from modelgen.ir.model import Binding, Ints, Model
 from modelgen.ir.problem import Problem
 from modelgen.parallel import NEVER, SERIAL, Deadline, Executor
-from modelgen.verify.implication import Answer, Prover, implied
+from modelgen.verify.implication import Prover, implies
 from modelgen.verify.redundancy import Family, Faults, conjunction, families, repeated
 from modelgen.verify.solvers import EMBEDDED
 from modelgen.verify.trials import Trials
 
 SECONDS = 1.5
 """The solver's budget by default."""
-MANY = 30
+MANY = 10
 """Open rules of a single instance from which the incremental SAT solver takes over."""
 
 
@@ -112,20 +112,13 @@ def _confirm(
         return (), ""
     rules, gone = prover.trials.rules, pruned | proved
     problem = prover.trials.own[0].problem.with_rules(r for k, r in rules.items() if k not in gone)
-    check = partial(
-        _implied_on, problem, [rules[k] for k in sorted(proved)], prover.each, prover.deadline
-    )
-    answers = list(zip(others, prover.executor.map(check, others), strict=True))
+    claim = [conjunction([rules[number] for number in sorted(proved)])]
+    questions = [partial(implies, backend, problem, claim) for backend in others]
+    answers = list(zip(others, prover.ask(questions, prover.each), strict=True))
     for backend, answer in answers:
         if answer.verdict is False:
             return (), f"{backend.name} contradicts {prover.backend.name}; run `modelgen validate`"
     return (prover.backend.name, *(backend.name for backend, a in answers if a.verdict)), ""
-
-
-def _implied_on(
-    problem: Problem, rules: list[Rule], seconds: float, deadline: Deadline, backend: Backend
-) -> Answer:
-    return implied(backend, seconds, deadline, [conjunction(rules)], problem)
 
 
 def _result(model: Model, pruned: set[int], proved_needed: set[Family]) -> Pruning:
