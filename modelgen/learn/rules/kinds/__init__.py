@@ -1,0 +1,1 @@
+"""The kinds of rule. Each module has `propose(grammar)`, and is found by being here."""

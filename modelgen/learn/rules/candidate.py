@@ -1,0 +1,61 @@
+"""A rule that holds on the examples, and waits for the evidence to be weighed."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from modelgen.ir.model import Rule
+from modelgen.ir.nodes import ZERO, Expr, Generator, Op, Ref
+
+Relation = Literal["holds", "eq", "ne", "le", "ge"]
+
+MARGIN = 4.5
+"""Nats of evidence that a rule needs beyond its own cost: odds of about 100 to 1."""
+BASIC = 6
+"""An exact statement that ranks up to this is never put down to luck."""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """`expr` stands in `relation` to `bound` for each tuple of `over`, or simply holds."""
+
+    expr: Expr
+    over: Generator
+    cost: float
+    """The length of its description, in nats."""
+    rank: float
+    """How early a person would think of it."""
+    relation: Relation = "holds"
+    bound: Expr = ZERO
+    exceptions: int = 0
+    """The examples that break it."""
+    ceiling: float = math.inf
+    """The most evidence that the examples' own spread allows it."""
+    pressing: tuple[tuple[int, int], ...] = ()
+    """For a bound, in each sample: the examples that come closest to it, and their excess."""
+    variable: bool = False
+    """Whether `bound` uses a variable."""
+
+    @property
+    def defines(self) -> bool:
+        """Whether it gives a variable its value."""
+        return self.variable and self.relation == "eq" and isinstance(self.bound, Ref)
+
+    @property
+    def threshold(self) -> float:
+        """The evidence that makes it a rule."""
+        return self.cost + MARGIN
+
+    @property
+    def basic(self) -> bool:
+        """Whether it is short and exact, like all-different rows or a row sum."""
+        return self.relation in ("holds", "eq") and self.rank <= BASIC and not self.exceptions
+
+    @property
+    def rule(self) -> Rule:
+        """The candidate as a rule."""
+        if self.relation == "holds":
+            return Rule(self.expr, self.over)
+        return Rule(Op(self.relation, (self.expr, self.bound)), self.over)

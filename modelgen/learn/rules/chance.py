@@ -1,0 +1,111 @@
+"""How likely examples are to pass a rule by luck. Evidence is minus the log of that, in nats."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modelgen.ir.model import Bools, Ints
+from modelgen.learn.rules.candidate import Candidate
+from modelgen.learn.rules.samples import DRAWS, Sample
+
+Floats = NDArray[np.float64]
+
+
+@dataclass
+class Luck:
+    """A first look at a candidate, through the random assignments of the samples."""
+
+    possible: bool = False
+    """Whether it rejects any of them."""
+    ceiling: float = 0
+    """What the frequencies of the values leave to explain. Skewed data is not ruled data."""
+
+    def add(self, sample: Sample, broken: Bools) -> None:
+        """Take in which columns of a sample break the candidate."""
+        alike = int(np.count_nonzero(broken[sample.count : sample.count + DRAWS]))
+        self.possible = self.possible or bool(broken[sample.count :].any())
+        if alike >= DRAWS - 1:
+            self.ceiling = math.inf
+        else:
+            self.ceiling -= 3 * sample.count * math.log1p(-max(alike - 0.5, 0) / DRAWS)
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """What some candidates make of some assignments of one sample: [candidates, assignments]."""
+
+    worst: NDArray[np.float32]
+    """The largest excess of any tuple; positive where the candidate rejects the assignment."""
+    broken: NDArray[np.float32]
+    """How many tuples it breaks."""
+    tuples: Floats
+
+    @classmethod
+    def of(cls, sample: Sample, candidates: list[Candidate], assignments: Ints) -> Trial:
+        """Try the candidates on assignments, one a row."""
+        shape = len(candidates), len(assignments)
+        trial = cls(np.zeros(shape, np.float32), np.zeros(shape, np.float32), np.ones(shape[0]))
+        if not len(assignments):
+            return trial
+        columns, last, values = sample.bench.columns(assignments), None, assignments
+        for row, candidate in enumerate(candidates):
+            if (candidate.expr, candidate.over) != last:
+                last = candidate.expr, candidate.over
+                values = sample.bench.compiled(*last).values(columns)
+            if len(excess := sample.bench.excess(candidate, columns, values)):
+                trial.worst[row] = worst = excess.max(axis=0)
+                trial.tuples[row] = len(excess)
+                if worst.max() > 0:
+                    trial.broken[row] = (excess > 0).sum(axis=0, dtype=np.int32)
+        return trial
+
+
+def evidence(
+    candidates: list[Candidate], samples: list[Sample], trials: list[Trial], masks: list[Bools]
+) -> Floats:
+    """The evidence for each candidate, if the masked assignments are what the other rules allow.
+
+    A candidate that rejects a share p of them lets N examples through with chance (1 - p) ** N.
+    """
+    rejected = [(t.worst[:, mask] > 0).sum(axis=1) for t, mask in zip(trials, masks, strict=True)]
+    total = np.sum(rejected, axis=0)
+    # A few rejections may themselves be luck, so count one standard deviation less.
+    trust = 1 - 1 / np.sqrt(np.maximum(total, 1))
+    gains = np.zeros(len(candidates))
+    for place, (sample, trial, mask) in enumerate(zip(samples, trials, masks, strict=True)):
+        size, count = int(mask.sum()), rejected[place]
+        if not size:
+            continue
+        each = -np.log1p(-np.where(count == size, count, count * trust) * (total > 1) / (size + 1))
+        if size >= 12:
+            each = np.where(count == size, np.maximum(each, _beyond(trial, mask)), each)
+        gains += np.minimum(sample.count * each, _pressure(candidates, place, trial, mask, count))
+    examples = sum(sample.count for sample in samples)
+    exceptions = np.array([candidate.exceptions for candidate in candidates])
+    gains = np.minimum(gains, [candidate.ceiling for candidate in candidates])
+    result: Floats = gains * (1 - exceptions / examples) - exceptions * (math.log(examples) + 1)
+    return result
+
+
+def _beyond(trial: Trial, mask: Bools) -> Floats:
+    """When every assignment is rejected: how far from passing they are, by their broken tuples."""
+    broken = trial.broken[:, mask]
+    mean, size = broken.mean(axis=1), broken.shape[1]
+    if_independent = -trial.tuples * np.log1p(-mean * size / (trial.tuples * (size + 1)))
+    result: Floats = np.minimum(if_independent, mean**2 / (2 * broken.var(axis=1) + 0.1))
+    return result
+
+
+def _pressure(
+    candidates: list[Candidate], place: int, trial: Trial, mask: Bools, rejected: Ints
+) -> Floats:
+    """How many examples would lie beyond a bound, going by how many press against it."""
+    pressing = np.array([c.pressing[place] if c.pressing else (math.inf, 0) for c in candidates])
+    worst = trial.worst[:, mask]
+    near = ((worst >= pressing[:, 1:]) & (worst <= 0)).sum(axis=1)
+    result: Floats = pressing[:, 0] * (3 * (rejected + 1e-9) / (near + 0.5))
+    return result

@@ -1,0 +1,120 @@
+"""The grammar: views, groupings and pairings, which each kind of rule composes into proposals."""
+
+from __future__ import annotations
+
+import importlib
+import itertools
+import pkgutil
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from modelgen.ir.nodes import Expr
+from modelgen.learn.rules import groupings, kinds, views
+from modelgen.learn.rules.datagroups import data_groups
+from modelgen.learn.rules.groupings import Group
+from modelgen.learn.rules.scope import Scope
+from modelgen.learn.rules.views import View
+from modelgen.learn.rules.vocabulary import Vocabulary
+
+LONGEST = 12.5
+"""No proposal costs more. This is what keeps the composition finite."""
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A truth value that might hold for every tuple of `scope`."""
+
+    expr: Expr
+    scope: Scope
+    cost: float
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A number that might be bounded for every tuple of `scope`."""
+
+    expr: Expr
+    scope: Scope
+    cost: float
+    gaps: bool = False
+    """Whether it might also avoid some value."""
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A few cells that might never take some combination of `values`, for any tuple of `scope`."""
+
+    cells: tuple[Expr, ...]
+    values: range
+    scope: Scope
+    cost: float
+
+
+Proposal = Statement | Quantity | Pattern
+
+
+class Grammar:
+    """The views of one data set, by what they are good for."""
+
+    def __init__(self, words: Vocabulary) -> None:
+        self.words = words
+        self.arrays = [views.plain(words, variable) for variable in words.model.variables]
+        self.layers = each(views.layers, self.arrays)
+        self.whole = self.arrays + self.layers
+
+    @cached_property
+    def gathered(self) -> list[View]:
+        """The cells that records name."""
+        return each(lambda view: views.gathered(self.words, view), self.arrays)
+
+    @cached_property
+    def mapped(self) -> list[View]:
+        """Values passed through the data, or through a division."""
+        return each(lambda v: views.looked_up(self.words, v), self.whole) + each(
+            lambda v: views.divided(self.words, v), self.whole
+        )
+
+    @cached_property
+    def values(self) -> list[View]:
+        """The views whose cells hold the user's values, or something known about them."""
+        return self.whole + self.gathered + self.mapped
+
+    @cached_property
+    def flags(self) -> list[View]:
+        """The views that test a cell for a value."""
+        return each(views.flags, self.values)
+
+    @cached_property
+    def couples(self) -> list[tuple[View, View]]:
+        """The pairs of arrays, or of layers, that have one shape."""
+        return [pair for pair in itertools.combinations(self.whole, 2) if views.alike(*pair)]
+
+    def groups(self, view: View, budget: float) -> Iterator[Group]:
+        """The groups of a view that leave `budget` for the measure."""
+        room = LONGEST - view.cost - budget
+        makers = [groupings.slices(view), data_groups(self.words, view)]
+        if room >= 2:
+            makers += [groupings.windows(self.words, view), groupings.blocks(self.words, view)]
+        if room >= 3 and all(span.name != "k#record" for span in view.spans):
+            makers += [groupings.diagonals(view), groupings.neighbourhoods(view)]
+        return (group for group in itertools.chain(*makers) if group.cost <= room)
+
+    @cached_property
+    def proposals(self) -> list[Proposal]:
+        """What every kind of rule proposes, shortest first. Each module of `kinds` is one."""
+        found: dict[object, Proposal] = {}
+        for module in pkgutil.iter_modules(kinds.__path__):
+            for proposal in importlib.import_module(f"{kinds.__name__}.{module.name}").propose(
+                self
+            ):
+                body = proposal.cells if isinstance(proposal, Pattern) else proposal.expr
+                key = type(proposal), body, proposal.scope.generator
+                if proposal.cost <= (found[key].cost if key in found else LONGEST):
+                    found[key] = proposal
+        return sorted(found.values(), key=lambda proposal: proposal.cost)
+
+
+def each(derive: Callable[[View], Iterable[View]], sources: Iterable[View]) -> list[View]:
+    """All the views that `derive` makes from the sources."""
+    return [view for source in sources for view in derive(source)]

@@ -1,0 +1,191 @@
+"""Groupings: the lists of cells that a rule measures, taken from a view's shape."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from modelgen.ir.build import minus, plus, times
+from modelgen.ir.nodes import ONE, ZERO, Call, Const, Each, Expr, Index, Items, Loop, Op, Vector
+from modelgen.learn.records import Sizes
+from modelgen.learn.rules.scope import Indices, Scope, Span, loops, others, placed
+from modelgen.learn.rules.views import View, squares
+from modelgen.learn.rules.vocabulary import Vocabulary
+
+LONGEST_WINDOW = 8
+"""Among constant lengths. A length that is a parameter may be any."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """For each tuple of `outer`: the cell `members[0]` over `inner`, or else just `members`."""
+
+    outer: Scope
+    inner: Scope
+    members: tuple[Indices, ...]
+    cost: float
+
+    def items(self, body: Callable[[Indices], Expr]) -> Vector:
+        """The list of `body` at each member."""
+        if self.inner.loops:
+            return Each(body(self.members[0]), self.inner.generator)
+        return Items(tuple(map(body, self.members)))
+
+
+def slices(view: View) -> Iterator[Group]:
+    """Rows, columns, planes and the whole array."""
+    spans = view.spans
+    for count in range(1, len(spans) + 1):
+        for axes in reversed(list(itertools.combinations(range(len(spans)), count))):
+            outer, inner = loops(others(spans, *axes)), loops(spans[axis] for axis in axes)
+            yield Group(outer, inner, (placed(spans),), 1)
+            for p, q in squares(view):
+                if p not in axes and q not in axes:
+                    apart = Op("ne", (spans[p].index, spans[q].index))
+                    yield Group(outer.only(apart), inner, (placed(spans),), 2)
+
+
+def _sides(words: Vocabulary, span: Span, constants: range) -> Iterator[tuple[Expr, Sizes]]:
+    options = [*words.lengths(span), *((Const(c), (c,) * len(span.sizes)) for c in constants)]
+    seen = {span.sizes}
+    for side, values in options if span.ordered else ():
+        if values not in seen and all(n % v == 0 for n, v in zip(span.sizes, values, strict=True)):
+            seen.add(values)
+            yield side, values
+
+
+def _tiles(words: Vocabulary, span: Span, side: Expr) -> tuple[Scope, Scope]:
+    tile = words.span(f"b#{span.name}", ZERO, words.quotient(span.length, side))
+    start = times(tile.index, side)
+    return tile.loop(), span.loop(start, plus(start, side))
+
+
+def blocks(words: Vocabulary, view: View) -> Iterator[Group]:
+    """Tiles along one axis, as weeks are, and along two, as Sudoku's boxes are."""
+    spans, cell = view.spans, (placed(view.spans),)
+    for axis, span in enumerate(spans):
+        for side, _ in _sides(words, span, range(2, LONGEST_WINDOW)):
+            outer, inner = _tiles(words, span, side)
+            cost, rest = 3.5 + isinstance(side, Const), loops(others(spans, axis))
+            yield Group(rest + outer, inner, cell, cost)
+            if rest.loops:
+                yield Group(outer, inner + rest, cell, cost + 2)
+    for p, q in itertools.combinations(range(len(spans)), 2):
+        sides = (_sides(words, spans[axis], range(2, 6)) for axis in (p, q))
+        for (height, _), (width, _) in itertools.product(*sides):
+            down, across = _tiles(words, spans[p], height), _tiles(words, spans[q], width)
+            cost = 2.5 + (height != width) + isinstance(height, Const) + isinstance(width, Const)
+            outer = loops(others(spans, p, q)) + down[0] + across[0]
+            yield Group(outer, down[1] + across[1], cell, cost)
+
+
+def diagonals(view: View) -> Iterator[Group]:
+    """The two main diagonals, and every diagonal in either direction."""
+    spans = view.spans
+    for p, q in itertools.combinations(range(len(spans)), 2):
+        down, across, rest = spans[p], spans[q], loops(others(spans, p, q))
+        if (p, q) in squares(view):
+            yield Group(rest, down.loop(), (placed(spans, {q: down.index}),), 3)
+        if not (down.ordered and across.ordered):
+            continue
+        if (p, q) in squares(view):
+            mirrored = minus(minus(down.stop, 1), down.index)
+            yield Group(rest, down.loop(), (placed(spans, {q: mirrored}),), 3)
+        line, both = Index("d#diagonal"), down.loop() + across.loop()
+        for op, start, stop in (
+            (minus, minus(ONE, across.stop), down.stop),
+            (plus, ZERO, minus(plus(down.stop, across.stop), 1)),
+        ):
+            on_line = Op("eq", (op(down.index, across.index), line))
+            outer = rest + Scope((Loop(line.name, start, stop),))
+            yield Group(outer, both.only(on_line), (placed(spans),), 3.5)
+
+
+def window_lengths(words: Vocabulary, view: View, span: Span) -> Iterator[tuple[Expr, float]]:
+    """The lengths that a window along `span` could have, with their costs."""
+    for scalar, _ in words.lengths(span):
+        cost = 3 + 2 * (scalar in words.dimensions)
+        yield scalar, cost
+        yield plus(scalar, 1), cost + 1
+    for data, lookup in words.lookups(view.context.roles):
+        if data.lowest >= 1 and all(t <= n for t, n in zip(data.highest, span.sizes, strict=True)):
+            yield lookup.ref, 2
+            yield plus(lookup.ref, 1), 3
+    for length in range(2, min(LONGEST_WINDOW + 1, max(span.sizes))):
+        yield Const(length), 3.5 + 0.2 * length
+
+
+def _window(span: Span, length: Expr) -> tuple[Scope, Scope]:
+    first = span.copy("<")
+    starts = first.loop(stop=plus(minus(span.stop, length), 1))
+    return Scope(starts.loops), span.loop(first.index, plus(first.index, length))
+
+
+def windows(words: Vocabulary, view: View) -> Iterator[Group]:
+    """Runs of consecutive positions along one axis; in a cube, also across one more axis."""
+    spans, cell = view.spans, (placed(view.spans),)
+    for axis, span in enumerate(spans):
+        for length, cost in window_lengths(words, view, span) if span.ordered else ():
+            outer, inner = _window(span, length)
+            yield Group(loops(others(spans, axis)) + outer, inner, cell, cost)
+            for across in range(len(spans)) if len(spans) > 2 else ():
+                if across != axis:
+                    rest = loops(others(spans, axis, across))
+                    yield Group(rest + outer, inner + spans[across].loop(), cell, cost + 1)
+
+
+def around(span: Span, centre: Expr, reach: int) -> Scope:
+    """The positions within `reach` of `centre`."""
+    start = Call("max", (Items((span.start, minus(centre, reach))),))
+    return span.loop(start, Call("min", (Items((span.stop, plus(centre, reach + 1))),)))
+
+
+def neighbourhoods(view: View) -> Iterator[Group]:
+    """On a plane: each 2 by 2 patch, and the 4 or 8 cells around each cell, with or without it."""
+    if len(view.spans) != 2 or not all(span.ordered for span in view.spans):
+        return
+    down, across = view.spans
+    (rows, height), (columns, width) = _window(down, Const(2)), _window(across, Const(2))
+    yield Group(rows + columns, height + width, (placed(view.spans),), 4.5)
+    near = down.copy(), across.copy()
+    inner = around(near[0], down.index, 1) + around(near[1], across.index, 1)
+    steps = plus(
+        *(Op("abs", (minus(a.index, b.index),)) for a, b in zip(near, view.spans, strict=True))
+    )
+    for tests in (
+        (),
+        (Op("ge", (steps, ONE)),),
+        (Op("le", (steps, ONE)),),
+        (Op("eq", (steps, ONE)),),
+    ):
+        yield Group(loops(view.spans), inner.only(*tests), (placed(near),), 5 + len(tests) / 2)
+
+
+def triples(view: View) -> Iterator[Group]:
+    """Positions a, b and a + b; arithmetic progressions; the triangles of a square array."""
+    spans = view.spans
+    for axis, span in enumerate(spans):
+        if not span.ordered or len(spans) > 1:
+            continue
+        i, second = span.index, span.copy()
+        for base in (1, 0):
+            # Counting from `base`, a <= b or a < b, and a + b stays on the axis.
+            for gap in (0, 1):
+                stop = minus(minus(span.stop, i), base)
+                pairs = span.loop(Const(1 - base)) + second.loop(plus(i, gap), stop)
+                trio = (i, second.index, plus(plus(i, second.index), base))
+                members = tuple(placed(spans, {axis: at}) for at in trio)
+                yield Group(Scope(pairs.loops), Scope(), members, 5 + gap / 2)
+        step = Index("d#step")
+        for count in (3, 4):
+            starts = span.loop(stop=minus(span.stop, times(Const(count - 1), step)))
+            members = tuple((plus(i, times(Const(k), step)),) for k in range(count))
+            yield Group(
+                Scope((Loop(step.name, ONE, span.stop), *starts.loops)), Scope(), members, 5.5
+            )
+    if len(spans) == 2 and any(squares(view)):
+        a, b, c = spans[0], spans[0].copy(), spans[0].copy("''")
+        rising = a.loop() + b.loop(plus(a.index, 1)) + c.loop(plus(b.index, 1))
+        members = ((a.index, b.index), (b.index, c.index), (a.index, c.index))
+        yield Group(Scope(rising.loops), Scope(), members, 6)

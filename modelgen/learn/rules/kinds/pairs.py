@@ -1,0 +1,61 @@
+"""Pairs of cells: order, distance, difference, and lists of their differences."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from modelgen.ir.build import minus, plus
+from modelgen.ir.nodes import Call, Each, Expr, Op
+from modelgen.learn.rules import views
+from modelgen.learn.rules.grammar import LONGEST, Grammar, Proposal, Quantity, Statement, each
+from modelgen.learn.rules.pairings import Pairing, pairings
+from modelgen.learn.rules.views import View
+from modelgen.learn.rules.vocabulary import Vocabulary
+
+
+def propose(grammar: Grammar) -> Iterator[Proposal]:
+    derived = each(views.margins, grammar.arrays) + each(views.inverted, grammar.arrays)
+    singles = [(view, view) for view in grammar.whole + grammar.mapped + derived]
+    for first, second in singles + grammar.couples + [(b, a) for a, b in grammar.couples]:
+        for pairing in pairings(grammar.words, first):
+            cost = max(first.cost, second.cost) + pairing.cost + 2 * (first is not second)
+            if cost + 1 <= LONGEST:
+                yield from _compare(grammar.words, first, second, pairing, cost)
+
+
+def _compare(
+    words: Vocabulary, first: View, second: View, pairing: Pairing, cost: float
+) -> Iterator[Proposal]:
+    a, b = first.at(pairing.left), second.at(pairing.right)
+    scope, outer = first.context + pairing.scope, first.context + pairing.outer
+    changes = Op("ne", (a, b))
+
+    def listed(body: Expr) -> tuple[Each]:
+        return (Each(body, pairing.along.generator),)
+
+    yield Statement(changes, scope, cost + 1)
+    yield Statement(Op("eq", (a, b)), scope, cost + 1)
+    yield Quantity(Call("sum", listed(changes)), outer, cost + 4.5)
+    yield Quantity(changes, scope, cost + 4)
+    if first.values and second.values:
+        roles = (first.values.role(a), second.values.role(b))
+        for _, lookup in words.lookups(roles):
+            if lookup.used == (0, 1):
+                yield Quantity(lookup.ref, scope, cost + 2)
+                yield Quantity(Call("sum", listed(lookup.ref)), outer, cost + 3)
+    if "code" in (first.sort, second.sort):
+        return
+    for op in ("lt", "le", "gt", "ge"):
+        yield Statement(Op(op, (a, b)), scope, cost + 1.5)
+    yield Quantity(plus(a, b), scope, cost + 1.5 + (first.sort == "number"), first.sort == "number")
+    if first.sort == "flag":
+        return
+    difference = minus(b, a)
+    distance = Op("abs", (difference,))
+    yield Quantity(distance, scope, cost + 1.5, gaps=True)
+    yield Quantity(difference, scope, cost + 2, gaps=True)
+    if pairing.directed:
+        yield Quantity(minus(a, b), scope, cost + 2.2)
+    yield Quantity(Call("sum", listed(distance)), outer, cost + 5)
+    for body, extra in ((difference, 1.5), (distance, 1.6), (plus(a, b), 3)):
+        yield Statement(Call("all_different", listed(body)), outer, cost + extra)

@@ -1,0 +1,223 @@
+"""Small changes to assignments. Between them they keep most rules while breaking another."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from modelgen.ir.model import Bools, Ints
+from modelgen.ir.space import Space
+from modelgen.learn.rules.samples import uniform
+
+Rng = np.random.Generator
+Move = Callable[[Ints, Rng], None]
+"""Changes each row of [assignments, cells] in place. It may leave the domains."""
+Part = Callable[[Ints, Ints, Rng], Bools]
+"""Given the values of two lines, picks the places where they are exchanged."""
+
+
+def moves(space: Space) -> list[Move]:
+    """All the moves that suit the arrays of an instance."""
+    arrays = [a for name in space.shapes if (a := space.positions(name)).size]
+    found: list[Move] = [partial(_redraw, space)]
+    for array in arrays:
+        found += _on_values(space, array)
+        found += _on_places(array[..., None])
+    for shape in dict.fromkeys(array.shape for array in arrays):
+        if len(alike := [array for array in arrays if array.shape == shape]) > 1:
+            found += _on_places(np.stack(alike, axis=-1))
+    for first, second in itertools.combinations(arrays[:5], 2):
+        found.append(partial(_chain, [partial(_set, space, a.ravel()) for a in (first, second)]))
+        if first.shape == second.shape:
+            pair = np.stack([first.ravel(), second.ravel()])[..., None]
+            found += [partial(_exchange, pair, part) for part in (_whole, _one, _segment)]
+    return found
+
+
+def _on_values(space: Space, array: Ints) -> Iterator[Move]:
+    cells = array.ravel()
+    wide = int(space.upper[cells].max() - space.lower[cells].min()) > 1
+    yield partial(_set, space, cells)
+    yield partial(_chain, [partial(_set, space, cells)] * 2)
+    if wide:
+        yield partial(_nudge, cells)
+        yield partial(_relabel, cells[None])
+    for axis in range(array.ndim) if wide and array.ndim > 1 else ():
+        lines = np.moveaxis(array, axis, 0).reshape(array.shape[axis], -1)
+        yield partial(_relabel, lines)
+        if lines.shape[1] == space.upper[cells].max() - space.lower[cells].min() + 1:
+            yield partial(_conjugate, lines, int(space.lower[cells].min()))
+    if (
+        wide
+        and array.ndim == 1
+        and len(cells) == space.upper[cells].max() - space.lower[cells].min() + 1
+    ):
+        yield partial(_conjugate, cells[None], int(space.lower[cells].min()))
+    if wide and array.ndim == 2 and min(array.shape) > 1:
+        yield partial(_balance, array)
+
+
+def _on_places(array: Ints) -> Iterator[Move]:
+    """Moves that carry values along. The last axis lists arrays that move together."""
+    shape, together = array.shape[:-1], array.shape[-1]
+    flat = array.reshape(-1, together)
+    if len(flat) > 1:
+        yield partial(_swap, flat)
+        yield partial(_shuffle, flat[None])
+    for axis in (axis for axis, extent in enumerate(shape) if extent > 1):
+        moved = np.moveaxis(array, axis, 0)
+        lines = moved.reshape(shape[axis], -1, together)
+        yield partial(_turn, lines)
+        if len(shape) == 1:
+            continue
+        yield partial(_shuffle, lines.transpose(1, 0, 2))
+        for part in (_whole, _one, _segment, _cycle):
+            yield partial(_exchange, lines, part)
+        for other in range(len(shape) - 1) if len(shape) > 2 else ():
+            place = np.indices(moved.shape[1:-1])[other].ravel()
+            yield partial(_exchange, lines, partial(_line, place))
+    for p, q in itertools.combinations(range(len(shape)), 2):
+        if shape[p] == shape[q] > 1:
+            square = np.moveaxis(array, (p, q), (0, 1))
+            yield partial(_flip, square.reshape(shape[p], shape[p], -1))
+
+
+def _rows(x: Ints) -> Ints:
+    return np.arange(len(x))[:, None]
+
+
+def _two(count: int, size: int, rng: Rng) -> tuple[Ints, Ints]:
+    first = rng.integers(count, size=size)
+    return first, (first + rng.integers(1, max(count, 2), size)) % count
+
+
+def _pick(weights: Any, rng: Rng) -> Ints:
+    """In each row, a random place among those of the highest weight."""
+    place: Ints = (weights + rng.random(weights.shape, np.float32)).argmax(axis=1)
+    return place
+
+
+def _chain(steps: list[Move], x: Ints, rng: Rng) -> None:
+    for step in steps:
+        step(x, rng)
+
+
+def _redraw(space: Space, x: Ints, rng: Rng) -> None:
+    x[:] = uniform(space, len(x), rng)
+
+
+def _set(space: Space, cells: Ints, x: Ints, rng: Rng) -> None:
+    at, rows = rng.choice(cells, len(x)), np.arange(len(x))
+    low, size = space.lower[at], space.upper[at] - space.lower[at] + 1
+    x[rows, at] = low + (x[rows, at] - low + rng.integers(1, np.maximum(size, 2))) % size
+
+
+def _nudge(cells: Ints, x: Ints, rng: Rng) -> None:
+    x[np.arange(len(x)), rng.choice(cells, len(x))] += rng.choice(np.int8([-1, 1]), len(x))
+
+
+def _balance(grid: Ints, x: Ints, rng: Rng) -> None:
+    """Add and take 1 at the corners of a rectangle, which keeps the sums of rows and columns."""
+    (top, bottom), (left, right) = (_two(extent, len(x), rng) for extent in grid.shape)
+    corners = np.stack([grid[top, left], grid[bottom, right], grid[top, right], grid[bottom, left]])
+    x[_rows(x), corners.T] += np.array([1, 1, -1, -1], x.dtype)
+
+
+def _relabel(lines: Ints, x: Ints, rng: Rng) -> None:
+    """Exchange two values throughout one line."""
+    at = lines[rng.integers(len(lines), size=len(x))]
+    a, b = (x[_rows(x), rng.choice(lines.ravel(), (len(x), 1))] for _ in range(2))
+    values = x[_rows(x), at]
+    x[_rows(x), at] = np.where(values == a, b, np.where(values == b, a, values))
+
+
+def _conjugate(lines: Ints, low: int, x: Ints, rng: Rng) -> None:
+    """In a line whose values are its own positions, let two positions trade names."""
+    at, rows = lines[rng.integers(len(lines), size=len(x))], np.arange(len(x))
+    a, b = _two(lines.shape[1], len(x), rng)
+    values = x[_rows(x), at]
+    values[rows, a], values[rows, b] = values[rows, b], values[rows, a]
+    a, b = a[:, None] + low, b[:, None] + low
+    x[_rows(x), at] = np.where(values == a, b, np.where(values == b, a, values))
+
+
+def _swap(cells: Ints, x: Ints, rng: Rng) -> None:
+    tries = rng.integers(len(cells), size=(len(x), 6))
+    values = x[_rows(x), cells[tries, 0]]
+    a, b = cells[tries[:, 0]], cells[tries[np.arange(len(x)), (values != values[:, :1]).argmax(1)]]
+    x[_rows(x), a], x[_rows(x), b] = x[_rows(x), b], x[_rows(x), a]
+
+
+def _shuffle(lines: Ints, x: Ints, rng: Rng) -> None:
+    """Put one line of each assignment in a new order."""
+    at = lines[rng.integers(len(lines), size=len(x))]
+    order = rng.random(at.shape[:2], np.float32).argsort(axis=1)
+    x[_rows(x)[..., None], at] = x[_rows(x)[..., None], at[_rows(x), order]]
+
+
+def _turn(lines: Ints, x: Ints, rng: Rng) -> None:
+    """Reverse a run of lines, or move its first to its end."""
+    start, end = np.sort(np.stack(_two(len(lines), len(x), rng)), axis=0)[..., None]
+    place = np.arange(len(lines))
+    rotated = np.where(place == end, start, place + 1)
+    source = np.where(rng.random((len(x), 1)) < 0.5, start + end - place, rotated)
+    source = np.where((place >= start) & (place <= end), source, place)
+    flat = lines.reshape(len(lines), -1)
+    x[:, flat] = x[:, flat][_rows(x), source]
+
+
+def _flip(square: Ints, x: Ints, rng: Rng) -> None:
+    """Exchange what stands at (i, j) and at (j, i)."""
+    i, j = _two(len(square), len(x), rng)
+    a, b = square[i, j], square[j, i]
+    x[_rows(x), a], x[_rows(x), b] = x[_rows(x), b], x[_rows(x), a]
+
+
+def _exchange(lines: Ints, part: Part, x: Ints, rng: Rng) -> None:
+    """Exchange a part of two parallel lines."""
+    a, b = (lines[which] for which in _two(len(lines), len(x), rng))
+    rows = _rows(x)[..., None]
+    first, second = x[rows, a], x[rows, b]
+    chosen = part(first[..., 0], second[..., 0], rng)[..., None]
+    x[rows, a], x[rows, b] = np.where(chosen, second, first), np.where(chosen, first, second)
+
+
+def _whole(a: Ints, b: Ints, rng: Rng) -> Bools:
+    return np.ones(a.shape, bool)
+
+
+def _one(a: Ints, b: Ints, rng: Rng) -> Bools:
+    chosen: Bools = np.arange(a.shape[1]) == _pick(a != b, rng)[:, None]
+    return chosen
+
+
+def _segment(a: Ints, b: Ints, rng: Rng) -> Bools:
+    start, stop = np.sort(np.stack(_two(a.shape[1] + 1, len(a), rng)), axis=0)[..., None]
+    chosen: Bools = (np.arange(a.shape[1]) >= start) & (np.arange(a.shape[1]) < stop)
+    return chosen
+
+
+def _line(place: Ints, a: Ints, b: Ints, rng: Rng) -> Bools:
+    chosen: Bools = place == place[_pick(a != b, rng)][:, None]
+    return chosen
+
+
+def _cycle(a: Ints, b: Ints, rng: Rng) -> Bools:
+    """Places whose exchange leaves each line with the values that it had."""
+    rows, chosen = np.arange(len(a)), np.zeros(a.shape, bool)
+    at = _pick(a != b, rng)
+    chosen[rows, at] = True
+    lost = a[rows, at]
+    for _ in range(5):
+        gained = b[rows, at]
+        unsettled = gained != lost
+        if not unsettled.any():
+            break
+        gives_back = (a == gained[:, None]) & (a != b) & ~chosen
+        at = np.where(unsettled, _pick(gives_back * (1 + (b == lost[:, None])), rng), at)
+        chosen[rows, at] = True
+    return chosen
