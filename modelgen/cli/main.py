@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-import signal
 import sys
 from collections.abc import Sequence
 
 import click
 
 from modelgen.cli import learn, manage, use
+from modelgen.cli.interrupts import insistent
 from modelgen.cli.output import Command, printable
 from modelgen.errors import ModelgenError
 
@@ -78,9 +78,8 @@ def _fail(message: str) -> int:
 
 def main() -> None:
     """The console script."""
-    # Being told to stop cleans up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    status = run(sys.argv[1:])
+    with insistent():
+        status = run(sys.argv[1:])
     try:
         sys.stdout.flush()
     except OSError:

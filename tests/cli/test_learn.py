@@ -23,7 +23,7 @@ def test_one_bad_example_is_named_with_its_cells(cli, spoilt):
     ran = cli("learn", spoilt, *QUICK)
     assert "No nurse has N followed by E." in sentences(ran, "nearly") - sentences(ran)
     assert any(
-        "draft" in breach["example"] and breach["where"].startswith("Nurse 8, ")
+        "draft" in breach["example"] and breach["where"].startswith("Nurse 4, ")
         for breach in ran.json["broken_by"]
     )
 

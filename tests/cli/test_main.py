@@ -66,8 +66,14 @@ def test_a_closed_pipe_ends_quietly(latin):
 def test_a_signal_ends_it_quietly_after_showing_progress(latin, number):
     screen, terminal = os.openpty()
     line = [*MODELGEN, "count", latin, "--set", "n=9", "--json"]
-    environment = os.environ | {"TERM": "xterm"}
-    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=terminal, env=environment) as child:
+    with subprocess.Popen(
+        line,
+        stdout=subprocess.PIPE,
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm"},
+        # A suite that runs in the background would pass on its deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as child:
         os.close(terminal)
         shown = b""
         while b"0:00:01" not in shown:
@@ -78,3 +84,16 @@ def test_a_signal_ends_it_quietly_after_showing_progress(latin, number):
         assert (child.stdout.read(), child.wait()) == (b"", 130)
     os.close(screen)
     assert b"Counting" in shown and b"Traceback" not in shown
+
+
+def test_a_signal_that_a_library_swallows_comes_again():
+    script = """
+import contextlib, signal, time
+from modelgen.cli.interrupts import insistent
+with insistent():
+    with contextlib.suppress(BaseException):
+        signal.raise_signal(signal.SIGTERM)
+    time.sleep(60)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stderr.endswith("KeyboardInterrupt\n")

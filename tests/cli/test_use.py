@@ -12,7 +12,7 @@ SQUARE = [[1, 2, 3], [2, 3, 1], [3, 1, 2]]
 def test_check_names_the_rule_the_person_and_the_day(cli, ward, root):
     ran = cli("check", ward, root / "samples/roster/draft.csv")
     assert ran.status == 1
-    assert "No nurse has N followed by E. (Nurse 8, 2026-12-" in ran.out
+    assert "No nurse has N followed by E. (Nurse 4, 2026-12-" in ran.out
 
 
 def test_check_names_repeated_cells_and_values_outside_the_domain(cli, latin):

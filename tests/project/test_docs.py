@@ -43,6 +43,8 @@ def test_the_examples_run(page, cli, shell):
             expected = int("exits with 1" in command or any("invalid" in line for line in shown))
             assert ran.status == expected, f"{command}\n{ran.out}{ran.err}"
             for line in shown:
+                # Rules are numbered in the order found, which is no promise.
+                line = re.sub(r"^r\d+ ", "", line)
                 pattern = ".*".join(map(re.escape, " ".join(line.split()).split("...")))
                 assert re.search(pattern, " ".join(ran.out.split())), f"{line}\n{ran.out}"
 

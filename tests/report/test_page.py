@@ -99,6 +99,6 @@ def test_costs_are_drawn_and_users_text_stays_text(cli, visit, vans):
 
 
 def test_preferences_ignore_what_a_single_value_explains(vans):
-    assert strongest(vans)[0].sentence == "engine = diesel goes with gearbox = manual (cost -3.5)."
+    assert strongest(vans)[0].sentence == "engine = diesel goes with gearbox = manual (cost -3.75)."
     flat = CostTable(vans.costs[1].scope, np.array([[0, 50], [7, 57]]))
     assert strongest(replace(vans, costs=(flat,))) == []

@@ -55,7 +55,7 @@ CASES = [
     (LEAGUE, f"sum(x[d, i, j] for d in range(w, w + 3) {COLUMNS}) | {ROWS} for w in range(m - 2) | | 2", "Each club appears as home at most twice in any 3 consecutive matchdays."),
     (LEAGUE, f"x[d, i, j] == x[d + div(m, 2), j, i] {ROWS} {COLUMNS} for d in range(div(m, 2))", "The second half of the matchdays repeats the first, with home and away swapped."),
     (GRID, f"all_different(g[i, j] {COLUMNS}) {ROWS}", "No row has the same value twice."),
-    (GRID, "all_different(g[i, j] for i in range(a * k, a * k + k) for j in range(b * k, b * k + k)) for a in range(k) for b in range(k)", "No k by k block has the same value twice."),
+    (GRID, "all_different(g[i, j] for i in range(a * k, a * k + k) for j in range(b * k, b * k + k)) for a in range(k) for b in range(k)", "No k x k block has the same value twice."),
     (GRID, f"all_different(g[i, j] {ROWS} {COLUMNS} if region[i, j] == r) for r in range(n)", "No group with the same region has the same value twice."),
     (GRID, f"sum(g[i, n - i - 1] {ROWS}) | | div(n * (n + 1), 2) | div(n * (n + 1), 2)", "The antidiagonal sums to n * (n + 1) div 2."),
     (GRID, f"sum(g[i, j] {ROWS} {COLUMNS} if i - j == d) | for d in range(1 - n, n) | | 1", "Each diagonal sums to at most 1."),

@@ -18,7 +18,7 @@ class Group:
 
     variable: Variable
     each: list[str] = field(default_factory=list)
-    """What there is one group for: "nurse", "3 by 3 block"."""
+    """What there is one group for: "nurse", "3 x 3 block"."""
     only: str = ""
     """The one thing that it is about, if it is: "the main diagonal", "Nurse 3"."""
     across: list[str] = field(default_factory=list)
@@ -65,7 +65,7 @@ class _Matcher:
         if not self._main_diagonal(indices) and not all(starmap(self._axis, enumerate(indices))):
             return None
         if len(self.sides) == 2:
-            group.each.append(f"{self.sides[0][0]} by {self.sides[1][0]} block")
+            group.each.append(f"{self.sides[0][0]} x {self.sides[1][0]} block")
         elif len(self.sides) == 1 and group.each and not group.during:
             group.during = f"each block of {counted(*self.sides[0])}"
         else:
