@@ -110,7 +110,7 @@ class Coding:
         np.put_along_axis(result, codes + self.starts, 1, axis=1)
         return result
 
-    def blocks(self, matrix: Floats) -> Floats:
+    def blocks(self, matrix: NDArray[Any]) -> Floats:
         """The sum of each pair's block of a matrix [columns, columns]: [cells, cells]."""
         return np.add.reduceat(np.add.reduceat(matrix, self.starts, axis=1), self.starts, axis=0)
 

@@ -14,7 +14,7 @@ from modelgen.data.examples import Examples
 from modelgen.ir.model import Bools, Evidence, Rule
 from modelgen.ir.nodes import Const, Expr, Op
 from modelgen.ir.problem import Problem
-from modelgen.learn.costs.hardening import BREAKS, Tally, comparable
+from modelgen.learn.costs.tally import BREAKS, Tally, comparable
 from modelgen.learn.statistics import Coding
 from modelgen.parallel import Deadline
 from modelgen.query.answers import Effort

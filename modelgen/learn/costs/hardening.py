@@ -13,24 +13,16 @@ occurs is forbidden only if it passes three tests:
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from modelgen.ir.model import Bools, Ints
-from modelgen.ir.nodes import Operator
-from modelgen.learn.costs.sample import Sample
-from modelgen.learn.statistics import Coding, Floats
-from modelgen.parallel import Executor
+from modelgen.learn.costs.tally import BREAKS, Tally, comparable, relations
+from modelgen.learn.statistics import Floats
 from modelgen.rewrite.cliques import maximal_cliques
-
-BREAKS: dict[Operator, Callable[..., Any]] = {
-    "eq": np.not_equal, "lt": np.greater_equal, "gt": np.less_equal,
-    "le": np.greater, "ge": np.less, "ne": np.equal,
-}  # fmt: skip
-"""The relations that a table can turn out to be, strongest first, each with what breaks it."""
 
 _LUCK = math.log(1000)
 """All the tests of one kind pass a false event once in a thousand data sets."""
@@ -38,146 +30,109 @@ _RELATION, _TABLE = 100.0, 300.0
 """The strength, summed over one relation or one table, that rules out 3% or 1% of chance."""
 _FEW = 3
 _MARGIN = 2.0
-_MISREAD = 0.1
-"""The most, as a share of chance, that may be put down to misread cells."""
+_NEARLY = 0.1
+"""An event is nearly absent below this share of its strength."""
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
-    """Counts [columns, columns] of pairs of values, of which the upper blocks are used."""
+class _Group:
+    """Cells that seldom repeat a value, or never."""
 
-    coding: Coding
-    seen: Floats
-    expected: Floats
-    misread: float
-    """How often an impossible event may seem to occur, as a share of its strength."""
-
-    @classmethod
-    def of(cls, sample: Sample, executor: Executor) -> Tally:
-        """The tally of the likeliest readings. Repeats count as far as chance explains them."""
-        coding = sample.coding
-        crowding = math.exp(math.log(3 * sample.total) - np.log(coding.sizes).sum())
-        capped = sample.weighted(np.minimum(sample.weights, max(math.floor(crowding), 1)))
-        seen = capped.likeliest().pair_counts(executor)
-        expected = np.zeros(seen.shape, np.float32)
-        for cell, _, later, cuts in coding.strips():
-            block = seen[coding.span(cell), later[0] :]
-            rows = np.add.reduceat(block, cuts, axis=1)
-            shares = (rows / np.maximum(rows.sum(axis=0), 1))[:, coding.cell[later] - cell - 1]
-            expected[coding.span(cell), later[0] :] = shares * block.sum(axis=0)
-        # Either cell may be misread, and classifiers are often twice too sure of themselves.
-        return cls(coding, seen, expected, min(4 * sample.doubt(), _MISREAD))
-
-    def excused(self, expected: Any) -> Any:
-        """The count that misreading can explain."""
-        mean = self.misread * expected
-        return np.floor(mean + 4 * np.sqrt(mean) + 3 * np.minimum(mean, 1) ** 0.25)
+    pairs: tuple[Ints, Ints]
+    fresh: float
+    """The strength of the pairs that no earlier group holds."""
 
 
-def comparable(labels: Sequence[tuple[str, ...]]) -> Bools:
-    """Where each relation means something: [relations, cells, cells]. Labels have no order."""
-    kinds = {each: number for number, each in enumerate(dict.fromkeys([(), *labels]))}
-    kind = np.array([kinds[each] for each in labels])
-    alike = np.triu(kind[:, None] == kind, 1)
-    return np.array([alike if op in ("eq", "ne") else alike & (kind == 0) for op in BREAKS])
+class Absences:
+    """The events that examples avoid. Relations are [relations, cells, cells], as in `BREAKS`."""
 
+    def __init__(self, tally: Tally, labels: Sequence[tuple[str, ...]]) -> None:
+        self.tally = tally
+        self.seen, self.expected = relations(tally) * comparable(labels)
+        self.bar = _LUCK + math.log(max(np.count_nonzero(self.expected), 1))
+        self.beyond = self.seen - tally.excused(self.expected)
+        self.surprising = _surprise(self.seen, self.expected) > self.bar
+        self.nearly = self.beyond <= np.maximum(_NEARLY * self.expected, self.expected >= 4)
+        self.groups = list(self._groups())
 
-def impossible(tally: Tally, labels: Sequence[tuple[str, ...]]) -> Bools:
-    """The pairs of values that the evidence forbids: [columns, columns], in the upper blocks."""
-    coding = tally.coding
-    seen, expected = _relations(tally) * comparable(labels)
-    bar = _LUCK + math.log(max(np.count_nonzero(expected), 1))
-    absent = seen <= tally.excused(expected)
-    sure = absent & (_surprise(seen, expected) > bar)
-    groups, near = _groups(tally, seen[-1], expected[-1], absent[-1])
+    def nearly_decided(self) -> Bools:
+        """The pairs of cells that are nearly always equal, or nearly never: [cells, cells]."""
+        result: Bools = (self.nearly & self.surprising)[[0, -1]].any(axis=0)
+        for group in self.groups:
+            result[group.pairs] = True
+        return result
 
-    strong = tally.expected > _LUCK + math.log(max(np.count_nonzero(tally.expected), 1))
-    few = tally.seen <= tally.misread * tally.expected * 2 + 30
-    places = np.nonzero(strong & few)
-    counts, strengths = tally.seen[places], tally.expected[places]
-    entry_bar = _LUCK + 2 * math.log(coding.width)
-    rare = max(near, _rarest(tally, seen, expected, bar), _rarest(tally, counts, strengths, bar))
+    def impossible(self) -> Bools:
+        """The pairs of values that the evidence forbids: [columns, columns], upper blocks."""
+        tally, coding = self.tally, self.tally.coding
+        places = np.nonzero(tally.expected > self.bar / 2)
+        seen, expected = tally.seen[places], tally.expected[places]
+        rarest = max(self._rarest(seen, expected), self._rarest(self.seen, self.expected))
+        sure = self._relations(rarest)
 
-    sure &= expected > _MARGIN * rare
-    for members, strength in groups:
-        if strength > _MARGIN * rare:
-            sure[-1][np.ix_(members, members)] |= np.triu(np.ones((len(members),) * 2, bool), 1)
-    forbidden = np.zeros(tally.seen.shape, bool)
-    for breaks, pairs, count, strength in zip(BREAKS.values(), sure, seen, expected, strict=True):
-        total = strength[pairs].sum()
-        if total >= _RELATION and count[pairs].sum() <= tally.excused(total):
-            forbidden |= pairs[coding.cell][:, coding.cell] & breaks(
-                coding.value[:, None], coding.value
-            )
+        forbidden = np.zeros(tally.seen.shape, bool)
+        for breaks, pairs, count, strength in zip(
+            BREAKS.values(), sure, self.seen, self.expected, strict=True
+        ):
+            total = strength[pairs].sum()
+            if total >= _RELATION and count[pairs].sum() <= tally.excused(total):
+                broken = breaks(coding.value[:, None], coding.value)
+                forbidden |= pairs[coding.cell][:, coding.cell] & broken
 
-    lone = (counts <= tally.excused(strengths)) & (_surprise(counts, strengths) > entry_bar)
-    lone &= (strengths > _MARGIN * rare) & ~forbidden[places]
-    first, second = places[0][lone], places[1][lone]
-    table = np.unique(coding.cell[first] * coding.width + coding.cell[second], return_inverse=True)
-    enough = np.bincount(table[1], strengths[lone])[table[1]] >= _TABLE
-    forbidden[first[enough], second[enough]] = True
-    return forbidden
+        lone = (seen <= tally.excused(expected)) & (expected > _MARGIN * rarest)
+        lone &= ~forbidden[places] & (_surprise(seen, expected) > _LUCK + math.log(forbidden.size))
+        first, second = places[0][lone], places[1][lone]
+        pair = coding.cell[first] * coding.width + coding.cell[second]
+        table = np.unique(pair, return_inverse=True)[1]
+        enough = np.bincount(table, expected[lone])[table] >= _TABLE
+        forbidden[first[enough], second[enough]] = True
+        return forbidden
 
+    def _relations(self, rarest: float) -> Bools:
+        """The relations that are never broken, beyond luck and well above any rare event."""
+        beyond, whole = self.beyond[-1], []
+        for group in self.groups:
+            if beyond[group.pairs].max() <= 0:
+                whole.append(group)
+            elif np.median(beyond[group.pairs]) <= _FEW and beyond[group.pairs].max() <= 3 * _FEW:
+                rarest = max(rarest, group.fresh)
+        sure: Bools = (self.beyond <= 0) & self.surprising & (self.expected > _MARGIN * rarest)
+        for group in whole:
+            sure[-1][group.pairs] |= self.expected[-1][group.pairs].sum() > _MARGIN * rarest
+        return sure
 
-def _relations(tally: Tally) -> Floats:
-    """How often each relation is broken, and would be by chance: [2, relations, cells, cells]."""
-    coding, cells = tally.coding, len(tally.coding.sizes)
-    signs = np.zeros((2, 3, cells, cells))
-    for cell, own, later, cuts in coding.strips():
-        a, b = coding.value[own, None], coding.value[later]
-        masks = np.array([a < b, a == b, a > b])
-        for number, counts in enumerate((tally.seen, tally.expected)):
-            sums = (masks * counts[coding.span(cell), later[0] :]).sum(axis=1)
-            signs[number, :, cell, cell + 1 :] = np.add.reduceat(sums, cuts, axis=1)
-    broken = np.array([breaks(np.array([-1, 0, 1]), 0) for breaks in BREAKS.values()], float)
-    result: Floats = np.einsum("rs,ksij->krij", broken, signs)
-    return result
+    def _rarest(self, seen: Floats, expected: Floats) -> float:
+        """The greatest strength of an event that is possible, yet hardly ever occurs."""
+        beyond = seen - self.tally.excused(expected)
+        few = (beyond > 0) & (beyond <= _FEW)
+        seen, expected = seen[few], expected[few]
+        return float(expected[_surprise(seen, expected) > self.bar / 2].max(initial=0))
+
+    def _groups(self) -> Iterator[_Group]:
+        """Few examples leave many pairs unequal by luck, but no large group.
+
+        Each group must be surprising for the pairs that no larger or cleaner one explains.
+        """
+        seen, expected, sizes = self.seen[-1], self.expected[-1], self.tally.coding.sizes
+        edges = np.argwhere(self.nearly[-1] & (expected > 0.5)).tolist()
+        cliques = [np.array(clique) for clique in maximal_cliques(edges) if len(clique) > 2]
+        unexplained = expected.copy()
+        for members in sorted(cliques, key=lambda m: (-len(m), seen[m][:, m].sum())):
+            inside, size = np.ix_(members, members), len(members)
+            fresh, strengths = unexplained[inside], expected[inside]
+            # Few groups that use up all the values can be made mostly of pairs already explained.
+            completes = size >= sizes[members].max() and fresh.sum() < strengths.sum() / 2
+            bar = _LUCK + math.log(size if completes else math.comb(len(sizes), size))
+            if fresh.sum() <= bar or _surprise(seen[inside][fresh > 0].sum(), fresh.sum()) <= bar:
+                continue
+            if (strengths + strengths.T).sum(axis=0).min() <= _LUCK + math.log(len(sizes)):
+                continue  # one cell may have joined a true group by luck
+            first, second = np.triu_indices(size, 1)
+            yield _Group((members[first], members[second]), float(fresh.sum()))
+            unexplained[inside] = 0
 
 
 def _surprise(seen: Any, expected: Any) -> Any:
     """A lower bound on -log of the chance of a count this low (Chernoff's, for Poisson counts)."""
     seen = np.minimum(seen, expected)
     return expected - seen + seen * np.log(np.maximum(seen, 1e-9) / np.maximum(expected, 1e-9))
-
-
-def _rarest(tally: Tally, seen: Floats, expected: Floats, bar: float) -> float:
-    """The greatest strength of an event that is possible, yet hardly ever occurs."""
-    beyond = seen - tally.excused(expected)
-    rare = (beyond > 0) & (beyond <= _FEW) & (_surprise(seen, expected) > bar / 2)
-    return float(expected[rare].max(initial=0))
-
-
-def _groups(
-    tally: Tally, seen: Floats, expected: Floats, absent: Bools
-) -> tuple[list[tuple[Ints, float]], float]:
-    """Groups of cells that never repeat a value, with their strengths, and that of the strongest
-    group that nearly does not.
-
-    Few examples leave many pairs unequal by luck, but no large group. Each group must be
-    surprising for the pairs that no larger one explains.
-    """
-    seen, expected, cells = seen + seen.T, expected + expected.T, len(seen)
-    unexplained = expected.copy()
-    groups, near = [], 0.0
-    for clique in maximal_cliques(np.argwhere(np.triu(absent & (expected > 0.5))).tolist()):
-        members, size = np.array(clique), len(clique)
-        inside = np.ix_(members, members)
-        count = (seen[inside] * (unexplained[inside] > 0)).sum() / 2
-        # Few groups that use up all the values can be made mostly of pairs already explained.
-        full = size >= tally.coding.sizes[members].max()
-        completes = full and unexplained[inside].sum() < expected[inside].sum() / 2
-        bar = _LUCK + math.log(size if completes else math.comb(cells, size))
-        if size < 3 or _surprise(count, unexplained[inside].sum() / 2) <= bar:
-            continue
-        if expected[inside].sum(axis=0).min() <= _LUCK + math.log(cells):
-            continue  # one cell may have joined a true group by luck
-        groups.append((members, expected[inside].sum() / 2))
-        counts, strengths = seen[members].sum(axis=0), expected[members].sum(axis=0)
-        beyond = counts - tally.excused(strengths)
-        joins = (beyond > 0) & (beyond <= size) & (_surprise(counts, strengths) > strengths * 0.6)
-        joins &= (expected[members] > 0.5).all(axis=0)
-        if joins.any():
-            joined = unexplained[inside].sum() / 2 + unexplained[members].sum(axis=0)[joins].max()
-            near = max(near, joined)
-        unexplained[inside] = 0
-    return groups, near

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from modelgen.ir.model import Ints
+from modelgen.ir.model import Bools, Ints
 from modelgen.learn.costs.descent import descend, norms
 from modelgen.learn.costs.likelihood import Likelihood
 from modelgen.learn.costs.network import Network
@@ -41,9 +41,12 @@ class Scales:
     """The share of each value."""
     variances: Floats
     """[shapes, cells, cells]: what is left of a shape once unary costs take their part."""
+    certain: Bools
+    """[cells, cells]: pairs whose equality goes unpenalised. Where a few of them decide a cell,
+    pseudo-likelihood has no use for the rest (Defresne, Barbe and Schiex, 2023); a solver has."""
 
     @classmethod
-    def of(cls, coding: Coding, meanings: Meanings, centre: Floats) -> Scales:
+    def of(cls, coding: Coding, meanings: Meanings, centre: Floats, certain: Bools) -> Scales:
         """The scales for values with these shares."""
         cells = len(coding.sizes)
         variances = np.zeros((len(SHAPES), cells, cells))
@@ -55,7 +58,9 @@ class Scales:
             left = squares - centre[own] @ means**2
             variances[:, cell, cell + 1 :] = np.where(left > 1e-9 * squares + 1e-12, left, 0)
         # A table of two by two has one degree of freedom, so all its shapes are the same.
-        return cls(coding, meanings, centre, variances * (_freedom(coding) > 1))
+        wanted = np.repeat([_freedom(coding) > 1], len(SHAPES), axis=0)
+        wanted[0] |= certain
+        return cls(coding, meanings, centre, variances * wanted, certain)
 
     def tables(self, network: Network, rows: int) -> Products:
         """The network's tables, ready to multiply."""
@@ -86,9 +91,11 @@ def screen(likelihood: Likelihood, scales: Scales, network: Network, lam: float)
         tied[:, cell, cell + 1 :] = np.add.reduceat(pulls, cuts, axis=1)
     tied = np.abs(tied) * (scales.variances > 0) / np.sqrt(total * scales.variances + 1)
     excess = np.maximum(tied.max(axis=0) - lam, np.sqrt(free) - _threshold(lam, _freedom(coding)))
+    excess[scales.certain] = np.inf
     excess[tuple(network.pairs.cells.T)] = 0
     found = np.argwhere(excess > 0)
-    best = np.argsort(-excess[tuple(found.T)], kind="stable")[: _ENTERING * len(coding.sizes)]
+    room = _ENTERING * len(coding.sizes) + np.isinf(excess).sum()
+    best = np.argsort(-excess[tuple(found.T)], kind="stable")[:room]
     return network.extended(found[best])
 
 
@@ -109,6 +116,7 @@ class Lasso:
         self.group = np.concatenate([coding.cell, cells + tied, cells + len(tied) + pairs.pair])
         tables = _freedom(coding)[pairs.cells[:, 0], pairs.cells[:, 1]]
         self.freedom = np.concatenate([coding.sizes - 1, np.ones_like(tied), tables])
+        self.exempt = cells + np.flatnonzero(scales.certain[tuple(pairs.cells.T)])
         costs = np.concatenate([network.unary, network.tied.ravel(), network.free])
         self.start = costs / np.where(self.errors > 0, self.errors, 1)
 
@@ -141,6 +149,7 @@ class Lasso:
         full, point = _threshold(lam, self.freedom), self.start
         for _ in range(_ROUNDS):
             faded = full / (1 + _FADE * norms(point, self.group) / full)
+            faded[self.exempt] = 0
             point = descend(slope, point, self.group, faded, passes // _ROUNDS, deadline)
         return self._network(point)
 

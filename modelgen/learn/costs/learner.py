@@ -14,7 +14,7 @@ from modelgen.ir.model import FORBIDDEN, Bools, Model, Rule
 from modelgen.ir.problem import Problem
 from modelgen.learn.cells import cell_refs
 from modelgen.learn.costs.bans import as_rules, bans, news
-from modelgen.learn.costs.hardening import Tally, impossible
+from modelgen.learn.costs.hardening import Absences
 from modelgen.learn.costs.network import Network
 from modelgen.learn.costs.options import CostOptions
 from modelgen.learn.costs.path import Fitted
@@ -24,6 +24,7 @@ from modelgen.learn.costs.rivals import Referee
 from modelgen.learn.costs.sample import Sample, gather
 from modelgen.learn.costs.shapes import Meanings
 from modelgen.learn.costs.tables import PRECISION, Writer
+from modelgen.learn.costs.tally import Tally
 from modelgen.learn.frame import frame, trim
 from modelgen.parallel import NEVER, SERIAL, Deadline, Executor
 from modelgen.query.guide import fit_guide
@@ -54,16 +55,16 @@ def learn_costs(
     meanings = Meanings.of(coding.cell, coding.value, labels)
     sample, notes = _obeying(problem, sample)
 
-    def hardened(tally: Tally, forbidden: Bools) -> tuple[Rule, ...]:
+    absences = Absences(tally := Tally.of(sample, executor), labels)
+
+    def hardened(forbidden: Bools) -> tuple[Rule, ...]:
         found = news(bans(coding, forbidden, cells, labels), tally, problem, deadline)
         return as_rules(found, tally, len(sample), {rule.name for rule in base.rules})
 
     rules: tuple[Rule, ...] = ()
     forbidden = None
-    if options.harden == "evidence" and not deadline.passed():
-        tally = Tally.of(sample, executor)
-        rules = hardened(tally, forbidden := impossible(tally, labels))
-        del tally
+    if options.harden == "evidence":
+        rules = hardened(forbidden := absences.impossible())
 
     writer = Writer(problem, cells, meanings, sample, base.precision)
     if options.method == "pemrf":
@@ -71,11 +72,13 @@ def learn_costs(
     else:
         referee = Referee(problem.with_rules(base.rules + rules), coding)
         contest = referee.contest(sample, rng, deadline)
-        fitted = fit_pseudo(contest, meanings, options.lam, rng, deadline, executor)
+        certain = absences.nearly_decided()
+        if forbidden is not None and forbidden.any():
+            certain &= ~coding.blocks(forbidden).astype(bool)
+        fitted = fit_pseudo(contest, meanings, certain, options.lam, rng, deadline, executor)
 
     if options.harden == "empirical":
-        tally = Tally.of(sample, executor)
-        rules = hardened(tally, forbidden := _unpaid(fitted.network, meanings, tally))
+        rules = hardened(forbidden := _unpaid(fitted.network, meanings, tally))
     costs = writer.tables(fitted.network, forbidden)
     model = replace(base, rules=base.rules + rules, costs=base.costs + costs)
     fit = _record(fitted, options, sample)

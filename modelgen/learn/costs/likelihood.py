@@ -66,13 +66,13 @@ class _Duels:
     change: Floats
     weights: Floats
     rows: Ints
-    share: float
+    shares: Floats
 
     def judge(self, costs: Floats) -> tuple[Floats, Floats]:
         margin = np.einsum("cr,cr->r", costs, self.change)
         upset = 1 / (1 + np.exp(np.clip(margin, -_FAR, _FAR)))
-        slopes = self.change * (-upset * self.weights * np.float32(self.share))
-        return np.logaddexp(0, -margin) * self.share, slopes
+        slopes = self.change * (-upset * self.weights * self.shares)
+        return np.logaddexp(0, -margin) * self.shares, slopes
 
 
 class Likelihood:
@@ -138,7 +138,8 @@ class Likelihood:
             change = np.ascontiguousarray(coding.one_hot(contest.rivals[start : start + step]).T)
             change -= own
             weights = contest.sample.weights[owners].astype(np.float32)
-            yield _Duels(own + change / 2 - self.centre, change, weights, owners, contest.share)
+            shares = contest.shares[start : start + step].astype(np.float32)
+            yield _Duels(own + change / 2 - self.centre, change, weights, owners, shares)
 
 
 def _runs(coding: Coding) -> list[tuple[slice, slice, int]]:

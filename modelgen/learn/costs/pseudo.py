@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from modelgen.ir.model import Bools
 from modelgen.learn.costs.lasso import Lasso, Scales, screen
 from modelgen.learn.costs.likelihood import Likelihood
 from modelgen.learn.costs.network import Network
@@ -45,16 +46,20 @@ class _Fold:
 def fit_pseudo(
     contest: Contest,
     meanings: Meanings,
+    certain: Bools,
     lam: float | None,
     rng: np.random.Generator,
     deadline: Deadline,
     executor: Executor,
 ) -> Fitted:
-    """The network that best predicts held-out examples, or the one at a given `lam`."""
+    """The network that best predicts held-out examples, or the one at a given `lam`.
+
+    `certain` marks the pairs of cells whose equality is known to matter.
+    """
     coding = contest.sample.coding
     if not len(contest.sample):
         return Fitted(Network.of_unary(coding, np.zeros(coding.width)), lam or LAMBDAS[0], *_WORDS)
-    scales = Scales.of(coding, meanings, _centre(contest.sample))
+    scales = Scales.of(coding, meanings, _centre(contest.sample), certain)
     unary = -np.log(scales.centre * coding.sizes[coding.cell])
     unary -= np.add.reduceat(unary * scales.centre, coding.starts)[coding.cell]
     if contest.allowed is not None:  # the rules may be all there is behind uneven shares

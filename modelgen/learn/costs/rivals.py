@@ -17,7 +17,7 @@ from modelgen.ir.model import Bools, Ints, Rule
 from modelgen.ir.nodes import names
 from modelgen.ir.problem import Problem
 from modelgen.learn.costs.sample import Sample
-from modelgen.learn.statistics import Coding, Floats, chunks
+from modelgen.learn.statistics import Coding, Floats, chunks, distinct_rows
 from modelgen.parallel import Deadline
 
 _CHECKED = 400_000_000
@@ -42,8 +42,8 @@ class Contest:
     owners: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     rivals: Ints = field(default_factory=lambda: np.zeros((0, 0), np.int64))
     """[rivals, cells]: the codes of other solutions, each near the row that `owners` gives."""
-    share: float = 0.0
-    """The weight of one rival."""
+    shares: Floats = field(default_factory=lambda: np.zeros(0))
+    """The weight of each rival."""
 
     def weighted(self, weights: Floats) -> Contest:
         """The rows to which `weights` leaves any examples, with their alternatives."""
@@ -52,7 +52,7 @@ class Contest:
         staying = kept[self.owners]
         owners = (np.cumsum(kept) - 1)[self.owners[staying]]
         sample = self.sample.weighted(weights)
-        return Contest(sample, allowed, owners, self.rivals[staying], self.share)
+        return Contest(sample, allowed, owners, self.rivals[staying], self.shares[staying])
 
 
 class Referee:
@@ -89,13 +89,14 @@ class Referee:
         tight = (free < 0.5) & (self.coding.sizes > 1)
         if not tight.any():
             return Contest(sample, allowed)
-        owners, rivals = self._rivals(sample.codes, np.flatnonzero(tight), rng, deadline)
+        owners, rivals = self._rivals(sample, np.flatnonzero(tight), rng, deadline)
         moved = np.zeros(sample.codes.shape, bool)
         np.logical_or.at(moved, owners, changed := rivals != sample.codes[owners])
         # Of a cell that no move changes, all that can be learned is what it is without the rules.
         allowed |= (free + moved.mean(axis=0) < _PINNED)[self.coding.cell]
         share = min(0.5, len(sample) * tight.sum() / max(changed.sum(), 1))
-        return Contest(sample, allowed, owners, rivals, float(share))
+        first, counts = distinct_rows(np.column_stack([owners, rivals]))
+        return Contest(sample, allowed, owners[first], rivals[first], share * counts)
 
     def _assignments(self, codes: Ints) -> Ints:
         rows = np.empty((len(codes), self.problem.cells), self.problem.dtype)
@@ -129,10 +130,10 @@ class Referee:
         return allowed
 
     def _rivals(
-        self, codes: Ints, tight: Ints, rng: np.random.Generator, deadline: Deadline
+        self, sample: Sample, tight: Ints, rng: np.random.Generator, deadline: Deadline
     ) -> tuple[Ints, Ints]:
-        coding, moves = self.coding, list(self._moves(tight))
-        room = min(_KEPT // coding.width, 24 * len(codes))
+        coding, codes, moves = self.coding, sample.codes, list(self._moves(tight))
+        room = min(_KEPT // coding.width, 24 * int(sample.total))
         repeats = max(1, min(_TRIED // 16 // self.cells, room // 2) // len(codes) // len(moves))
         rows = np.tile(np.arange(len(codes)), repeats)
         values = coding.decode(codes[rows])

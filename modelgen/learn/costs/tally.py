@@ -1,0 +1,80 @@
+"""How often pairs of values and relations occur, beside how often they would by chance."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from modelgen.ir.model import Bools
+from modelgen.ir.nodes import Operator
+from modelgen.learn.costs.sample import Sample
+from modelgen.learn.statistics import Coding, Floats
+from modelgen.parallel import Executor
+
+BREAKS: dict[Operator, Callable[..., Any]] = {
+    "eq": np.not_equal, "lt": np.greater_equal, "gt": np.less_equal,
+    "le": np.greater, "ge": np.less, "ne": np.equal,
+}  # fmt: skip
+"""The relations that a table can turn out to be, strongest first, each with what breaks it."""
+
+_MISREAD = 0.1
+"""The most, as a share of chance, that may be put down to misread cells."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Counts [columns, columns] of pairs of values, of which the upper blocks are used."""
+
+    coding: Coding
+    seen: Floats
+    expected: Floats
+    misread: float
+    """How often an impossible event may seem to occur, as a share of its strength."""
+
+    @classmethod
+    def of(cls, sample: Sample, executor: Executor) -> Tally:
+        """The tally of the likeliest readings. Repeats count as far as chance explains them."""
+        coding = sample.coding
+        crowding = math.exp(math.log(3 * sample.total) - np.log(coding.sizes).sum())
+        capped = sample.weighted(np.minimum(sample.weights, max(math.floor(crowding), 1)))
+        seen = capped.likeliest().pair_counts(executor)
+        expected = np.zeros(seen.shape, np.float32)
+        for cell, _, later, cuts in coding.strips():
+            block = seen[coding.span(cell), later[0] :]
+            rows = np.add.reduceat(block, cuts, axis=1)
+            shares = (rows / np.maximum(rows.sum(axis=0), 1))[:, coding.cell[later] - cell - 1]
+            expected[coding.span(cell), later[0] :] = shares * block.sum(axis=0)
+        # Either cell may be misread, and classifiers are often twice too sure of themselves.
+        return cls(coding, seen, expected, min(4 * sample.doubt(), _MISREAD))
+
+    def excused(self, expected: Any) -> Any:
+        """The count that misreading can explain."""
+        mean = self.misread * expected
+        return np.floor(mean + 4 * np.sqrt(mean) + 3 * np.minimum(mean, 1) ** 0.25)
+
+
+def comparable(labels: Sequence[tuple[str, ...]]) -> Bools:
+    """Where each relation means something: [relations, cells, cells]. Labels have no order."""
+    kinds = {each: number for number, each in enumerate(dict.fromkeys([(), *labels]))}
+    kind = np.array([kinds[each] for each in labels])
+    alike = np.triu(kind[:, None] == kind, 1)
+    return np.array([alike if op in ("eq", "ne") else alike & (kind == 0) for op in BREAKS])
+
+
+def relations(tally: Tally) -> Floats:
+    """How often each relation is broken, and would be by chance: [2, relations, cells, cells]."""
+    coding, cells = tally.coding, len(tally.coding.sizes)
+    signs = np.zeros((2, 3, cells, cells))
+    for cell, own, later, cuts in coding.strips():
+        a, b = coding.value[own, None], coding.value[later]
+        masks = np.array([a < b, a == b, a > b])
+        for number, counts in enumerate((tally.seen, tally.expected)):
+            sums = (masks * counts[coding.span(cell), later[0] :]).sum(axis=1)
+            signs[number, :, cell, cell + 1 :] = np.add.reduceat(sums, cuts, axis=1)
+    broken = np.array([breaks(np.array([-1, 0, 1]), 0) for breaks in BREAKS.values()], float)
+    result: Floats = np.einsum("rs,ksij->krij", broken, signs)
+    return result
