@@ -83,11 +83,8 @@ def learn(
         directed(replace(model, reading=model.reading or dataset.reading), options.sense)
     )
     # Cost tables fit one size, so their model may keep only some of the instances.
-    instances = iter(dataset.instances)
-    pairs = [
-        (Problem(model, b), align(model, next(i for i in instances if i.name == b.name), b))
-        for b in model.instances
-    ]
+    by_name = {instance.name: instance for instance in dataset.instances}
+    pairs = [(Problem(model, b), align(model, by_name[b.name], b)) for b in model.instances]
     account = Account.of(dataset.summary, pairs)
     if options.prune or options.verify:
         shared["deadline"] = deadline

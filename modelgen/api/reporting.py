@@ -51,7 +51,7 @@ def write_report(
 
 
 def _code(model: Model, emit: solvers.Names, templates: Path | str | None) -> dict[str, str]:
-    code = {}
+    code: dict[str, str] = {}
     for form, backend in solvers.formats(emit, templates).items():
         try:
             code |= solvers.emitted(model, {form: backend})[form]

@@ -19,6 +19,11 @@ def plural(noun: str) -> str:
     return noun if noun.endswith("s") else f"{noun}s"
 
 
+def singular(noun: str) -> str:
+    """One of `noun`, if it is a plural."""
+    return re.sub(r"(?<=ss|ch|sh)es$|(?<=x)es$|(?<=..[^sui])s$", "", re.sub("ies$", "y", noun))
+
+
 def counted(number: int | str, noun: str) -> str:
     """ "1 rule", "2,000 rules", "n rules"."""
     amount = f"{number:,}" if isinstance(number, int) else number
@@ -37,5 +42,4 @@ def counted_by(extent: Expr) -> str:
     named = isinstance(extent, Ref) and _COUNTER.fullmatch(extent.name)
     if not named:
         return ""
-    noun = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", named[1]).lower()
-    return re.sub(r"(?<=ss|ch|sh)es$|(?<=x)es$|(?<!s)s$", "", re.sub("ies$", "y", noun))
+    return singular(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", named[1]).lower())

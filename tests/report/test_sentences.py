@@ -62,7 +62,7 @@ CASES = [
     (GRID, f"lex_lesseq([g[i + 1, j] {COLUMNS}], [g[i, j] {COLUMNS}]) for i in range(n - 1)", "The rows of g are in decreasing dictionary order."),
     (GRID, f"sum(g[i, j] * g[h, j] {COLUMNS}) | {ROWS} for h in range(i + 1, n) | k | k", "For each row i and each later row h, the sum of g[i, j] * g[h, j] over all columns j is k."),
     (LIST, f"all_different(bin[i] {ITEMS})", "The values of bin are all different."),
-    (LIST, f"all_different(bin[i] + i {ITEMS})", "The values bin[i] + i over all items i are all different."),
+    (LIST, f"all_different(bin[i] + i {ITEMS})", "bin[i] + i is different for each item i."),
     (LIST, "bin[i] < bin[i + 1] for i in range(nrItems - 1)", "The values of bin strictly increase."),
     (LIST, "bin[i + 1] <= bin[i] for i in range(nrItems - 1)", "The values of bin never increase."),
     (LIST, f"sum(weight[i] * (bin[i] == v) {ITEMS}) | for v in range(b) | | most", "The total weight of the items in each bin is at most most."),

@@ -8,8 +8,8 @@ from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import ONE, ZERO, Call, Const, Each, Expr, Generator, Index, Op, Ref
 from modelgen.report.speech.groups import Group, group_of
-from modelgen.report.speech.literal import Speaker
-from modelgen.report.words import plural
+from modelgen.report.speech.literal import Speaker, nouns_of
+from modelgen.report.words import listed, plural, singular
 
 _TIMES = {"1": "once", "2": "twice"}
 
@@ -82,13 +82,14 @@ def appearances(speaker: Speaker, rule: Rule) -> str | None:
     """On true tuples: "Each club appears exactly once for each matchday." """
     match rule.expr:
         case Call("sum", (Each(Op("add", (Ref() as cell, Ref() as twin)), inner),)):
-            swap = speaker.swapped(cell, twin)
+            if not (swap := speaker.swapped(cell, twin)):
+                return None
         case Call("sum", (Each(Ref() as cell, inner),)):
-            swap = twin = None
+            swap = ()
         case _:
             return None
     group = group_of(speaker, cell, rule.over, inner)
-    if group is None or not group.each or (twin and not swap):
+    if group is None or not group.each:
         return None
     variable = group.variable
     if not variable.axes or variable.labels or (variable.lower, variable.upper) != (ZERO, ONE):
@@ -112,7 +113,11 @@ def total(speaker: Speaker, rule: Rule) -> str | None:
         case Call("sum", (Each(Ref() as cell, inner),)):
             if group := group_of(speaker, cell, rule.over, inner):
                 bounds = speaker.bounds(rule, exactly="")
-                return f"{_place(speaker, group)} sums to {bounds}{_during(group)}"
+                sums = f"sums to {bounds}{_during(group)}"
+                # A row has a sum, but a person has none.
+                if set(group.each) & set(nouns_of(group.variable)) - {"row", "column"}:
+                    return f"for each {listed(group.each)}, {cell.name} {sums}"
+                return f"{_place(speaker, group)} {sums}"
     return None
 
 
@@ -135,9 +140,9 @@ def weighted(speaker: Speaker, expr: Expr, over: Generator) -> str | None:
     if not isinstance(cell, Ref) or cell.indices != at:
         return None
     if rest is not None:
-        return f"the total {weight} of the {things} in each {variable.name}"
+        return f"the total {singular(weight)} of the {things} in each {variable.name}"
     if cell == chosen and (variable.lower, variable.upper) == (ZERO, ONE):
-        return f"the total {weight} of the {things} chosen by {variable.name}"
+        return f"the total {singular(weight)} of the {things} chosen by {variable.name}"
     return None
 
 

@@ -171,6 +171,6 @@ def _beyond(stop: Expr, start: Expr) -> Expr | None:
     match stop:
         case Op("add", (first, length)) if first == start:
             return length
-        case Op("add", (rest, Const() as more)) if (length := _beyond(rest, start)) is not None:
-            return plus(length, more)
+        case Op("add", (rest, Const() as more)) if (most := _beyond(rest, start)) is not None:
+            return plus(most, more)
     return None

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from functools import cached_property
 
-import numpy as np
-
 from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Model, Rule, Variable
 from modelgen.ir.nodes import (
@@ -98,7 +96,7 @@ class Speaker:
             said = self.claim(rule.condition)
         else:
             said = f"{self.number(rule.expr)} is {self.bounds(rule, rule.expr, exactly='')}"
-        scope = self.loops(rule.over, rule.expr, each=True)
+        scope = self.loops(rule.over, rule.condition, each=True)
         return f"for {scope}, {said}" if scope else said
 
     def bounds(self, rule: Rule, of: Expr = ZERO, exactly: str = "exactly ") -> str:
@@ -116,6 +114,8 @@ class Speaker:
     def number(self, expr: Expr) -> str:
         """An integer expression."""
         match expr:
+            case _ if is_boolean(expr):
+                return f"({self.claim(expr)})"
             case Ref():
                 return self._cell(expr)
             case Op("abs", (Op("sub", (a, b)),)):
@@ -129,9 +129,17 @@ class Speaker:
                 )
             case Call("sum", (Items(items),)) if items and all(map(is_boolean, items)):
                 return f"the number that hold of “{'”, “'.join(map(self.claim, items))}”"
-            case Call(function, (items,)) if function in _MEASURES:
+            case Call(function, (Each(Ref(name, at), over),)) if self._is_whole(name, at, over):
+                return f"{_MEASURES[function]} the values of {name}"
+            case Call(function, (items,)):
                 return f"{_MEASURES[function]} {self.items(items)}"
-        return f"({self.claim(expr)})" if is_boolean(expr) else text(self._atoms(expr))
+        return text(self._atoms(expr))
+
+    def _is_whole(self, name: str, at: tuple[Expr, ...], over: Generator) -> bool:
+        shape = self.variables[name].shape if name in self.variables else None
+        every = [(Index(loop.name), loop.start, loop.stop) for loop in over.loops]
+        cells = shape and [(index, ZERO, n) for index, n in zip(at, shape, strict=True)]
+        return not over.where and every == cells
 
     def _atoms(self, expr: Expr) -> Expr:
         """Arithmetic stays a formula. Its other parts become words, printed as an index is."""
@@ -151,7 +159,7 @@ class Speaker:
             binding = self.model.instances[-1]
             if variable.columns and len(fixed) == len(indices):
                 positions = self._problems[-1].positions(ref.name)
-                return variable.columns[positions[tuple(fixed.values())] - np.min(positions)]
+                return variable.columns[int(positions[tuple(fixed.values())] - positions.min())]
             for axis, index in fixed.items() if variable.axes else ():
                 labels = binding.labels.get(variable.axes[axis].key, ())
                 if index < len(labels) and not variable.axes[axis].ordered:
@@ -177,6 +185,9 @@ class Speaker:
                 return self.claim(negated(test))
             case Op("not", (test,)):
                 return f"it is never the case that {self.claim(test)}"
+            case Call("all_different", (Each(body, over),)) if over.loops:
+                scope = self.loops(over, body, each=True)
+                return f"{self.number(body)} is different for {scope}"
             case Call("all_different" | "all_equal" as function, (items,)):
                 return f"{self._values(items)} are {function.replace('_', ' ')}"
             case Call("circuit", (items,)):
@@ -239,17 +250,18 @@ class Speaker:
 
     def _role(self, loop: Loop, body: Node) -> tuple[str, Expr, Expr]:
         """What a loop's index stands for, and the range of all such things."""
-        index = Index(loop.name)
+        index, values = Index(loop.name), None
         for node in walk(body):
             match node:
                 case Ref(name, indices) if name in self.variables and index in indices:
                     variable, axis = self.variables[name], indices.index(index)
                     return nouns_of(variable)[axis], ZERO, variable.shape[axis]
-                case Op("eq" | "ne", (Ref(name), other)) if (
-                    other == index and name in self.variables
-                ):
-                    return "value", self.variables[name].lower, plus(self.variables[name].upper, 1)
-        return counted_by(loop.stop), ZERO, loop.stop
+                case Op("eq" | "ne", (Ref(name), other)) if other == index:
+                    values = values or self.variables.get(name)
+        if values is not None:
+            return "value", values.lower, plus(values.upper, 1)
+        noun = counted_by(loop.stop)
+        return noun * (noun not in self.variables), ZERO, loop.stop
 
 
 def nouns_of(variable: Variable) -> tuple[str, ...]:

@@ -176,9 +176,9 @@ def order(speaker: Speaker, rule: Rule) -> str | None:
             f"{_nobody(speaker, line.group)} the same value in two consecutive {plural(line.noun)}"
         )
     rising = (op in ("lt", "le")) == (line.steps[0] == 0)
-    way = ("strictly increase", "strictly decrease", "never decrease", "never increase")
+    ways = ("strictly increase", "strictly decrease", "never decrease", "never increase")
     where = f" in {line.group.subject}" * bool(line.group.subject)
-    return f"the values of {a.name}{where} {way[2 * (op in ('le', 'ge')) + (not rising)]}"
+    return f"the values of {a.name}{where} {ways[2 * (op in ('le', 'ge')) + (not rising)]}"
 
 
 def mirror(speaker: Speaker, rule: Rule) -> str | None:
