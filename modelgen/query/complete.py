@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from modelgen.data.examples import Examples
-from modelgen.errors import InputError
+from modelgen.errors import InputError, LimitError
 from modelgen.ir.problem import Problem
 from modelgen.query.answers import Completion, Effort
 from modelgen.query.choice import open_session, suits_sat
@@ -15,6 +15,7 @@ from modelgen.query.clash import Explainer
 from modelgen.query.given import Given, refined
 from modelgen.query.readings import best_reading
 from modelgen.query.session import Query, Session
+from modelgen.query.steep import guesses
 
 _EFFORT = Effort()
 _GLANCE = 2_000
@@ -57,6 +58,8 @@ def complete(
                 found = _settled(judge, query, solutions, effort) if quick else None
             if found:
                 results[row] = found
+        if quick and solutions == 1 and not unique:
+            _guess(problem, queries, results, effort)
         rest = [row for row in queries if row not in results]
         costs = problem.optimises or any(queries[row].doubts for row in rest)
         with open_session(problem, backend, costs=costs, varied=True) as session:
@@ -83,6 +86,26 @@ def _settled(judge: Session, query: Query, solutions: int, effort: Effort) -> Co
     return (
         found if found.status in ("optimal", "impossible") and len(found.assignments) < 2 else None
     )
+
+
+def _guess(
+    problem: Problem, queries: dict[int, Query], results: dict[int, Completion], effort: Effort
+) -> None:
+    """Record the first guesses that are proved, and let the search start from the others."""
+    rows = [row for row, query in queries.items() if row not in results and not query.doubts]
+    if not rows or not problem.model.costs or problem.model.objective:
+        return
+    brief = replace(effort, backtracks=_GLANCE)
+    try:
+        firsts = guesses(problem, [queries[row] for row in rows], brief)
+    except LimitError:  # too large for clauses
+        return
+    for row, first in zip(rows, firsts, strict=True):
+        if first and first.status == "optimal":
+            results[row] = first
+        elif first:
+            start = (first.assignments[0] - problem.lower).tolist()
+            queries[row] = replace(queries[row], start=start)
 
 
 def _judged(judge: Session, query: Query, found: Completion, effort: Effort) -> Completion:

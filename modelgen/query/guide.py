@@ -21,8 +21,9 @@ from modelgen.query.inference import Inference
 from modelgen.query.values import TINY, Values, log
 
 _EXAMPLES, _VALUES = 300, 2_500
-_HIDDEN, _QUERIES, _STEPS, _BATCH = 128, 20_000, 600, 256
-_RATE, _DECAY, _SMOOTH, _POWER = 0.02, 2.0, 1e-3, 1.0
+_HIDDEN, _BATCH, _RATE, _RIDGE = 128, 256, 0.02, 1e-3
+_REUSE = 6
+"""Steps that each batch serves, since its exact marginals cost more than a step."""
 _TRIAL = 4
 """The trial run is this many times shorter than the real one."""
 
@@ -137,16 +138,15 @@ class _Trainer:
         def loss(scaled: Floats) -> tuple[float, Floats]:
             unary = scaled * scale
             marginals, total = rules.marginals(np.pad(unary, (0, rest))[None])
-            value = total[0] - mean @ unary + _SMOOTH * unary @ unary / 2
-            return value, (marginals[0, : len(mean)] - mean + _SMOOTH * unary) * scale
+            value = total[0] - mean @ unary + _RIDGE * unary @ unary / 2
+            return value, (marginals[0, : len(mean)] - mean + _RIDGE * unary) * scale
 
         found = minimize(loss, mean * 0, jac=True, method="L-BFGS-B", options={"maxiter": 50})
         return np.asarray(found.x * scale)
 
     def queries(self, counts: Ints, number: int) -> tuple[Floats, Bools, Bools]:
         """Random examples: the evidence of some of their cells, their values, and those hidden."""
-        shares = counts**_POWER
-        rows = self.indices[self.rng.choice(len(counts), number, p=shares / shares.sum())]
+        rows = self.indices[self.rng.choice(len(counts), number, p=counts / counts.sum())]
         known = self.rng.random(rows.shape) < self.rng.random((number, 1))
         rest = self.inference.values.width - self.values.width
         evidence = np.pad(self.values.evidence(rows, known), ((0, 0), (0, rest)))
@@ -163,7 +163,10 @@ class _Trainer:
 
     def train(self, counts: Ints, shorter: int, deadline: Deadline) -> Guide | None:
         """Adam with weight decay. None if the time runs out."""
-        width, steps, single = self.values.width, _STEPS // shorter, np.float32
+        # More distinct examples bear a longer and a freer fit.
+        steps = int(np.clip(0.4 * len(counts), 600, 1200)) // shorter
+        decay = float(np.clip(1500 / len(counts), 0.1, 3))
+        width, single = self.values.width, np.float32
         encode = self.rng.normal(0, 0.2, (width, _HIDDEN)).astype(single)
         learned = encode, np.zeros(_HIDDEN, single), np.zeros((_HIDDEN, width), single)
         mean = self.mean.astype(single)
@@ -173,7 +176,7 @@ class _Trainer:
         for step in range(steps):
             if deadline.passed():
                 return None
-            if step < _QUERIES // shorter // _BATCH:
+            if step < steps // _REUSE:
                 evidence, truth, hidden = self.queries(counts, _BATCH)
                 start = guide.start(evidence)[:, :width]
                 # Denormal numbers would slow every product down.
@@ -189,5 +192,5 @@ class _Trainer:
                 first += 0.1 * (gradient + 1e-12 - first)
                 second += 0.01 * (gradient * gradient + 1e-12 - second)
                 part -= rate * (first / (np.sqrt(second / (1 - 0.99 ** (step + 1))) + 1e-3))
-                part *= 1 - rate * _DECAY
+                part *= 1 - rate * decay
         return guide

@@ -22,6 +22,8 @@ class Query:
     """The index of each cell that is certain."""
     doubts: Mapping[int, Ints] = field(default_factory=dict)
     """For each uncertain cell, the cost of each index, in the model's units, or `FORBIDDEN`."""
+    start: Sequence[int] = ()
+    """The indices of a completion to improve on, if one is known."""
 
 
 class Session(ExitStack, ABC):

@@ -72,4 +72,4 @@ def _request(query: Query) -> Request:
         for cell, each in query.doubts.items()
         for index in np.flatnonzero(each == FORBIDDEN).tolist()
     ]
-    return Request(dict(query.fixed), barred, costs)
+    return Request(dict(query.fixed), barred, costs, list(query.start))

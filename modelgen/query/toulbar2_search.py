@@ -9,17 +9,19 @@ import time
 from itertools import count as numbers
 from typing import Any, NamedTuple
 
-_PROBE = 2_000
+_PROBE = 20_000
 """Backtracks that a query may spend under guessed upper bounds."""
 _UNLIMITED = 2**60
 
 
 class Request(NamedTuple):
-    """Cells with their index, (cell, index) pairs that are ruled out, and costs by cell."""
+    """Cells with their index, (cell, index) pairs that are ruled out, costs by cell, and the
+    indices of a solution to improve on, if any."""
 
     fixed: dict[int, int]
     barred: list[tuple[int, int]]
     costs: dict[int, list[int]]
+    start: list[int]
 
 
 class _Found(NamedTuple):
@@ -62,12 +64,11 @@ class _Search:
         self.top = self.network.getUb()
         self.margin = 1
         """How far above its first lower bound the last optimum was."""
-        self.end, self.last, self.finished = 0.0, 0, True
+        self.end, self.spent, self.finished = 0.0, 0, True
 
     def cheapest(self, request: Request, count: int) -> tuple[list[list[int]], bool]:
         """Lawler's method: a solution splits what is left by the first cell that differs."""
-        self.end, self.finished = time.time() + self.seconds, True
-        self.last = self.solver.GetNbBacktracks() + self.backtracks
+        self.end, self.spent, self.finished = time.time() + self.seconds, 0, True
         waiting: list[tuple[int, int, list[int], Request]] = []
         rows, parts, order = [], [request], numbers()
         while True:
@@ -76,18 +77,21 @@ class _Search:
                     heapq.heappush(waiting, (best.cost, next(order), best.indices, part))
             if not waiting:
                 break
-            _, _, row, (fixed, barred, costs) = heapq.heappop(waiting)
+            _, _, row, (fixed, barred, costs, _) = heapq.heappop(waiting)
             rows.append(row)
             if len(rows) == count:
                 break
             parts = []
             for cell in [cell for cell in range(self.cells) if cell not in fixed]:
-                parts.append(Request(fixed, [*barred, (cell, row[cell])], costs))
+                parts.append(Request(fixed, [*barred, (cell, row[cell])], costs, []))
                 fixed = {**fixed, cell: row[cell]}
         return rows, self.finished
 
     def _best(self, request: Request) -> _Found | None:
         solver, network, depth = self.solver, self.network, self.solver.Depth()
+        first = None
+        if request.start:
+            first = self._best(request._replace(fixed=dict(enumerate(request.start)), start=[]))
         solver.Store()
         try:
             network.setUb(self.top)
@@ -99,35 +103,36 @@ class _Search:
             for cell, costs in request.costs.items():
                 network.postUnaryConstraint(cell, costs, True)
             network.propagate()
-            return self._rising(network.getLb())
+            best, complete = self._falling(first) if first else self._rising(network.getLb())
+            self.finished &= complete
+            return best
         except solver.Contradiction:
             network.whenContradiction()
             return None
         finally:
             solver.Restore(depth)
 
-    def _rising(self, floor: int) -> _Found | None:
+    def _rising(self, floor: int) -> tuple[_Found | None, bool]:
         """A tight upper bound prunes almost everything, so guess low and raise the guess."""
-        last = self.solver.GetNbBacktracks() + min(_PROBE, self.backtracks // 2)
+        last = self.spent + min(_PROBE, (self.backtracks - self.spent) // 2)
         margin, best, complete = self.margin, None, True
         while complete and not best and floor + margin < self.top:
-            best, complete = self._below(floor + margin, min(last, self.last))
-            margin *= 3
+            best, complete = self._below(floor + margin, last)
+            margin *= 2
         if not (best and complete):
             best, complete = self._falling(best)
-        self.finished &= complete
-        if best:
+        if best and complete and best.cost > floor:
             self.margin = (self.margin + best.cost - floor) // 2 + 1
-        return best
+        return best, complete
 
     def _falling(self, best: _Found | None) -> tuple[_Found | None, bool]:
         """With a gap, search in ever longer runs, each only for what is better by that share."""
-        run = _PROBE // 20 if self.gap else _UNLIMITED
+        run = 100 if self.gap else _UNLIMITED
         while True:
             bound = best.cost - int(best.cost * self.gap) if best else self.top
-            last = min(self.solver.GetNbBacktracks() + run, self.last)
+            last = min(self.spent + run, self.backtracks)
             better, complete = self._below(bound, last)
-            if complete or last == self.last or time.time() >= self.end:
+            if complete or last == self.backtracks or time.time() >= self.end:
                 return better or best, complete and bool(better or not best or bound == best.cost)
             best, run = better or best, 2 * run
 
@@ -136,13 +141,14 @@ class _Search:
         solver, network, depth = self.solver, self.network, self.solver.Depth()
         if (left := self.end - time.time()) <= 0:
             return None, False
-        solver.Option.backtrackLimit = max(last, 1)
+        solver.Option.backtrackLimit = max(last - self.spent, 1)
         solver.Store()
         try:
             network.setUb(bound)
             network.initSolutionCost()
             network.enforceUb()
             found = solver.SolveNext(timeLimit=math.ceil(min(left, 1e6)))
+            self.spent += solver.GetNbBacktracks()
             best = _Found(network.getSolutionCost(), found[0][: self.cells]) if found else None
             return best, solver.Limit is None
         except solver.Contradiction:

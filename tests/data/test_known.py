@@ -21,8 +21,8 @@ XCSP2 = """<instance><presentation format="XCSP 2.1"/>
 <domains nbDomains="2"><domain name="D" nbValues="3">-1 1..2</domain>
 <domain name="E">0..2</domain></domains>
 <variables><variable name="a" domain="D"/><variable name="b" domain="E"/>
-<variable name="c" domain="E"/></variables>
-<relations><relation name="R" arity="2" nbTuples="4" semantics="supports">-1 0|1 1|2 1|0 2</relation>
+<variable name="c" domain="E"/></variables><relations>
+<relation name="R" arity="2" nbTuples="4" semantics="supports">-1 0|1 1|2 1|0 2</relation>
 <relation name="S" arity="2" nbTuples="1" semantics="conflicts">1 0</relation></relations>
 <predicates><predicate name="P"><parameters>int p int q</parameters>
 <expression><functional>le(add(p,q),3)</functional></expression></predicate></predicates>

@@ -14,7 +14,8 @@ from modelgen.ir.problem import Problem
 from modelgen.query.screen import set_aside, with_hidden
 
 CATALOGUE = """{"problem": {"name": "vans", "mustbe": "<1"},
-"variables": {"engine": 2, "paint_colour": ["red", "Sky_blue", "black"], "seats": ["v2", "v5", "v9"]},
+"variables": {"engine": 2,
+"paint_colour": ["red", "Sky_blue", "black"], "seats": ["v2", "v5", "v9"]},
 "functions": {"f": {"scope": ["engine", "paint_colour"], "defaultcost": 0, "costs": [1, "red", 1]},
 "g": {"scope": ["engine", "seats"], "defaultcost": 0, "costs": [0, "v9", 1]}}}"""
 

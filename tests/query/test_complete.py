@@ -147,3 +147,21 @@ def test_costs_need_no_toulbar2(random_network, monkeypatch):
 def test_no_solutions_cannot_be_asked_for(latin):
     with pytest.raises(InputError, match="1 or more"):
         complete(latin(2), solutions=0)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_steep_costs_are_paid_when_that_is_cheaper(seed):
+    rng, cells = np.random.default_rng(seed), [Ref("x", (Const(k),)) for k in range(5)]
+    tables = [
+        CostTable(pair, rng.integers(0, 4 * seed + 1, (4, 4)) + np.eye(4, dtype=int) * 90)
+        for pair in itertools.combinations(cells, 2)
+        if pair != (cells[0], cells[1])
+    ]
+    problem = Problem(replace(model_from_text({"x": ([5], 1, 4)}), costs=tuple(tables)))
+    rows = np.array([*itertools.product(range(1, 5), repeat=5)])
+    given = partial(*rng.integers(1, 5, (40, 5)) * (rng.random((40, 5)) < 0.5))
+    costs = evaluate.cost(problem, rows)
+    for row, known, found in zip(given.values, given.known, complete(problem, given), strict=True):
+        assert found.status == "optimal"
+        best = costs[(rows == row)[:, known].all(axis=1)].min()
+        assert evaluate.cost(problem, found.assignments) == best
