@@ -97,6 +97,8 @@ def _solver(seconds: float) -> Any:
     solver.parameters.num_workers = 1
     solver.parameters.max_time_in_seconds = seconds
     solver.parameters.catch_sigint_signal = False
+    # Without this, the dominance reasoning of CP-SAT 9.15 can remove every solution.
+    solver.parameters.keep_all_feasible_solutions_in_presolve = True
     return solver
 
 

@@ -11,9 +11,9 @@ from modelgen.backend.names import comment, file_stems
 from modelgen.backend.printer import WIDTH, wrap
 from modelgen.backend.render import render
 from modelgen.errors import LimitError
-from modelgen.ir.build import minus
+from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Ints, Parameter, Rule, Variable
-from modelgen.ir.nodes import ONE, ZERO, Expr, Generator, Index, Loop, Op, Ref
+from modelgen.ir.nodes import ONE, ZERO, Const, Expr, Generator, Index, Loop, Op, Ref
 from modelgen.ir.problem import Problem
 
 from .cardinality import Cardinality, cardinality
@@ -94,9 +94,13 @@ class Files(ZincPrinter):
     def _search(self) -> str:
         variables = self.listing.model.variables
         scalars = ", ".join(self.ids[v.name] for v in variables if not v.shape)
-        arrays = (f"array1d({self.ids[v.name]})" for v in variables if v.shape)
-        # MiniZinc 2.6 aborts on `[] ++ x`.
-        cells = " ++ ".join([f"[{scalars}]", *arrays] if scalars else arrays)
+        lists = [f"[{scalars}]"] if scalars else []
+        lists += [f"array1d({self.ids[v.name]})" for v in variables if v.shape]
+        if len(self.enums.declared) > 1:
+            # `++` refuses lists of two enums, and `+ 0` makes integers of them.
+            cell = self.fresh("cell")
+            lists = [f"[{cell} + 0 | {cell} in {each}]" for each in lists]
+        cells = " ++ ".join(lists)
         return f":: int_search({cells}, dom_w_deg, indomain_random) :: restart_luby(250) "
 
     def _array_of(self, name: str, shape: tuple[Expr, ...]) -> str:
@@ -127,12 +131,13 @@ class Files(ZincPrinter):
             else self.integer(limit)
             for extreme, limit in (("min", variable.lower), ("max", variable.upper))
         ]
-        domain = "..".join(ends)
+        kind, domain = self._array_of(variable.name, variable.shape), "..".join(ends)
+        if variable.lower == ZERO and not isinstance(variable.upper, Const):
+            domain = self.sets.of_size(plus(variable.upper, 1)) or domain
         if enum := self.enums.variables.get(variable.name):
             domain = enum.name
         elif self._limits(variable) and not self.listing.has_cells(variable):
             domain = f"{-LARGEST}..{LARGEST}"
-        kind = self._array_of(variable.name, variable.shape)
         return f"{kind}var {domain}: {self.ids[variable.name]};"
 
     def _limits(self, variable: Variable) -> list[Rule]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from modelgen.ir.model import Model
-from modelgen.ir.nodes import Expr, Index, Loop, Node, Ref, walk
+from modelgen.ir.nodes import Const, Expr, Index, Loop, Node, Op, Ref, walk
 
 _COUNT_OF = re.compile(r"^(?:nr|nb|num|n)(?:_|(?=[A-Z]))(?=.)")
 
@@ -15,7 +15,7 @@ Key = tuple[str, Expr]
 
 
 class IndexSets:
-    """A set is named after a variable's axis, or else after the parameter that is its size."""
+    """A set is named after a variable's axis, the parameter that is its size, or its array."""
 
     def __init__(self, model: Model, fresh: Callable[[str, str], str]) -> None:
         self.declared: dict[Key, str] = {}
@@ -25,6 +25,17 @@ class IndexSets:
             for v in model.variables
             for k, axis in enumerate(v.axes)
         }
+        self._formulas = {
+            extent: f"{v.name} index{k + 1 if len(v.shape) > 1 else ''}"
+            for v in reversed(model.variables)
+            for k, extent in reversed(list(enumerate(v.shape)))
+            if isinstance(extent, Op)
+        }
+
+    def of_size(self, extent: Expr) -> str | None:
+        """The set of this size, if exactly one is in use."""
+        found = [name for (_, size), name in self.declared.items() if size == extent]
+        return found[0] if len(found) == 1 else None
 
     def of_axis(self, array: str, axis: int, extent: Expr) -> str | None:
         """The set for one axis of a variable or a parameter."""
@@ -41,12 +52,12 @@ class IndexSets:
         return self._of_extent(loop.stop)
 
     def _of_extent(self, extent: Expr) -> str | None:
-        if not isinstance(extent, Ref) or extent.indices:
-            return None
         axes = {key for key in self._axes.values() if key[1] == extent}
-        return self._name(
-            axes.pop() if len(axes) == 1 else (_COUNT_OF.sub("", extent.name), extent)
-        )
+        if len(axes) == 1 and not isinstance(extent, Const):
+            return self._name(axes.pop())
+        if isinstance(extent, Ref) and not extent.indices:
+            return self._name((_COUNT_OF.sub("", extent.name), extent))
+        return self._name((self._formulas[extent], extent)) if extent in self._formulas else None
 
     def _name(self, key: Key) -> str:
         if key not in self.declared:

@@ -180,3 +180,27 @@ def test_a_broken_template_gives_a_failure_and_no_verdict(backend, tmp_path):
     found = broken.solve(problem)
     assert "syntax" in found.failure.lower() and not found.complete
     assert broken.verify(problem, np.ones((1, 16), int)) == [None]
+
+
+def test_presolve_keeps_a_solution():
+    rule = "distinct([x[min([max([x[1], 0]), 2])]]) + e * x[0] != 1"
+    problem = Problem(model_from_text({"x": ([3], 3, 5), "e": ([], -1, 0)}, [rule]))
+    assert load_backend("cpmpy").solve(problem).assignments[:, -1].tolist() == [-1]
+
+
+def test_arrays_with_different_labels_are_searched_together(backend):
+    model = model_from_text({"x": ([], 0, 1), "y": ([2], 0, 1)}, ["x < y[0]", "x == y[1]"])
+    labels = ("on", "off"), ("off", "early")
+    variables = tuple(
+        replace(v, labels=words) for v, words in zip(model.variables, labels, strict=True)
+    )
+    found = backend.solve(Problem(replace(model, variables=variables)))
+    assert found.assignments.tolist() == [[0, 1, 0]]
+
+
+def test_minizinc_names_its_index_sets():
+    variables = {"next": (["nrCities"], 0, "nrCities - 1"), "start": (["2 * nrCities"], 0, 9)}
+    problem = Problem(model_from_text(variables, data={"nrCities": 3}))
+    text = load_backend("minizinc").emit([problem])["model.mzn"]
+    assert "array[CITIES] of var CITIES: next;" in text
+    assert "set of int: START_INDEX = 0..2 * nrCities - 1;" in text
