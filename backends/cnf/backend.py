@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from importlib import metadata, util
 from typing import Any
 
+from modelgen.backend.cadical import cadical, satisfiable
 from modelgen.backend.protocol import Backend, Solutions, Verdict
 from modelgen.errors import SolverError
 from modelgen.ir.evaluate import in_domain
@@ -16,8 +17,8 @@ from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 
 from ..instances import files, matrix
+from .maxsat import cheapest
 from .printer import Dimacs, Entry, read_map
-from .solver import cadical, cheapest, satisfiable
 
 
 class _UnreadableError(Exception):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from modelgen.backend.cadical import cadical, satisfiable
 from modelgen.backend.protocol import Verdict
 from modelgen.ir.ground import ground_rule
 from modelgen.ir.model import Rule
@@ -19,10 +20,9 @@ from modelgen.rewrite.cliques import maximal_cliques
 from modelgen.rewrite.lower import Lowering
 from modelgen.rewrite.network import AllDifferent, Constraint, Relation
 
-from .solver import cadical, satisfiable
-
 _CONFLICTS = 20_000
 """For each second of budget. Counting conflicts keeps verdicts the same on a slower machine."""
+_LEAST = 2_000
 _CLIQUE = 64
 """The largest all-different whose pairs join the search for cliques."""
 
@@ -35,7 +35,7 @@ def prune(
         return []
     with cadical() as solver:
         pruner = _Pruner(problem, rules, solver)
-        deadline, conflicts = Deadline(seconds), seconds * _CONFLICTS / len(order)
+        deadline, conflicts = Deadline(seconds), max(seconds * _CONFLICTS / len(order), _LEAST)
         waiting = {number: pruner.selectors[number] for number in order}
         solver.append_formula([s] for k, s in enumerate(pruner.selectors) if k not in waiting)
         verdicts: list[Verdict] = []

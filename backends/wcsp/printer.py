@@ -99,10 +99,9 @@ def cfn(problem: Problem, network: CostNetwork, templates: Path | None) -> str:
 def _fields(function: Function) -> dict[str, Any]:
     if isinstance(function, Knapsack):
         weights = [
-            (variable, index, weight)
+            (variable, index, int(values[index]))
             for variable, values in function.weights.items()
-            for index, weight in enumerate(values.tolist())
-            if weight
+            for index in values.nonzero()[0].tolist()
         ]
         scope = tuple(function.weights)
         return {

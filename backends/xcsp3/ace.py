@@ -41,7 +41,7 @@ def jar() -> Path | None:
 def missing() -> str | None:
     """How to install what is not there."""
     if jar() is None:
-        return "install ACE with: pip install 'modelgen[xcsp3]'"
+        return "install ACE with: pip install pycsp3"
     return None if shutil.which("java") else "install Java 11 or later (apt install default-jre)"
 
 
@@ -51,7 +51,7 @@ def search(text: str, limit: int | None, seconds: float) -> Answer:
     options = ["-npc", "-v=-1", "-xe", "-ev", f"-t={budget}", f"-s={limit or 'all'}"]
     done = _java("main.Head", "model.xml", *options, files={"model.xml": text}, seconds=seconds)
     found = _SOLUTION.findall(done.stdout)
-    failure = done.failure
+    failure = done.failure.replace("java", "ACE", 1)
     if not done.timed_out and (
         "! ERROR" in done.stdout or not re.search(r"^s [A-Z]", done.stdout, re.MULTILINE)
     ):

@@ -27,7 +27,7 @@ from modelgen.rewrite.decompose import decompose
 from modelgen.rewrite.weighted import weighted
 
 from .constraints import numbers
-from .shapes import is_term, is_test
+from .shapes import as_count, is_term, is_test
 from .tabulate import scope_of, tabulate
 from .trees import GLOBALS, WIDTH, Trees
 from .variables import fit
@@ -51,6 +51,8 @@ class Instance(Trees):
         match condition:
             case Op("and", (Op("ge", (total, Const(low))), Op("le", (same, Const(high))))):
                 terms, constant = self.resolve(*weighted(total)) if total == same else ({}, 0)
+                if flipped := _complement(terms):
+                    terms, constant, low, high = flipped, -constant - len(terms), -high, -low
                 if len(terms) > WIDTH:
                     least, most = self.span(terms)
                     if least < low - constant < high - constant < most:
@@ -178,6 +180,10 @@ class Instance(Trees):
             return self._plain(Op(test.op, (Op("add", (x, Const(constant))) if constant else x, y)))
         if len(terms) <= WIDTH and not all(map(is_term, terms)) and self.small(*terms):
             return self._intension(test)
+        if flipped := _complement(terms):
+            return self.sum(
+                flipped, f"({MIRRORED[test.op]},{{}})", Const(fit(constant + len(terms)))
+            )
         return self.sum(terms, f"({test.op},{{}})", Const(fit(-constant)))
 
     def _plain(self, test: Op) -> None:
@@ -209,6 +215,12 @@ class Instance(Trees):
             self.out.extension(cells, rows, allowed=allowed)
         elif allowed:
             self._contradict()
+
+
+def _complement(terms: dict[Expr, int]) -> dict[Expr, int] | None:
+    """For a sum of `x != v`, the sum of `x == v`, which XCSP3 can write as a count."""
+    counted = as_count(terms, "ne") if set(terms.values()) == {1} else None
+    return {Op("eq", (cell, counted[1])): 1 for cell in counted[0]} if counted else None
 
 
 def _durations(lengths: Sequence[Expr]) -> list[int]:

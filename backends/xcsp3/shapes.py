@@ -6,6 +6,8 @@ rarer forms it crashes, repeats solutions or drops the constraint.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from modelgen.ir.nodes import COMPARISONS, Cell, Const, Expr, Op
 
 
@@ -37,3 +39,16 @@ def is_test(tree: Expr) -> bool:
         case Op("abs", (Op("sub", (Cell() as x, Cell() as y)),)), Const(distance):
             return x != y and distance > 0
     return False
+
+
+def as_count(trees: Iterable[Expr], op: str = "eq") -> tuple[list[Cell], Const] | None:
+    """The variables and the value, if the trees compare several variables with one value."""
+    cells, values = [], set()
+    for tree in trees:
+        match tree:
+            case Op(test, (Cell() as cell, Const() as value)) if test == op:
+                cells.append(cell)
+                values.add(value)
+            case _:
+                return None
+    return (cells, values.pop()) if len(values) == 1 and len(set(cells)) == len(cells) > 1 else None

@@ -30,7 +30,7 @@ from modelgen.rewrite.decompose import decompose
 from modelgen.rewrite.weighted import weighted
 
 from .constraints import Constraints, numbers
-from .shapes import is_term
+from .shapes import as_count, is_term
 from .tabulate import is_small, tabulate
 from .variables import Domain, Variables, fit, interval
 
@@ -109,12 +109,9 @@ class Trees:
         """Add the constraint that a weighted sum of ground expressions meets a condition."""
         factors, trees = list(terms.values()), [self.tree(term) for term in terms]
         self.span(terms)
-        tests = [tree.args for tree in trees if isinstance(tree, Op) and tree.op == "eq"]
-        if len(tests) == len(trees) > 1 and set(factors) == {1}:
-            cells, values = zip(*tests, strict=True)
-            if len(set(values)) == 1 and isinstance(values[0], Const) and _different_cells(cells):
-                self.out.add("count", cells, values[0], *args, values="{}", condition=condition)
-                return
+        if set(factors) == {1} and (counted := as_count(trees)):
+            self.out.add("count", *counted, *args, values="{}", condition=condition)
+            return
         coeffs = {} if set(factors) == {1} else {"coeffs": numbers(factors)}
         self.out.add("sum", self.terms(list(terms)), *args, **coeffs, condition=condition)
 
@@ -237,7 +234,3 @@ class Trees:
         sign = Op("sub", (ONE, Op("mul", (Op("lt", (a, ZERO)), Const(2)))))
         result = Op("mul", (sign, Op(expr.op, (Op("abs", (a,)), Op("abs", (b,))))))
         return self.tree(Op("neg", (result,)) if negative and expr.op == "div" else result)
-
-
-def _different_cells(items: Sequence[Expr]) -> bool:
-    return len({item for item in items if isinstance(item, Cell)}) == len(items)

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from modelgen.backend.cadical import cadical, satisfiable
 from modelgen.backend.protocol import Verdict
 from modelgen.errors import LimitError
 from modelgen.ir.ground import ground_rule
@@ -18,7 +19,6 @@ from modelgen.ir.nodes import Const, Generator, Loop
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 from modelgen.query.answers import Breach, Clash, Effort
-from modelgen.query.cadical import cadical, satisfiable
 from modelgen.query.choice import enumerable, open_session
 from modelgen.query.session import Query
 from modelgen.rewrite.clauses.encoder import Encoder

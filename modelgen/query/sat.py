@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from modelgen.backend.cadical import cadical, satisfiable
 from modelgen.ir.model import Bools
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 from modelgen.query.answers import Completion, Effort
-from modelgen.query.cadical import cadical, satisfiable
 from modelgen.query.session import Query, Session
 from modelgen.query.values import Values
 from modelgen.rewrite.clauses.encoder import Encoder

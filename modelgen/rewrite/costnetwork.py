@@ -128,6 +128,10 @@ def _mirrored(views: tuple[View, ...]) -> tuple[View, ...]:
 def _knapsack(views: tuple[View, ...], capacity: int) -> Knapsack:
     weights = {variable: np.minimum(values, capacity) for variable, values in views}
     limits.require(sum(int(w.max()) for w in weights.values()), LARGEST, "a sum in WCSP")
+    for variable, values in weights.items():
+        # Files leave out the weights that are 0, so the commoner extreme becomes 0.
+        if (values == (most := int(values.max()))).sum() > (values == 0).sum():
+            weights[variable], capacity = values - most, capacity - most
     return Knapsack(weights, capacity)
 
 

@@ -18,7 +18,7 @@ from modelgen.rewrite.clauses.domains import Domains
 from modelgen.rewrite.clauses.formula import FALSE, TRUE
 from modelgen.rewrite.network import View
 
-_EDGES = 200_000
+_EDGES = 20_000
 
 
 def at_least(domains: Domains, views: Sequence[View], bound: int) -> int:
