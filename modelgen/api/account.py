@@ -111,7 +111,7 @@ class Account(Outcome):
         yield ""
         if self.timed_out:
             yield "The time limit passed, so rules may be missing; raise --time-limit to go on."
-        if self.pruning:
+        if self.pruning and self.model.rules:
             yield self.pruning.summary
         yield from (verification.summary for verification in self.verifications)
         yield from self.unchecked

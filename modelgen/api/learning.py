@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
+from modelgen.api import examples
 from modelgen.api.account import Account
 from modelgen.api.outcome import Progress
 from modelgen.api.rules import worded
 from modelgen.backend.protocol import Backend
-from modelgen.data.align import align
 from modelgen.data.examples import Dataset, Instance
 from modelgen.errors import InputError
 from modelgen.ir.model import Model
@@ -20,6 +20,8 @@ from modelgen.parallel import Deadline, Executor
 
 if TYPE_CHECKING:
     from modelgen.learn.costs.options import CostOptions
+    from modelgen.verify.prune import Pruning
+    from modelgen.verify.verification import Verification
 
 Learner = Literal["rules", "costs", "both"]
 Grammar = Literal["default", "count-cp"]
@@ -78,18 +80,25 @@ def learn(
     limit = options.time_limit
     deadline, learning = Deadline(limit), Deadline(limit and limit * _LEARNING_SHARE)
     shared = {"seed": options.seed, "deadline": learning, "executor": executor}
-    dataset, model = _learned(dataset, options, shared, progress)
-    model = worded(
-        directed(replace(model, reading=model.reading or dataset.reading), options.sense)
-    )
-    # Cost tables fit one size, so their model may keep only some of the instances.
-    by_name = {instance.name: instance for instance in dataset.instances}
-    pairs = [(Problem(model, b), align(model, by_name[b.name], b)) for b in model.instances]
+    dataset, known = _with_known(_named_apart(dataset), options, progress)
+    model = examples.with_layout(_learned(dataset, known, options, shared, progress), dataset)
+    model = worded(directed(model, options.sense))
+    timed_out = learning.passed()
+    pairs = examples.of_dataset(model, dataset)
     account = Account.of(dataset.summary, pairs)
     if options.prune or options.verify:
-        shared["deadline"] = deadline
-        model, account = _proved(model, account, pairs, options, backends, shared, progress)
-    return model, replace(account, model=model, timed_out=learning.passed())
+        from modelgen.verify.solvers import available
+
+        backends, missing = available(backends)
+        account, shared["deadline"] = replace(account, unchecked=tuple(missing)), deadline
+    if options.prune:
+        progress("Pruning implied rules")
+        pruning = _pruned(model, len(known.rules) if known else 0, pairs, backends, shared)
+        model, account = pruning.model, replace(account, pruning=pruning)
+    if options.verify:
+        progress("Verifying the emitted models")
+        account = replace(account, verifications=_verified(model, pairs, backends, shared))
+    return model, replace(account, model=model, timed_out=timed_out)
 
 
 def directed(model: Model, sense: Literal["minimize", "maximize"] | None) -> Model:
@@ -103,20 +112,40 @@ def directed(model: Model, sense: Literal["minimize", "maximize"] | None) -> Mod
     return replace(model, objective=replace(model.objective, sense=sense))
 
 
+def _named_apart(dataset: Dataset) -> Dataset:
+    """Files in different folders may have one name, and instances are found by theirs."""
+    instances: dict[str, Instance] = {}
+    for instance in dataset.instances:
+        name = instance.name
+        while name in instances:
+            name += f"_{len(instances) + 1}"
+        instances[name] = replace(instance, name=name)
+    return replace(dataset, instances=tuple(instances.values()))
+
+
+def _with_known(
+    dataset: Dataset, options: LearnOptions, progress: Progress
+) -> tuple[Dataset, Model | None]:
+    if options.known is None:
+        return dataset, None
+    from modelgen.data.known import join_known, read_known
+    from modelgen.query.screen import set_aside
+
+    progress("Reading the known constraints")
+    return set_aside(*join_known(dataset, read_known(Path(options.known))))
+
+
 def _learned(
-    dataset: Dataset, options: LearnOptions, shared: dict[str, Any], progress: Progress
-) -> tuple[Dataset, Model]:
+    dataset: Dataset,
+    known: Model | None,
+    options: LearnOptions,
+    shared: dict[str, Any],
+    progress: Progress,
+) -> Model:
     uncertain = any(each.solutions.probabilities is not None for each in dataset.instances)
     learner = options.learner or ("costs" if uncertain or options.costs else "rules")
     if learner == "costs" and (options.ground or options.tolerate or options.grammar != "default"):
         raise InputError("--grammar, --ground and --tolerate need --learner rules or both")
-    known = None
-    if options.known is not None:
-        from modelgen.data.known import join_known, read_known
-        from modelgen.query.screen import set_aside
-
-        progress("Reading the known constraints")
-        dataset, known = set_aside(*join_known(dataset, read_known(Path(options.known))))
     if learner != "costs":
         progress("Learning rules")
         model = _rules(dataset, options, shared)
@@ -125,7 +154,7 @@ def _learned(
 
             model = add_known(model, known)
         if learner == "rules":
-            return dataset, model
+            return model
         known = model
 
     from modelgen.learn.costs.learner import learn_costs
@@ -133,7 +162,7 @@ def _learned(
 
     progress("Learning costs")
     settings = options.costs or CostOptions()
-    return dataset, learn_costs(dataset, known=known, options=settings, **shared)
+    return learn_costs(dataset, known=known, options=settings, **shared)
 
 
 def _rules(dataset: Dataset, options: LearnOptions, shared: dict[str, Any]) -> Model:
@@ -154,29 +183,31 @@ def _rules(dataset: Dataset, options: LearnOptions, shared: dict[str, Any]) -> M
     return add_residual_rules(model, dataset, tolerate=options.tolerate, **shared)
 
 
-def _proved(
+def _pruned(
     model: Model,
-    account: Account,
+    known: int,
     pairs: list[tuple[Problem, Instance]],
-    options: LearnOptions,
     backends: Sequence[Backend],
     shared: dict[str, Any],
-    progress: Progress,
-) -> tuple[Model, Account]:
+) -> Pruning:
+    """The first `known` rules are the user's own, and stay as they are."""
     from modelgen.verify.examples import labelled
     from modelgen.verify.prune import prune
-    from modelgen.verify.solvers import available
+
+    solutions = [case.solutions for case in labelled(pairs)]
+    learned = replace(model, rules=model.rules[known:])
+    pruning = prune(learned, backends, examples=solutions, **shared)
+    return replace(pruning, model=replace(model, rules=model.rules[:known] + pruning.model.rules))
+
+
+def _verified(
+    model: Model,
+    pairs: list[tuple[Problem, Instance]],
+    backends: Sequence[Backend],
+    shared: dict[str, Any],
+) -> tuple[Verification, ...]:
+    from modelgen.verify.examples import labelled
     from modelgen.verify.verification import verify
 
-    backends, missing = available(backends)
-    account = replace(account, unchecked=tuple(missing))
-    if options.prune:
-        progress("Pruning implied rules")
-        examples = [case.solutions for case in labelled(pairs)]
-        pruning = prune(model, backends, examples=examples, **shared)
-        model, account = pruning.model, replace(account, pruning=pruning)
-    if options.verify:
-        progress("Verifying the emitted models")
-        cases = labelled((Problem(model, problem.binding), instance) for problem, instance in pairs)
-        account = replace(account, verifications=tuple(verify(cases, backends, **shared)))
-    return model, account
+    cases = labelled((Problem(model, problem.binding), instance) for problem, instance in pairs)
+    return tuple(verify(cases, backends, **shared))

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, Literal
 from modelgen.api import learning, rules, solvers
 from modelgen.api.account import Account, pruning_json
 from modelgen.api.checking import Checked, batches
+from modelgen.api.examples import of_sources
 from modelgen.api.folder import MODEL, Written, write_folder
 from modelgen.api.learning import LearnOptions
 from modelgen.api.outcome import Outcome, Progress, silent
 from modelgen.api.proofs import Counted, Validated
 from modelgen.api.solvers import EMBEDDED, Names
-from modelgen.data import align, atomic, bind
-from modelgen.data.examples import Instance
+from modelgen.data import atomic, bind
 from modelgen.data.known import read_known
 from modelgen.data.options import ReadOptions
 from modelgen.data.read import read
@@ -146,7 +146,7 @@ class Model(Outcome):
 
     def check(self, *examples: Any, reading: ReadOptions | None = None) -> Checked:
         """Judge each example, with no solver."""
-        found = tuple(batches(self._read(examples, reading)))
+        found = tuple(batches(of_sources(self.ir, examples, reading)))
         if not found:
             raise InputError("there is no example to check; give a file that holds some")
         return Checked(found)
@@ -220,7 +220,7 @@ class Model(Outcome):
 
         chosen, cases = (
             solvers.backends(backends, templates),
-            labelled(self._read(examples, reading)),
+            labelled(of_sources(self.ir, examples, reading)),
         )
         with open_executor(jobs, scheduler) as executor:
             return Validated(
@@ -256,9 +256,3 @@ class Model(Outcome):
         from modelgen.report.page import fragment
 
         return fragment(self.ir)
-
-    def _read(
-        self, sources: tuple[Any, ...], reading: ReadOptions | None
-    ) -> Iterator[tuple[Problem, Instance]]:
-        for source in sources:
-            yield from align.read_for(self.ir, source, options=reading)

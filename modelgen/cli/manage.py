@@ -79,7 +79,7 @@ def show(
     with progress("Drawing the report"):
         checked = model.check(*files, reading=reading) if files else None
         validated = (
-            model.validate(*files, templates=style["templates"], reading=reading)
+            model.validate(*files, templates=style["templates"], time_limit=2, reading=reading)
             if validate
             else None
         )

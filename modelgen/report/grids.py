@@ -53,7 +53,9 @@ def grids(places: Places, marks: Mapping[int, str], values: Ints | None = None) 
         rows, columns = _window(row, len(left), _ROWS), _window(column, len(top), _COLUMNS)
         part = cells[rows, columns]
         body = [list(map(square, line)) for line in part.tolist()]
-        caption = name if part.size == cells.size else f"{name} (a part)"
+        caption = (
+            name * (len(places.variables) > 1) if part.size == cells.size else f"{name} (a part)"
+        )
         drawn.append(Grid(caption, top[columns], list(zip(left[rows], body, strict=True))))
     return drawn
 

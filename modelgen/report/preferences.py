@@ -24,15 +24,15 @@ class Preference:
     table: int
 
 
-def contrast(costs: Ints) -> NDArray[np.float64]:
+def contrast(costs: Ints, first: int = 0) -> NDArray[np.float64]:
     """What each combination costs beyond its values' own averages; 0 where it is forbidden.
 
     Adding a constant to a row of a table, and taking it off another, changes no total. So only
-    this remainder says anything about the combination.
+    this remainder says anything about the combination. Axes before `first` stack tables.
     """
     allowed = costs != FORBIDDEN
     rest = np.where(allowed, costs, 0).astype(float)
-    for axis in range(costs.ndim):
+    for axis in range(first, costs.ndim):
         size = np.maximum(allowed.sum(axis, keepdims=True), 1)
         rest = (rest - rest.sum(axis, keepdims=True) / size) * allowed
     return rest
@@ -40,13 +40,17 @@ def contrast(costs: Ints) -> NDArray[np.float64]:
 
 def ranked(model: Model, most: int) -> list[int]:
     """The numbers of the tables with the sharpest contrasts. Those on several cells come first."""
-
-    def strength(number: int) -> tuple[bool, float]:
-        costs = model.costs[number].costs
-        sharpest = float(np.abs(contrast(costs)).max(initial=0))
-        return costs.ndim > 1 and sharpest > 0, sharpest
-
-    return heapq.nlargest(most, range(len(model.costs)), key=strength)
+    by_shape: dict[tuple[int, ...], list[int]] = {}
+    for number, table in enumerate(model.costs):
+        by_shape.setdefault(table.costs.shape, []).append(number)
+    strengths = []
+    for shape, numbers in by_shape.items():
+        rest = contrast(np.stack([model.costs[number].costs for number in numbers]), 1)
+        sharpest = np.abs(rest).reshape(len(numbers), -1).max(axis=1).round(6).tolist()
+        strengths += [
+            (len(shape) > 1 and s > 0, s, -k) for s, k in zip(sharpest, numbers, strict=True)
+        ]
+    return [-number for _, _, number in heapq.nlargest(most, strengths)]
 
 
 def strongest(model: Model, most: int = 10) -> list[Preference]:
@@ -56,7 +60,7 @@ def strongest(model: Model, most: int = 10) -> list[Preference]:
     places, found = Places(Problem(model)), []
     for number in ranked(model, most):
         rest = contrast(model.costs[number].costs)
-        if not rest.any():
+        if np.abs(rest).max() < 0.5:
             continue
         # In a table of two by two every entry stands out alike: say what is favoured.
         best = rest.argmin() if -rest.min() >= rest.max() - 1e-9 else rest.argmax()

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from modelgen.ir.model import Model, Rule
 from modelgen.ir.nodes import ONCE
-from modelgen.report.speech import counts, sequences
+from modelgen.report.speech import counts, sequences, tables
 from modelgen.report.speech.literal import Speaker
 
 _PHRASES = (
@@ -22,6 +22,7 @@ _PHRASES = (
     sequences.run,
     sequences.order,
     sequences.mirror,
+    tables.combinations,
 )
 """Each words a rule of its own shape, and gives None for any other."""
 

@@ -1,8 +1,12 @@
 import json
 import shutil
+from itertools import permutations
 from pathlib import Path
 
 import pytest
+
+from modelgen.ir.build import model_from_text
+from modelgen.ir.modelfile import dumps
 
 QUICK = ("--no-prune", "--no-verify", "--jobs", 1, "--json")
 
@@ -71,3 +75,31 @@ def test_a_failed_run_leaves_the_earlier_output_whole(cli, root):
     Path("mine/minizinc/model.mzn.j2").write_text("{% broken")
     assert cli(*line, "--grammar", "count-cp", "--templates", "mine").status == 2
     assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
+
+
+def test_known_constraints_may_have_variables_that_the_examples_lack(cli):
+    rules = ["a + b == spare", "spare != 2"]
+    known = model_from_text({name: ([], 0, 2) for name in ("a", "b", "spare")}, rules)
+    Path("known.json").write_text(dumps(known))
+    Path("rows.csv").write_text("a,b\n" + "0,0\n0,1\n1,0\n" * 10)
+    ran = cli("learn", "rows.csv", "--learner", "costs", "--known", "known.json", "-j", 1, "--json")
+    assert (ran.status, ran.json["set_aside"]) == (0, [])
+
+    Path("new.csv").write_text("a,b\n1,0\n1,1\n")
+    results = cli("check", "out", "new.csv", "--json").json["results"]
+    assert [result["valid"] for result in results] == [True, False]
+    Path("new.csv").write_text("a,b\n1,0\n1,?\n")
+    assert "'b' has no value" in cli("check", "out", "new.csv").err
+
+
+def test_instance_files_may_share_a_name(cli):
+    for size in (2, 3):
+        solutions = [{"x": list(order)} for order in permutations(range(size))]
+        template = {"x": [{"low": 0, "high": size - 1}] * size}
+        Path(str(size)).mkdir()
+        Path(f"{size}/a.json").write_text(
+            json.dumps({"formatTemplate": template, "solutions": solutions})
+        )
+    ran = cli("learn", "2", "3", "--grammar", "count-cp", *QUICK)
+    assert (ran.status, ran.json["set_aside"]) == (0, [])
+    assert cli("check", "out", "2", "3").status == 0

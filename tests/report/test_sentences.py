@@ -30,7 +30,10 @@ GRID = model_from_text({"g": (["n", "n"], 1, "n")}, data={"n": 4, "k": 2, "regio
 LIST = model_from_text(
     {"bin": (["nrItems"], 0, "b - 1")}, data={"nrItems": 3, "b": 2, "weight": [1, 2, 3], "most": 4}
 )
-FLAT = model_from_text({"extra hours": ([], 0, 3), "days": ([], 0, 3), "pay": ([], 0, 3)})
+FLAT = model_from_text(
+    {"extra hours": ([], 0, 3), "days": ([], 0, 3), "pay": ([], 0, 3)},
+    data={"few": [[0, 1], [2, 3]], "many": [[0, 1]] * 7},
+)
 
 NURSES, DAYS = "for i in range(n)", "for d in range(m)"
 ROWS, COLUMNS, ITEMS = "for i in range(n)", "for j in range(n)", "for i in range(nrItems)"
@@ -70,6 +73,8 @@ CASES = [
     (LIST, f"no_overlap([bin[i] {ITEMS} if weight[i] == w], [most {ITEMS} if weight[i] == w]) for w in range(4)", "Items with the same weight do not overlap, by their bin and most."),
     (FLAT, "not (name('extra hours') == 1 and days == 2)", "extra hours = 1 never goes with days = 2."),
     (FLAT, "all_different([days, pay, name('extra hours')])", "days, pay and extra hours are all different."),
+    (FLAT, "not table([days, pay], few)", "(days, pay) is never (0, 1) or (2, 3)."),
+    (FLAT, "table([days, pay], many)", "days and pay take one of the 7 combinations in many."),
     (FLAT, "days + 2 * pay | | | 5", "days + 2 * pay is at most 5."),
 ]  # fmt: skip
 

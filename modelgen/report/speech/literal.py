@@ -203,11 +203,7 @@ class Speaker:
                 )
                 return f"tasks that start at {self.items(starts)} and last {lasting} do not overlap"
             case Table(items, relation):
-                rows = (
-                    self.model.instances[-1].values.get(relation) if self.model.instances else None
-                )
-                size = "" if rows is None else f" {len(rows):,}"
-                return f"{self.items(items)} take one of the{size} combinations in {relation}"
+                return f"{self.items(items)} make a row of {relation}"
         return f"{self.number(expr)} is not 0"
 
     def _clause(self, expr: Expr) -> str:

@@ -1,0 +1,37 @@
+"""Set phrases for tables of allowed or forbidden values on single cells."""
+
+from __future__ import annotations
+
+from modelgen.ir.model import Rule
+from modelgen.ir.nodes import ONCE, Const, Items, Op, Table
+from modelgen.report.speech.literal import Speaker
+from modelgen.report.words import listed
+
+_SPELT_OUT = 6
+"""The most rows that a sentence lists."""
+
+
+def combinations(speaker: Speaker, rule: Rule) -> str | None:
+    """ "(frame, tyres) is never (road, knobbly) or (trail, slick)." """
+    match rule.condition:
+        case Table(Items(cells), relation) | Op("not", (Table(Items(cells), relation),)):
+            tables = [binding.values.get(relation) for binding in speaker.model.instances]
+        case _:
+            return None
+    if rule.over != ONCE or len(tables) != 1 or (table := tables[0]) is None or not len(table):
+        return None
+    allowed, names = isinstance(rule.condition, Table), list(map(speaker.number, cells))
+    if len(table) > _SPELT_OUT:
+        how = "one" if allowed else "none"
+        return (
+            f"{listed(names, most=12)} take {how} of the {len(table):,} combinations in {relation}"
+        )
+    rows = [
+        [speaker.value(c, Const(v)) for c, v in zip(cells, row, strict=True)]
+        for row in table.tolist()
+    ]
+    return f"{_tuple(names)} is {'always' if allowed else 'never'} {listed(list(map(_tuple, rows)), 'or')}"
+
+
+def _tuple(words: list[str]) -> str:
+    return f"({', '.join(words)})" if len(words) > 1 else words[0]
