@@ -202,7 +202,7 @@ class _Cluster(Executor):
         try:
             from distributed import Client
         except ImportError:
-            raise InputError("--scheduler needs Dask; run: pip install 'modelgen[dask]'") from None
+            raise InputError("--scheduler needs Dask; run: pip install distributed") from None
         self._address = address
         try:
             self._client: Any = Client(address, timeout=CLUSTER_WAIT, set_as_default=False)

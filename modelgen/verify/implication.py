@@ -129,9 +129,9 @@ class Prover:
         asked = [
             partial(implies, self.backend, t.problem.with_rules(others), rules) for t in trials
         ]
-        # Most rules fail on the smallest instances, so those go first and alone.
-        for batch in (asked[:1], asked[1:2], asked[2:]):
-            answers = self.ask(batch, self.each / max(len(batch) / 2, 1))
+        # Most rules fail on the smallest instance, so it goes alone, and the rest in twos.
+        for batch in (asked[:1], *(asked[k : k + 2] for k in range(1, len(asked), 2))):
+            answers = self.ask(batch, self.each) if self.left > 0 else [Answer([None])]
             if not (verdict := Answer([one.verdict for one in answers]).verdict):
                 return verdict
         return self._has_solutions(trials) or None

@@ -74,7 +74,7 @@ class Trials:
         changes = [
             {name: (size + 1) // 2 for name, size in base.items()},
             {name: size + 1 for name, size in base.items()},
-            {name: max(size + size // 2 + 1, far) for name, size in base.items()},
+            {name: max(size + 2, far) for name, size in base.items()},
             *(base | {name: top} for name in base),
         ]
         try:
