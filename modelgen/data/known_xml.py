@@ -118,7 +118,7 @@ def expression(text: str, leaf: Callable[[str], Expr]) -> Expr:
             raise malformed
         if words[-1] != "(":
             return leaf(word)
-        args, separator = [], words.pop()
+        args, separator = list[Expr](), words.pop()
         while separator == ("," if args else "("):
             args.append(read(depth + 1))
             separator = words.pop()

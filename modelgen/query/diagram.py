@@ -50,7 +50,7 @@ class Diagram:
     def marginals(self, weights: Floats) -> tuple[Floats, Floats]:
         """Each value's probability [queries, values], and the log of each query's total weight."""
         columns = np.ascontiguousarray(weights.T, np.float64)
-        totals, shares = [], []
+        totals, shares = list[Floats](), list[Any]()
         with np.errstate(divide="ignore"):
             for layer, firsts in zip(self._layers, self._firsts, strict=True):
                 arcs = self._arcs(layer, columns, totals)
@@ -82,7 +82,7 @@ class Diagram:
     def best(self, weights: Floats) -> tuple[Ints, Bools]:
         """The value indices [queries, cells] of the heaviest solution, and whether it exists."""
         columns = np.ascontiguousarray(weights.T, np.float64)
-        peaks, choices = [], []
+        peaks, choices = list[Floats](), list[Ints]()
         for layer, firsts in zip(self._layers, self._firsts, strict=True):
             arcs = self._arcs(layer, columns, peaks)
             peaks.append(np.maximum.reduceat(arcs, firsts))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modelgen.ir.model import Ints
+from modelgen.ir.model import Bools, Ints
 from modelgen.query.answers import Floats
 from modelgen.rewrite.network import (
     AllDifferent,
@@ -93,7 +93,7 @@ def _sums(views: Sequence[View], network: Network) -> Ints:
     return sum(np.ix_(*(view.values for view in views)), np.zeros(shape, np.int64))
 
 
-def _function(scope: Scope, table: Ints) -> Factor:
+def _function(scope: Scope, table: Ints | Bools) -> Factor:
     return Factor(scope, np.column_stack([np.argwhere(np.ones(table.shape, bool)), table.ravel()]))
 
 

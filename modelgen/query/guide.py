@@ -131,7 +131,7 @@ class _Trainer:
         from scipy.optimize import minimize
 
         if (rules := self.inference.rules) is None:
-            return np.log(self.mean + 1e-4)
+            return log(self.mean + 1e-4)
         mean, scale = self.mean, 1 / np.sqrt(self.mean * (1 - self.mean) + 0.01)
         rest = self.inference.values.width - len(mean)
 

@@ -80,7 +80,8 @@ class Inference:
         """The symmetric matrix of the pair tables, dense if that is faster."""
         from scipy.sparse import csr_array
 
-        rows, columns, entries = [np.zeros(0, int)], [np.zeros(0, int)], [np.zeros(0)]
+        rows, columns = [np.zeros(0, int)], [np.zeros(0, int)]
+        entries: list[Floats] = [np.zeros(0)]
         for scope, table in self._on_cells.items():
             if len(scope) == 2:
                 first, second = np.nonzero(table)

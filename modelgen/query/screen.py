@@ -74,7 +74,8 @@ def _allowed(problem: Problem, values: Ints) -> Bools:
 
 def _completed(given: Given) -> tuple[Ints, Bools]:
     """Any completion of each row, and whether it may have one: an undecided row may."""
-    problem, indices, possible = given.problem, given.indices.copy(), ~given.outside.any(axis=1)
+    problem, indices = given.problem, given.indices.copy()
+    possible = np.asarray(~given.outside.any(axis=1))
     if enumerable(problem) and (diagram := (inference := Inference(problem)).rules):
         for part in (slice(start, start + BATCH) for start in range(0, len(given), BATCH)):
             best, found = diagram.best(inference.values.evidence(indices[part], given.known[part]))
