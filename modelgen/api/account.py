@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -46,6 +46,8 @@ class Account(Outcome):
     verifications: tuple[Verification, ...] = ()
     unchecked: tuple[str, ...] = ()
     """For each missing solver: what was not checked, and how to install it."""
+    known: int = 0
+    """How many of the model's rules, from the first, are the user's own."""
     timed_out: bool = False
     written: Written | None = None
 
@@ -99,7 +101,12 @@ class Account(Outcome):
     def lines(self) -> Iterator[str]:
         yield from (self.reading, "")
         details = {name: _broken_by(breaches) for name, breaches in self.breaches.items()}
-        yield from model_lines(self.model, most=_RULES_SHOWN, details=details)
+        own = replace(self.model, rules=self.model.rules[self.known :])
+        if self.known:
+            yield f"Joined {counted(self.known, 'known rule')}, which `modelgen show` lists."
+        if not self.model.enforced and not self.model.costs:
+            yield "No rule stands out from chance; give more examples, or see docs/grammar.md."
+        yield from model_lines(own, most=_RULES_SHOWN, details=details)
         if self.set_aside:
             examples = counted(len(self.set_aside), "example")
             yield f"Set aside {examples} that the model rejects: {listed(self.set_aside, most=20)}."
@@ -111,7 +118,7 @@ class Account(Outcome):
         yield ""
         if self.timed_out:
             yield "The time limit passed, so rules may be missing; raise --time-limit to go on."
-        if self.pruning and self.model.rules:
+        if self.pruning and own.rules:
             yield self.pruning.summary
         yield from (verification.summary for verification in self.verifications)
         yield from self.unchecked

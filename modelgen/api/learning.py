@@ -85,7 +85,7 @@ def learn(
     model = worded(directed(model, options.sense))
     timed_out = learning.passed()
     pairs = examples.of_dataset(model, dataset)
-    account = Account.of(dataset.summary, pairs)
+    account = replace(Account.of(dataset.summary, pairs), known=len(known.rules) if known else 0)
     if options.prune or options.verify:
         from modelgen.verify.solvers import available
 
@@ -93,7 +93,7 @@ def learn(
         account, shared["deadline"] = replace(account, unchecked=tuple(missing)), deadline
     if options.prune:
         progress("Pruning implied rules")
-        pruning = _pruned(model, len(known.rules) if known else 0, pairs, backends, shared)
+        pruning = _pruned(model, account.known, pairs, backends, shared)
         model, account = pruning.model, replace(account, pruning=pruning)
     if options.verify:
         progress("Verifying the emitted models")

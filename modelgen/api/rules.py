@@ -108,8 +108,6 @@ def model_lines(
     details: dict[str, list[str]] | None = None,
 ) -> Iterator[str]:
     """A model in words: at most `most` rules of each status, with `details` under their names."""
-    if not model.enforced:
-        yield "No rule is enforced."
     for status, heading in HEADINGS.items():
         rules = [rule for rule in model.rules if rule.status == status]
         if rules:

@@ -30,7 +30,8 @@ def combinations(speaker: Speaker, rule: Rule) -> str | None:
         [speaker.value(c, Const(v)) for c, v in zip(cells, row, strict=True)]
         for row in table.tolist()
     ]
-    return f"{_tuple(names)} is {'always' if allowed else 'never'} {listed(list(map(_tuple, rows)), 'or')}"
+    options = listed(list(map(_tuple, rows)), "or")
+    return f"{_tuple(names)} is {'always' if allowed else 'never'} {options}"
 
 
 def _tuple(words: list[str]) -> str:
