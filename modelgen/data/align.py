@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from modelgen.data.batch import Batch, take_cells, working
-from modelgen.data.bind import fit, fit_batch
-from modelgen.data.coding import decode, worded_cells
+from modelgen.data.batch import Batch, take_cells
+from modelgen.data.coding import decode
 from modelgen.data.examples import Array, Dataset, Examples, Instance
+from modelgen.data.fit import fit, fit_batch
 from modelgen.data.load import batches_of, open_inputs
 from modelgen.data.match import match
 from modelgen.data.options import ReadOptions
 from modelgen.data.read import challenges
-from modelgen.data.words import ASKED, OFF, flags, identity, narrowest
+from modelgen.data.recoding import examples_for
 from modelgen.errors import InputError
-from modelgen.ir.model import Binding, Bools, Ints, Model
+from modelgen.ir.model import Binding, Ints, Model
 from modelgen.ir.problem import Problem
 
 
@@ -159,114 +158,15 @@ def _arrays(problem: Problem, strangers: dict[str, tuple[str, ...]]) -> tuple[Ar
 def _of_batch(
     model: Model, batch: Batch, base: Binding | None, partial: bool
 ) -> tuple[Problem, Instance]:
-    if partial and not len(batch.codes) and batch.spots is not None:
+    if not len(batch.codes):
+        if not partial:
+            raise InputError(f"{batch.place}: no examples; add some, or check --range")
         # A header alone asks for one example.
         batch = replace(batch, codes=np.zeros((1, batch.codes.shape[1]), np.int8))
     problem, found = fit_batch(model, batch, base, partial)
-    order = found.order(problem)
-    strangers: dict[str, tuple[str, ...]] = {}
-    if batch.probabilities is not None:
-        examples = _uncertain(problem, batch, order)
-    else:
-        codes = take_cells(
-            batch.codes if batch.codes.size else np.zeros((len(batch.codes), 1), np.int8), order
-        )
-        values = _values(problem, replace(batch, codes=codes), strangers)
-        examples = Examples(working(values), batch.objective, batch.names)
-        if partial:
-            examples = _opened(problem, batch, codes, examples, order >= 0)
-        else:
-            _require_filled(problem, batch, order)
+    examples, labels = examples_for(problem, batch, found.order(problem), partial)
     nothing = Examples(np.zeros((0, problem.cells), np.int64))
-    arrays = _arrays(problem, strangers)
+    arrays = _arrays(problem, labels)
     return problem, Instance(
         batch.name, arrays, examples, nothing, nothing, labels=problem.binding.labels
     )
-
-
-def _pools(problem: Problem) -> Iterator[tuple[tuple[str, ...], list[str], Ints]]:
-    """Each list of labels, the arrays that have it, and their cells. Numbers have no labels."""
-    pools: dict[tuple[str, ...], list[str]] = {}
-    for variable in problem.model.variables:
-        pools.setdefault(variable.labels, []).append(variable.name)
-    for labels, names in pools.items():
-        yield labels, names, np.concatenate([problem.positions(name).ravel() for name in names])
-
-
-def _values(problem: Problem, batch: Batch, strangers: dict[str, tuple[str, ...]]) -> Ints:
-    """The values of a batch whose cells are in the problem's order."""
-    if batch.words is None and (batch.spots is not None or not problem.model.labels):
-        return batch.codes
-    words, codes = worded_cells(batch)
-    blocks = []
-    for labels, names, cells in _pools(problem):
-        block = take_cells(codes, cells)
-        table = decode(words, labels)
-        if batch.words is None and labels and not any(table):
-            # An array of plain numbers, as `-o FILE.npy` writes, holds the codes themselves.
-            table = decode(words, ())
-        if labels:
-            used = np.bincount(block.ravel(), minlength=len(words)) > 0
-            unknown = [k for k, value in enumerate(table) if value is None and used[k]]
-            for number, k in enumerate(unknown):
-                table[k] = len(labels) + number
-            strangers |= dict.fromkeys(names, (*labels, *(words[k] or OFF for k in unknown)))
-        elif batch.labels:  # In a roster of numbers, off is 0.
-            table = [
-                0 if identity(w) in ("", OFF) else v for w, v in zip(words, table, strict=True)
-            ]
-        outside = int(problem.upper[cells].max(initial=0)) + 1
-        numbers = [outside if value is None else value for value in table]
-        dtype = narrowest(min(numbers, default=0), max(numbers, default=0))
-        blocks.append((cells, np.array(numbers, dtype)[block]))
-    if len(blocks) == 1:
-        return blocks[0][1]
-    values = np.empty(codes.shape, np.result_type(*(block for _, block in blocks)))
-    for cells, block in blocks:
-        values[:, cells] = block
-    return values
-
-
-def _marked(words: Sequence[str] | None, codes: Ints, marks: Sequence[str]) -> Bools:
-    return np.zeros(codes.shape, bool) if words is None else flags(words, marks)[codes]
-
-
-def _opened(
-    problem: Problem, batch: Batch, codes: Ints, examples: Examples, held: Bools
-) -> Examples:
-    """The examples, with the cells that are still open marked so."""
-    values = examples.values
-    asked = _marked(batch.words, codes, [ASKED]) & held
-    known = ~_marked(batch.words, codes, ["", ASKED]) & held
-    if batch.reading["layout"] == "tuples":
-        known &= values == 1
-    # Puzzles mark their open cells with a dot, or with a 0 that is no value.
-    outside = (values < problem.lower) | (values > problem.upper)
-    known &= ~(outside & ((values == 0) | _marked(batch.words, codes, [".", "_"])))
-    values = np.where(known, values, problem.lower)
-    return replace(
-        examples, values=values, objective=None, known=known, asked=asked if asked.any() else None
-    )
-
-
-def _require_filled(problem: Problem, batch: Batch, order: Ints) -> None:
-    if (order < 0).any():
-        name = problem.locate(int(order.argmin()))[0]
-        raise InputError(f"{batch.place}: the model needs {name!r}, which is not here; add it")
-
-
-def _uncertain(problem: Problem, batch: Batch, order: Ints) -> Examples:
-    assert batch.probabilities is not None
-    held = order >= 0
-    width = batch.probabilities.shape[2]
-    counts = (problem.upper - problem.lower + 1)[held]
-    chances = take_cells(batch.probabilities, order)
-    if width != counts.max(initial=0):
-        raise InputError(
-            f"{batch.place}: {width} probabilities a cell, but the model's cells have up to"
-            f" {counts.max(initial=0)} values; give one for each value, in order"
-        )
-    if not held.all():
-        chances = chances * held[:, None]
-    known = chances.any(axis=2)
-    return Examples(problem.lower + chances.argmax(axis=2), known=known, probabilities=chances)

@@ -127,9 +127,8 @@ def _value_batches(
     if isinstance(value, list | tuple) and any(isinstance(x, Mapping) for x in value):
         batches = arrays.list_batches(value, place, name)
         return [replace(batches[0], names=(name,))] if several and len(value) == 1 else batches
-    if isinstance(value, list | tuple):
-        if not value or (isinstance(value[0], list | tuple | np.ndarray) and _rank(value[0]) > 1):
-            return arrays.list_batches(value, place, name)
+    if isinstance(value, list | tuple) and (not value or _rank(value) > 2):
+        return arrays.list_batches(value, place, name)
     array = arrays.as_array(value, place)
     single = array.ndim == 2 and _is_one_grid(array.shape, options, model, several)
     if array.ndim > 2 and array.dtype.kind != "f":

@@ -8,9 +8,10 @@ from itertools import count, islice, product
 
 import numpy as np
 
+from modelgen import limits
 from modelgen.errors import InputError
 from modelgen.ir.model import Ints, Model
-from modelgen.ir.nodes import names
+from modelgen.ir.nodes import Ref, names
 from modelgen.ir.space import Space
 
 Shapes = Mapping[str, tuple[int, ...]]
@@ -77,3 +78,18 @@ def fitted_labels(model: Model, shapes: Shapes, labels: Labels) -> dict[str, tup
                 fresh = (label for label in made_up if label.casefold() not in taken)
                 fitted[axis.key] = (*old[:extent], *islice(fresh, max(extent - len(old), 0)))
     return fitted
+
+
+def with_domains_spread(model: Model, values: dict[str, Ints]) -> dict[str, Ints]:
+    """A domain limit that is the same in every cell serves any shape."""
+    shapes = shapes_of(model, values)
+    spread = dict(values)
+    for variable in model.variables:
+        shape = [max(extent, 0) for extent in shapes[variable.name]]
+        ends = (variable.lower, variable.upper)
+        for name in (end.name for end in ends if isinstance(end, Ref) and not end.indices):
+            old = np.asarray(values.get(name, 0))
+            if old.ndim and old.size and not np.ptp(old):
+                limits.require(math.prod(shape), limits.CELLS, "variables")
+                spread[name] = np.full(shape, old.flat[0])
+    return spread

@@ -33,8 +33,10 @@ def summarise(dataset: Dataset, batches: Sequence[Batch] = ()) -> str:
         line += _listed([_described(array) for array in arrays])
     else:
         line += _counted(len(arrays), "column")
+    if len({instance.solutions.values.shape[1] for instance in instances}) > 1:
+        line += " and other sizes"
     if len(instances) > 1:
-        line += f"{'' if len({i.solutions.values.shape[1] for i in instances}) == 1 else ' and other sizes'}, in {len(instances)} instances"
+        line += f", in {len(instances)} instances"
     if len(codes := {array.labels for array in arrays if array.labels}) == 1:
         line += f"; codes {_listed(codes.pop())}"
     if reading.get("blank"):

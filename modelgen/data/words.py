@@ -70,7 +70,7 @@ def is_numeric(word: str) -> bool:
 def identity(word: str) -> str:
     """Equal for two words exactly if they stand for the same label or number."""
     number = whole(word)
-    return fold(word) if number is None else str(number)
+    return re.sub(r"(?<=[^\W\d])\.$", "", fold(word)) if number is None else str(number)
 
 
 def natural(word: str) -> tuple[list[tuple[int, str]], str]:

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from modelgen.data.bind import SAVED
+from modelgen.data.fit import SAVED
 from modelgen.data.formats.challenge import GROUPS, OBJECTIVE
 from modelgen.data.match import column_order
 from modelgen.data.sheets import Answer
@@ -116,15 +116,12 @@ def challenge_bytes(answer: Answer, given: Mapping[str, msgspec.Raw] | None) -> 
 
 def dzn_text(answers: Sequence[Answer]) -> str:
     """Assignments as MiniZinc prints them, with a dashed line between solutions."""
-    texts = [
-        "".join(
-            f"{_atom('_objective' if name == OBJECTIVE and answer.problem.model.objective else name)} = {_dzn(value)};\n"
-            for name, value in example.items()
-        )
+    names = {OBJECTIVE: "_objective"} if answers[0].problem.model.objective else {}
+    return "----------\n".join(
+        "".join(f"{_atom(names.get(k, k))} = {_dzn(value)};\n" for k, value in example.items())
         for answer in answers
         for example in _examples(answer)
-    ]
-    return "----------\n".join(texts)
+    )
 
 
 def _dzn(value: Any) -> str:

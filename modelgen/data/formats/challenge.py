@@ -97,7 +97,9 @@ def _array(place: str, name: str, template: Any) -> Array:
         shape, first = (*shape, len(first)), first[0] if first else None
         limits.require(len(shape), limits.RANK, f"{place}: axes of {name!r}")
     try:
-        cells = list(_flat([msgspec.convert(template, _nested(shape, _Domain))], len(shape)))
+        cells = list(
+            _flat([msgspec.convert(template, _nested(shape, _Domain), strict=False)], len(shape))
+        )
     except msgspec.ValidationError as error:
         reason = str(error).replace("`$", f"`formatTemplate.{name}")
         raise InputError(

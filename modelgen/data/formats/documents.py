@@ -52,9 +52,9 @@ def _read(content: bytes, place: str) -> Any:
             if "trailing characters" not in str(error):
                 raise
             values = msgspec.json.Decoder().decode_lines(content)
-    if all(isinstance(v, dict) and isinstance(v.get("type"), str) for v in values):
-        if printed := [v["output"] for v in values if isinstance(v.get("output"), dict)]:
-            return [example for output in printed for example in _printed(output, place)]
+    messages = [v for v in values if isinstance(v, dict) and v.get("type") == "solution"]
+    if printed := [v["output"] for v in messages if isinstance(v.get("output"), dict)]:
+        return [example for output in printed for example in _printed(output, place)]
     value = values[0] if len(values) == 1 else values
     return minizinc.plain(value) if b'"e"' in content and _has_enums(content) else value
 

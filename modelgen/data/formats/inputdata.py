@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modelgen import limits
-from modelgen.data.words import natural
+from modelgen.data.words import natural, whole
 from modelgen.errors import InputError
 from modelgen.ir.model import Ints
 
@@ -56,6 +56,10 @@ class Flattener:
         """Store `items`, the values of the field `name` at each position of `shape`."""
         limits.require(depth, limits.NESTING, f"{place}: nesting of the input data")
         kinds = set(map(type, items))
+        if str in kinds and all(
+            isinstance(v, str | int) and whole(str(v)) is not None for v in items
+        ):
+            items, kinds = [whole(str(v)) for v in items], {int}
         if kinds == {dict}:
             for key in dict.fromkeys(chain.from_iterable(items)):
                 column = [item.get(key) for item in items]

@@ -39,6 +39,7 @@ def plain(value: Any, depth: int = 0) -> Any:
 
 def read_dzn(text: str, place: str) -> list[dict[str, Any]]:
     """The assignments of each solution, as nested lists."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     found = [_Parser(part, place, line).assignments() for line, part in solution_texts(text)]
     return [assignments for assignments in found if assignments]
 

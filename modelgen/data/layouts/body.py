@@ -68,7 +68,9 @@ def _comments(window: Body, lone: Ints) -> Ints:
     """Those of the rows with one word that are comments, such as `# made by hand`."""
     if not len(lone) or len(window.columns) < 2:
         return lone[:0]
-    marked = np.array([word.startswith(("# ", "//", "---", "sep=")) for word in window.table.words])
+    marked = np.array(
+        [word.startswith(("# ", "//", "---", "```", "sep=")) for word in window.table.words]
+    )
     return lone[marked[window.cells[lone, 0]]]
 
 

@@ -28,9 +28,15 @@ def grid_batches(bodies: Sequence[Body]) -> list[Batch]:
 
 
 def _stacked(body: Body) -> list[Body]:
-    """The grids of a sheet that holds several, each under a header like the first."""
-    if body.header is None or not len(body.rows):
+    """The grids of a sheet that holds several, each with its own header or row names."""
+    if not len(body.rows):
         return [body]
+    if body.header is None:
+        height = block_height(body)
+        if not height or not margins.holds_names(replace(body, rows=body.rows[:height]), 0):
+            return [body]
+        blocks = enumerate(body.rows.reshape(-1, height), 1)
+        return [replace(body, rows=rows, part=number) for number, rows in blocks]
     table = body.table
     below = np.arange(body.header, body.rows[-1])
     top, cells = table.codes[body.header, body.columns], table.codes[below][:, body.columns]
@@ -160,7 +166,7 @@ def _values_only(body: Body, title: int | None) -> Body:
             if like_values and (coded or marked[0] < column < marked[-1]):
                 raise InputError(
                     f"{body.table.at(body.header, body.columns[column])}: {body.names[column]!r}"
-                    f" is not like {body.names[marked[0]]!r}, yet its column holds values; correct it"
+                    f" is not like {body.names[marked[0]]!r}, yet values stand below it; correct it"
                 )
     title_at = [] if title is None else [body.columns[title]]
     body = margins.leave_out(body, columns=np.array(extra, int))
@@ -197,10 +203,10 @@ def _axes(corner: str, rows: Positions | None, columns: Positions | None) -> tup
     if rows is None and columns is None:
         return ()
     down = Axis(axis_name(corner, rows, "row"), rows is None or is_sequence(rows))
-    if rows and columns and rows.kind in ("name", "numbered"):
-        if set(map(fold, rows.labels)) == set(map(fold, columns.labels)):
-            entity = down.name if corner else "item"
-            return Axis("row", False, entity), Axis("column", False, entity)
+    both = rows and columns and set(map(fold, rows.labels)) == set(map(fold, columns.labels))
+    if both and rows and not rows.ordered:
+        entity = down.name if corner else "item"
+        return Axis("row", False, entity), Axis("column", False, entity)
     # Beside rows of dates, the columns are the people.
     named = bool(rows and columns and rows.kind in ("date", "weekday") and not columns.ordered)
     name = axis_name("", columns, "column")
@@ -215,7 +221,7 @@ def axis_name(header: str, found: Positions | None, otherwise: str) -> str:
 
 
 def is_sequence(found: Positions) -> bool:
-    """Whether positions follow one another. Numbers at uneven steps, such as staff numbers, do not."""
+    """Whether positions follow one another. Numbers at uneven steps are names."""
     if found.kind != "number":
         return found.ordered
     return len(set(np.diff([whole(label) or 0 for label in found.labels]).tolist())) <= 1

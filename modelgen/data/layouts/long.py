@@ -13,7 +13,7 @@ from modelgen import limits
 from modelgen.data.batch import Batch, Spots
 from modelgen.data.layouts.grid import axis_name, is_sequence
 from modelgen.data.layouts.keys import Roles, ranked, share_names
-from modelgen.data.layouts.positions import Positions, positions
+from modelgen.data.layouts.positions import Positions, positions, stray
 from modelgen.data.table import Body
 from modelgen.data.words import OFF, flags, identity
 from modelgen.errors import InputError
@@ -141,7 +141,14 @@ def _axis(body: Body, columns: tuple[int, ...], fill: bool) -> tuple[Positions, 
     used = np.flatnonzero(np.bincount(keys))
     spelled = np.zeros(len(table.words), np.int64)
     spelled[keys[::-1]] = np.concatenate([body.cells[:, column] for column in columns])[::-1]
-    found = positions(table.text(spelled[used]))
+    words = table.text(spelled[used])
+    if (odd := stray(words)) is not None:
+        which, row = divmod(int(np.argmax(keys == used[odd])), len(body.rows))
+        raise InputError(
+            f"{body.at(row, columns[which])}: {words[odd]!r} is not like the other positions,"
+            f" such as {words[odd - 1]!r}; correct it"
+        )
+    found = positions(words)
     # One date may be spelled in several ways.
     labels = list(dict.fromkeys(found.labels))
     if fill and found.kind == "number" and int(labels[-1]) - int(labels[0]) < 2 * len(labels):

@@ -6,7 +6,7 @@ import datetime
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from modelgen.data.words import fold, natural, whole
@@ -137,3 +137,12 @@ def _parsed(word: str, day_first: bool) -> datetime.datetime | None:
     except (ValueError, ArithmeticError):
         return None
     return date
+
+
+def stray(words: Sequence[str]) -> int | None:
+    """The one word that is no number or date, where several others all are."""
+    for is_like in (lambda word: whole(word) is not None, is_date):
+        odd = list(islice((k for k, word in enumerate(words) if not is_like(word)), 2))
+        if len(odd) == 1 and len(words) > 4:
+            return odd[0]
+    return None
