@@ -75,10 +75,13 @@ class Admm:
         return np.block([[1 - self.means @ edge, edge.T], [edge, inner]])
 
     def network(self) -> Network:
-        """The costs that add up to half of the quadratic form of `T`."""
+        """The costs that add up to half of the quadratic form of `T`.
+
+        The tables act on indicators less their `means`.
+        """
         coding, sparse = self.coding, self.sparse
         pairs = Pairs(coding, np.argwhere(np.triu(coding.blocks(np.abs(sparse)), 1) > 1e-6))
-        unary = np.diag(sparse) / 2 - sparse @ self.means
+        unary = np.diag(sparse) / 2 - (sparse * (self.weights == 0)) @ self.means
         tied = np.zeros((len(SHAPES), len(pairs)))
         return Network(pairs, unary, tied, sparse[pairs.columns].astype(float))
 

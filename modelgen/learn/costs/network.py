@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -83,6 +83,10 @@ class Network:
         shapes = meanings.shapes(*self.pairs.columns)
         result: Floats = self.free + (self.tied[:, self.pairs.pair] * shapes).sum(axis=0)
         return result
+
+    def uncentred(self, meanings: Meanings, centre: Floats) -> Network:
+        """The same costs on plain indicators, given tables that act on them less `centre`."""
+        return replace(self, unary=self.unary - self.pairs.times(self.entries(meanings), centre))
 
     def used(self) -> Bools:
         """The pairs that have any cost."""

@@ -1,13 +1,10 @@
-"""What the two methods share about a path of lambdas: its record, and the held-out examples."""
+"""What the two methods share about a path of lambdas: when it ends, and its record."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from modelgen.learn.costs.network import Network
-from modelgen.learn.statistics import Floats
 
 PATIENCE = 2
 """A path ends once this many lambdas in a row have done worse than the best."""
@@ -28,11 +25,3 @@ class Fitted:
 def point(lam: float, loss: float, network: Network) -> dict[str, float]:
     """One point of the curve."""
     return {"lambda": float(f"{lam:.4g}"), "loss": round(loss, 5), "tables": len(network.pairs)}
-
-
-def folds(weights: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Deal the examples of each row into folds of equal size: [folds, rows]."""
-    rows = np.repeat(np.arange(len(weights)), weights.astype(np.int64))
-    places = rng.permutation(len(rows)) % count * len(weights) + rows
-    dealt = np.bincount(places, minlength=count * len(weights))
-    return dealt.reshape(count, -1).astype(float)

@@ -2,126 +2,146 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from modelgen.data.examples import Examples
+from modelgen.ir.model import Bools, Ints
 from modelgen.ir.problem import Problem
 from modelgen.learn.costs.admm import Admm
+from modelgen.learn.costs.calibration import calibrated
 from modelgen.learn.costs.likelihood import Likelihood
 from modelgen.learn.costs.network import Network
 from modelgen.learn.costs.options import CostOptions
-from modelgen.learn.costs.path import PATIENCE, Fitted, folds, point
-from modelgen.learn.costs.products import products
+from modelgen.learn.costs.path import PATIENCE, Fitted, point
 from modelgen.learn.costs.rivals import Contest
 from modelgen.learn.costs.sample import Sample
 from modelgen.learn.costs.tables import Writer
 from modelgen.parallel import Deadline, Executor
 from modelgen.query.answers import Effort
 
-_HELD = 32
+_HELD = 64
 """Held-out examples solved at each lambda; a fifth of them all, if that is fewer."""
+_HEAT = 4
+"""The first of them, which show whether the solver copes with a lambda's network at all."""
 _JOBS = 2
-_STEPS = 12
-_RATIO = {"l1": 0.6, "group": 0.6, "l2": 0.3}
-_TOP = 20.0
-"""The largest cost that calibration may give."""
+_SPARSE = np.array([0.85, 0.72, 0.6, 0.48, 0.36, 0.25, 0.16, 0.1, 0.06, 0.03, 0.015, 0.007])
+_PATHS = {"l1": _SPARSE, "group": _SPARSE, "l2": 0.3 ** np.arange(1, 9)}
+"""Lambdas, as shares of the largest. Tables come in fastest just below it."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Exam:
+    """Held-out examples, each with a share of its first `cells` assigned."""
+
+    values: Ints
+    known: Bools
+    cells: int
+
+    @classmethod
+    def of(cls, held: Sample, problem: Problem, share: float, rng: np.random.Generator) -> _Exam:
+        codes = rng.permutation(np.repeat(held.codes, held.weights.astype(np.int64), axis=0))
+        rows, cells = codes.shape
+        values = np.tile(problem.lower, (rows, 1))
+        values[:, :cells] = held.coding.decode(codes)
+        known = np.zeros(values.shape, bool)
+        known[:, :cells] = rng.random(codes.shape).argsort(axis=1) < int(share * cells)
+        return cls(values, known, cells)
+
+    def marks(self, problem: Problem, rows: Ints, effort: Effort, executor: Executor) -> Ints:
+        """For each row, the cells that the solver gets wrong and whether it gave up: [rows, 2]."""
+        parts = [part for part in np.array_split(rows, _JOBS) if len(part)]
+        jobs = [(_Exam(self.values[p], self.known[p], self.cells), problem, effort) for p in parts]
+        return np.concatenate([np.zeros((0, 2), np.int64), *executor.map(_sit, jobs)])
+
+
+def _sit(job: tuple[_Exam, Problem, Effort]) -> Ints:
+    from modelgen.query.complete import complete
+
+    exam, problem, effort = job
+    given, wrong = Examples(exam.values, known=exam.known), ~exam.known
+    answers = complete(problem, given, explain=False, effort=effort)
+    for row, answer in enumerate(answers):
+        if len(answer.assignments):
+            wrong[row] = answer.assignments[0] != exam.values[row]
+    stopped = [answer.status in ("feasible", "undecided") for answer in answers]
+    return np.column_stack([wrong[:, : exam.cells].sum(axis=1), stopped])
 
 
 def fit_pemrf(
     writer: Writer,
+    few: Contest,
     options: CostOptions,
     rng: np.random.Generator,
     deadline: Deadline,
     executor: Executor,
 ) -> Fitted:
-    """The network of `writer.sample` at the given lambda, or at that which solves best."""
+    """The network of `writer.sample` at the given lambda, or at that which solves best.
+
+    `few` of the examples set the scale of the costs.
+    """
     sample = writer.sample.filled()
-    counts, lam, curve = sample.pair_counts(executor), options.lam, []
+    counts, lam = sample.pair_counts(executor), options.lam
     admm = Admm(sample.coding, counts, sample.total, options.penalty)
-    if lam is None and sample.total >= 5:
-        dealt = folds(writer.sample.thinned(5 * _HELD, rng), 5, rng)[0]
-        held = sample.weighted(np.minimum(dealt, 1) * (np.cumsum(dealt > 0) <= _HELD))
+    likelihood = Likelihood(few, admm.means)
+
+    def network_at(solver: Admm, lam: float) -> Network:
+        solver.solve(lam, deadline)
+        network = calibrated(solver.network(), likelihood, deadline)
+        return network.uncentred(writer.meanings, admm.means)
+
+    curve: list[dict[str, float]] = []
+    if lam is None and sample.total >= 5 and not deadline.passed():
+        size = min(_HELD, int(sample.total) // 5)
+        drawn = rng.multivariate_hypergeometric(sample.weights.astype(np.int64), size)
+        held = sample.weighted(drawn.astype(float))
         rest = counts - held.pair_counts()
         train = Admm(sample.coding, rest, sample.total - held.total, options.penalty)
-        lam, curve = _choose(train, held, writer, options, rng, deadline, executor)
+        exam = _Exam.of(held, writer.problem, options.assigned, rng)
+        lambdas = train.largest() * _PATHS[options.penalty]
+        path = {lam: partial(network_at, train, lam) for lam in lambdas.tolist()}
+        lam, curve = _choose(path, exam, writer, options, deadline, executor)
         lam *= sample.total / train.total  # the loss grows with the examples, so lambda must too
     lam = lam or admm.largest() / 4
-    admm.solve(lam, deadline)
-    network = _calibrated(admm.network(), sample, rng)
-    return Fitted(network, lam, options.penalty, "share of held-out cells solved wrongly", curve)
+    measure = "share of held-out cells solved wrongly"
+    return Fitted(network_at(admm, lam), lam, options.penalty, measure, curve)
 
 
 def _choose(
-    admm: Admm,
-    held: Sample,
+    path: dict[float, Callable[[], Network]],
+    exam: _Exam,
     writer: Writer,
     options: CostOptions,
-    rng: np.random.Generator,
     deadline: Deadline,
     executor: Executor,
 ) -> tuple[float, list[dict[str, float]]]:
-    base, (rows, cells) = writer.problem, held.codes.shape
-    values = np.tile(base.lower, (rows, 1))
-    values[:, :cells] = held.coding.decode(held.codes)
-    known = np.zeros(values.shape, bool)
-    known[:, :cells] = rng.random((rows, cells)).argsort(axis=1) < int(options.assigned * cells)
-    parts = [part for part in np.array_split(np.arange(rows), _JOBS) if len(part)]
-
-    lambdas = admm.largest() * _RATIO[options.penalty] ** np.arange(1, _STEPS + 1)
-    losses, curve = [], []
-    for lam in lambdas.tolist():
-        admm.solve(lam, deadline)
-        network = _scaled(admm.network(), _TOP / 2)
-        costs = base.model.costs + writer.tables(network)
+    """The largest lambda whose mistakes are within a standard error of the fewest."""
+    base, rows = writer.problem, np.arange(len(exam.values))
+    blanks = (~exam.known[0, : exam.cells]).sum()
+    mistakes: list[Ints] = []
+    curve = []
+    for lam, fit in path.items():
+        costs = base.model.costs + writer.tables(network := fit())
         problem = Problem(replace(base.model, costs=costs, objective=None), base.binding)
-        seconds = min(options.solve_seconds or Effort().seconds, deadline.left() / max(rows, 1))
+        seconds = min(options.solve_seconds or Effort().seconds, deadline.left() / len(rows))
         effort = Effort(max(seconds, 0.01), options.backtracks, options.gap)
-        jobs = [(problem, Examples(values[p], known=known[p]), cells, effort) for p in parts]
-        losses.append(sum(executor.map(_mistakes, jobs)) / max((~known[:, :cells]).sum(), 1))
-        curve.append(point(lam, float(losses[-1]), network))
-        best = int(np.argmin(losses))
-        flat = len(losses) - best > 2 * PATIENCE or not losses[-1]
-        if deadline.passed() or flat or sum(e > losses[best] for e in losses[best:]) >= PATIENCE:
+        marks = exam.marks(problem, rows[:_HEAT], effort, executor)
+        # Smaller lambdas give denser networks, which the solver would not finish either.
+        if mistakes and not options.gap and 2 * marks[:, 1].sum() >= len(marks):
+            curve.append(point(lam, float(marks[:, 0].mean() / blanks), network))
             break
-    return float(lambdas[np.argmin(losses)]), curve
-
-
-def _mistakes(job: tuple[Problem, Examples, int, Effort]) -> int:
-    """The open cells that the solver fills otherwise than the examples do, or not at all."""
-    from modelgen.query.complete import complete
-
-    problem, given, cells, effort = job
-    assert given.known is not None
-    wrong = ~given.known
-    for row, answer in enumerate(complete(problem, given, explain=False, effort=effort)):
-        if len(answer.assignments):
-            wrong[row] = answer.assignments[0] != given.values[row]
-    return int(wrong[:, :cells].sum())
-
-
-def _scaled(network: Network, top: float) -> Network:
-    """The network times the factor that makes `top` its widest range of costs in one table."""
-    starts = network.pairs.coding.starts
-    unary = np.maximum.reduceat(network.unary, starts) - np.minimum.reduceat(network.unary, starts)
-    factor = top / max(unary.max(), np.abs(network.free).max(initial=0), 1e-4)
-    return replace(network, unary=network.unary * factor, free=network.free * factor)
-
-
-def _calibrated(network: Network, sample: Sample, rng: np.random.Generator) -> Network:
-    """The multiple of the network with the best pseudo-likelihood.
-
-    PE-MRF's costs rank solutions, but are in no unit. This makes them logarithms of odds.
-    """
-    some = sample.weighted(sample.thinned(1000, rng))
-    likelihood = Likelihood(Contest(some), np.zeros(sample.coding.width))
-    tables = products(network.pairs, likelihood.size)
-    low, high = 1e-3, _TOP
-    for _ in range(10):
-        trial = _scaled(network, middle := (low * high) ** 0.5)
-        tables.load(trial.free)
-        unary, entries = likelihood.slopes(trial.unary, tables)
-        rising = unary @ trial.unary + entries @ trial.free > 0
-        low, high = (low, middle) if rising else (middle, high)
-    return trial
+        marks = np.concatenate([marks, exam.marks(problem, rows[_HEAT:], effort, executor)])
+        mistakes.append(marks[:, 0])
+        curve.append(point(lam, float(marks[:, 0].mean() / blanks), network))
+        totals = np.sum(mistakes, axis=1)
+        since = totals[totals.argmin() :]
+        if deadline.passed() or not totals[-1] or len(since) > 2 * PATIENCE:
+            break
+        if (since > since[0]).sum() >= PATIENCE:
+            break
+    behind = np.array(mistakes) - mistakes[int(totals.argmin())]
+    close = behind.mean(axis=1) <= behind.std(axis=1) / np.sqrt(len(rows))
+    return list(path)[int(close.argmax())], curve

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from modelgen.ir.model import Bools
 from modelgen.learn.costs.lasso import Lasso, Scales, screen
 from modelgen.learn.costs.likelihood import Likelihood
 from modelgen.learn.costs.network import Network
-from modelgen.learn.costs.path import PATIENCE, Fitted, folds, point
+from modelgen.learn.costs.path import PATIENCE, Fitted, point
 from modelgen.learn.costs.products import products
 from modelgen.learn.costs.rivals import Contest
 from modelgen.learn.costs.sample import Sample
@@ -74,10 +74,7 @@ def fit_pseudo(
         for larger in (each for each in LAMBDAS if each > lam):
             network = _advance(likelihood, scales, network, larger, deadline)
     network = _finish(contest, scales, network, lam, rng, deadline, executor)
-
-    moved = network.pairs.times(network.entries(meanings), scales.centre)
-    network = replace(network, unary=network.unary - moved)
-    return Fitted(network, lam, *_WORDS, curve)
+    return Fitted(network.uncentred(meanings, scales.centre), lam, *_WORDS, curve)
 
 
 def _centre(sample: Sample) -> Floats:
@@ -87,6 +84,14 @@ def _centre(sample: Sample) -> Floats:
     misfit = sample.total * np.add.reduceat((shares - even) ** 2 / even, coding.starts)
     uneven = np.sqrt(misfit) > np.sqrt(coding.sizes - 1) + 2.5
     return np.where(uneven[coding.cell], shares, even)
+
+
+def _folds(weights: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Deal the examples of each row into folds of equal size: [folds, rows]."""
+    rows = np.repeat(np.arange(len(weights)), weights.astype(np.int64))
+    places = rng.permutation(len(rows)) % count * len(weights) + rows
+    dealt = np.bincount(places, minlength=count * len(weights))
+    return dealt.reshape(count, -1).astype(float)
 
 
 def _at_most(contest: Contest, indicators: int, rng: np.random.Generator) -> Contest:
@@ -127,7 +132,7 @@ def _cross_validate(
 ) -> tuple[Network, float, list[dict[str, float]]]:
     """The largest lambda within a standard error of the best, with a fold's network at it."""
     sample = contest.sample
-    dealt = folds(sample.weights, _FOLDS, rng)
+    dealt = _folds(sample.weights, _FOLDS, rng)
     if (len(sample) + len(contest.owners)) * sample.coding.width > _ALL_FOLDS:
         dealt = dealt[:1]
     splits = [(contest.weighted(sample.weights - held), contest.weighted(held)) for held in dealt]

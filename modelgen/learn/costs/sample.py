@@ -114,9 +114,11 @@ class Sample:
 
 
 def gather(groups: list[Examples], lower: Ints, upper: Ints) -> Sample:
-    """One sample from groups of examples of the same cells."""
+    """One sample from groups of examples of the same cells, without those outside the domains."""
     values = np.concatenate([g.values for g in groups]) if len(groups) > 1 else groups[0].values
     if all(g.probabilities is None and (g.known is None or g.known.all()) for g in groups):
+        if (values.min(axis=0) < lower).any() or (values.max(axis=0) > upper).any():
+            values = values[((values >= lower) & (values <= upper)).all(axis=1)]
         first, counts = distinct_rows(values)
         rows = values if len(first) == len(values) else values[first]
         domains = map(_domain, Coding.of(rows).domains, lower.tolist(), upper.tolist())

@@ -28,11 +28,12 @@ class Writer:
     cells: Sequence[Ref]
     meanings: Meanings
     sample: Sample
-    precision: int
+    forbidden: Bools | None = None
+    """[columns, columns]: the pairs of values that hardened rules exclude."""
 
-    def tables(self, network: Network, forbidden: Bools | None = None) -> tuple[CostTable, ...]:
+    def tables(self, network: Network) -> tuple[CostTable, ...]:
         """The tables that tell any solutions apart. What rules forbid costs nothing more."""
-        coding, pairs = self.sample.coding, network.pairs
+        coding, pairs, forbidden = self.sample.coding, network.pairs, self.forbidden
         sizes = (self.problem.upper - self.problem.lower + 1)[: len(coding.sizes)]
         total = int(sizes.sum() + sizes[pairs.cells].prod(axis=1).sum())
         limits.require(total, limits.GROUND, "cost table entries over the whole domains")
@@ -65,5 +66,7 @@ class Writer:
         return wide
 
     def _table(self, scope: tuple[int, ...], costs: Floats) -> CostTable:
-        whole: Ints = np.rint((costs - costs.min()) * 10**self.precision).astype(np.int64)
+        whole: Ints = np.rint((costs - costs.min()) * 10**self.problem.model.precision).astype(
+            np.int64
+        )
         return CostTable(tuple(self.cells[cell] for cell in scope), np.ascontiguousarray(whole))

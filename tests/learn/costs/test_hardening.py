@@ -3,15 +3,22 @@ from itertools import product
 import numpy as np
 import pytest
 
+from benchmarks.commands import write_rows
 from benchmarks.networks import Truth, flat_dataset, pair_tables
 from benchmarks.recovery import random_regions, solutions
 from benchmarks.sudoku import BOXES, differences, learned_differences
+from modelgen.data.options import ReadOptions
+from modelgen.data.read import read
 from modelgen.ir.build import model_from_text
 from modelgen.ir.evaluate import valid
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import rule_text
+from modelgen.learn.costs.hardening import Absences
 from modelgen.learn.costs.learner import learn_costs
 from modelgen.learn.costs.options import CostOptions
+from modelgen.learn.costs.setting import prepare
+from modelgen.learn.costs.tally import Tally
+from modelgen.parallel import SERIAL
 
 ORDER = np.random.default_rng(0).permutation(81)
 SUDOKU = differences(BOXES, ORDER)
@@ -37,7 +44,16 @@ def test_forty_grids_give_the_groups_of_sudoku_and_nothing_else(grids):
 @pytest.mark.parametrize(("count", "copies"), [(3, 1), (8, 1), (14, 1), (5, 200)])
 def test_few_grids_forbid_no_solution_however_often_they_are_repeated(grids, count, copies):
     dataset = flat_dataset(np.repeat(grids[:count], copies, axis=0), 1, 9)
-    assert valid(Problem(learn_costs(dataset, options=CostOptions(lam=16))), grids).all()
+    _, sample = prepare(dataset, None)
+    forbidden = Absences(Tally.of(sample, SERIAL), [()] * 81).impossible()
+    indicators = sample.coding.one_hot(sample.coding.encode(grids))
+    assert not (forbidden & (indicators.T @ indicators > 0)).any()
+
+
+def test_a_column_that_happens_to_miss_a_value_can_still_take_it(grids, tmp_path):
+    rows = grids[grids[:, 0] > 1][:40]
+    file = write_rows(tmp_path / "grids.csv", [f"c{k}" for k in range(81)], rows)
+    assert valid(Problem(learn_costs(read([file], ReadOptions()))), grids).all()
 
 
 def test_jigsaw_regions_are_found_among_the_rules_that_they_imply():

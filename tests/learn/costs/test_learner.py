@@ -89,8 +89,9 @@ def test_equal_labels_are_matched_by_text_and_have_no_order():
     instance = flat_dataset(rows, 0, 2).instances[0]
     first, second = instance.arrays
     arrays = replace(first, labels=("a", "b", "c")), replace(second, labels=("c", "b", "a"))
-    table = pair_tables(learn_costs(Dataset((replace(instance, arrays=arrays),))))[0, 1]
-    assert (table[:, ::-1] == table.max() * (1 - np.eye(3))).all()
+    model = learn_costs(Dataset((replace(instance, arrays=arrays),)))
+    table = pair_tables(model)[0, 1]
+    assert (table == table.max() * np.not_equal.outer(*model.labels.values())).all()
     assert table.max() == pytest.approx(2, abs=0.5)
 
 

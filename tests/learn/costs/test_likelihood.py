@@ -16,7 +16,9 @@ def test_loss_and_gradient_match_the_definition(kind):
     codes, rivals = rng.integers(0, sizes, (2, 20, 5))
     weights = rng.integers(1, 4, 20).astype(float)
     allowed = (rng.random((20, coding.width)) < 0.7) | (coding.one_hot(codes) > 0)
-    contest = Contest(Sample(coding, codes, weights), allowed, np.arange(20), rivals, np.full(20, 0.3))
+    contest = Contest(
+        Sample(coding, codes, weights), allowed, np.arange(20), rivals, np.full(20, 0.3)
+    )
     pairs, centre = Pairs(coding, np.array([[1, 3], [0, 1], [2, 3]])), rng.random(coding.width)
 
     def loss(point):

@@ -38,8 +38,9 @@ def test_no_step_from_the_solution_lowers_the_published_objective(penalty, monke
 def test_lambda_is_chosen_by_solving_and_costs_point_the_right_way(penalty):
     options = CostOptions("pemrf", penalty=penalty, assigned=0.6, backtracks=100, gap=0.01)
     model = learn_costs(flat_dataset(ROWS, 0, SIZES - 1), options=options)
-    best = min(model.fit["curve"], key=lambda point: point["loss"])
-    assert model.fit["lambda"] == pytest.approx(best["lambda"], rel=0.02)
+    curve = model.fit["curve"]
+    chosen = min(curve, key=lambda point: abs(point["lambda"] - model.fit["lambda"]))
+    assert len(curve) > 2 and chosen["loss"] < min(point["loss"] for point in curve) + 0.06
     assert (model.fit["method"], model.fit["penalty"]) == ("pemrf", penalty)
     learned = pair_tables(model)
     shared = learned.keys() & TRUTH.tables.keys()
