@@ -29,7 +29,7 @@ def _line(text: str, indent: str = "") -> str:
 
 class Files(ZincPrinter):
     """With `restarts`, the solve item asks for a search that finds one solution far sooner.
-    Exported models leave it out: it would never finish listing all solutions."""
+    Exports only suggest it: it never finishes listing all solutions, and Chuffed refuses it."""
 
     def __init__(self, problems: Sequence[Problem], *, restarts: bool = False) -> None:
         super().__init__(Listing(problems, "Gecode", LARGEST))
@@ -73,6 +73,7 @@ class Files(ZincPrinter):
         rules = [{"comment": c, "code": self._rule(rule)} for c, rule in self.listing.rules]
         goal = model.objective
         aim = f"{goal.sense} {self.integer(goal.expr)}" if goal else "satisfy"
+        suggest = not goal and len(model.variables) == 1 and bool(model.variables[0].shape)
         sets = [
             f"set of int: {name} = {self.span(ZERO, minus(extent, 1))};"
             for (_, extent), name in list(self.sets.declared.items())
@@ -88,6 +89,7 @@ class Files(ZincPrinter):
             "limits": limits,
             "rules": rules,
             "solve": _line(f"solve {self._search() if self.restarts else ''}{aim};"),
+            "search": self._search() if suggest else "",
             "helpers": self.helpers,
         }
 
