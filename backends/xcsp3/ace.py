@@ -12,7 +12,7 @@ from modelgen.backend import process
 
 _JAVA = ("-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:TieredStopAtLevel=1", "-Xss64m")
 _SOLUTION = re.compile(
-    r"^v +(<instantiation .*<values>(.*)</values> *</instantiation>)", re.MULTILINE
+    r"^v +(<instantiation.*<values>(.*)</values> *</instantiation>)", re.MULTILINE
 )
 
 

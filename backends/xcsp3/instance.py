@@ -180,11 +180,23 @@ class Instance(Trees):
             return self._plain(Op(test.op, (Op("add", (x, Const(constant))) if constant else x, y)))
         if len(terms) <= WIDTH and not all(map(is_term, terms)) and self.small(*terms):
             return self._intension(test)
+        if test.op in ("eq", "le", "ge") and (factors := self._scalar_product(terms, -constant)):
+            xs, ys = map(self.out.listed, factors)
+            fields = ("list", xs), ("coeffs", ys), ("condition", f"({test.op},{-constant})")
+            return self.out.pair("sum", *fields)
         if flipped := _complement(terms):
             return self.sum(
                 flipped, f"({MIRRORED[test.op]},{{}})", Const(fit(constant + len(terms)))
             )
         return self.sum(terms, f"({test.op},{{}})", Const(fit(-constant)))
+
+    def _scalar_product(self, terms: dict[Expr, int], bound: int) -> list[Sequence[Expr]]:
+        """The two lists of a sum of products of different 0/1 variables, if that is what it is."""
+        pairs = [
+            t.args for t, k in terms.items() if k == 1 and isinstance(t, Op) and self.is_product(t)
+        ]
+        separate = len({cell for pair in pairs for cell in pair}) == 2 * len(terms)
+        return list(zip(*pairs, strict=True)) if separate and 0 < bound < len(terms) else []
 
     def _plain(self, test: Op) -> None:
         """A comparison of trees. Between two variables it needs no table to be checked."""

@@ -103,7 +103,7 @@ class Trees:
         trees = [self.tree(item) for item in items]
         if len(set(trees)) < len(trees):
             return self.cells(items)
-        return [t if is_term(t) or self._is_product(t) else self.cell(t) for t in trees]
+        return [t if is_term(t) or self.is_product(t) else self.cell(t) for t in trees]
 
     def sum(self, terms: dict[Expr, int], condition: str, *args: Expr) -> None:
         """Add the constraint that a weighted sum of ground expressions meets a condition."""
@@ -202,7 +202,7 @@ class Trees:
         self.sum(terms, "(eq,{})", helper := self.variables.fresh(range(low, high + 1)))
         return plus(helper, constant)
 
-    def _is_product(self, tree: Expr) -> bool:
+    def is_product(self, tree: Expr) -> bool:
         """Whether it multiplies two different 0/1 variables."""
         match tree:
             case Op("mul", (Cell() as x, Cell() as y)):

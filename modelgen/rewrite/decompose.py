@@ -74,7 +74,8 @@ def _lex(xs: tuple[Expr, ...], ys: tuple[Expr, ...], *, strict: bool) -> Expr:
     tied: Expr = ONE
     for place, pair in enumerate(zip(xs, ys, strict=True), 1):
         test = Op("lt" if strict and place == len(xs) else "le", pair)
-        tests.append(_op("implies", tied, test) if tests else test)
+        # `le` is an implication that nothing unrolls into one long disjunction.
+        tests.append(_op("le", tied, test) if tests else test)
         tied = _op("and", tied, Op("eq", pair)) if place > 1 else Op("eq", pair)
     return _of("all", tests) if tests else Const(int(not strict))
 

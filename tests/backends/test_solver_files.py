@@ -74,6 +74,16 @@ KNOWN = {
         ),
         8,
     ),
+    "scalar products": (
+        model_from_text(
+            {"x": ([2, 4], 0, 1)},
+            [
+                "sum(x[0, j] * x[1, j] for j in range(4)) == 2",
+                "1 <= sum(x[0, j] != 0 for j in range(4)) <= 3",
+            ],
+        ),
+        48,
+    ),
     "free variables": (
         model_from_text(
             {"x": ([4], 1, 3), "add": ([], 0, 1)}, ["x[0] != x[1]", "x[2] - x[2] == 0"]
