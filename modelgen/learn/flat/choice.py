@@ -10,7 +10,7 @@ from itertools import groupby
 import numpy as np
 
 from modelgen.ir.evaluate import satisfied, valid
-from modelgen.ir.model import Evidence, Ints, Model, Rule
+from modelgen.ir.model import Evidence, Ints, Model, Rule, Status
 from modelgen.learn.flat import probes
 from modelgen.learn.flat.chance import DOUBTFUL, FAINT, SURE, log_choose
 from modelgen.learn.flat.sample import Finding, Sample
@@ -32,9 +32,10 @@ def extended(sample: Sample, findings: Sequence[Finding], non_solutions: Ints) -
     pool = probes.general(sample)
     kept: list[Finding] = []
     sure = sorted((f for f in findings if f.sure), key=lambda finding: finding.tier)
-    for tier, members in groupby(sure, lambda finding: finding.tier):
+    for tier, group in groupby(sure, lambda finding: finding.tier):
+        members = list(group)
         # A tight model has no near neighbours, so with nothing before them all are kept.
-        kept += _adding(sample, list(members), kept, pool) if tier or model.enforced else members
+        kept += _adding(sample, members, kept, pool) if tier or model.enforced else members
     doubts = sorted((f for f in findings if not f.sure), key=lambda f: f.odds)[:_DOUBTS]
     accepted = non_solutions[valid(problem, non_solutions)]
     kept += _borne_out(sample, doubts, accepted[~breaks(problem, kept, accepted).any(axis=1)])
@@ -49,8 +50,8 @@ def extended(sample: Sample, findings: Sequence[Finding], non_solutions: Ints) -
     for finding, witness, name in zip(kept + possible, witnesses, names, strict=False):
         chance = round(finding.chance / math.log(10), 1)
         evidence = Evidence(len(sample), chance, problem.binding.name if witness else "", witness)
-        status = "enforced" if len(rules) < len(kept) else "possible"
-        rules.append(replace(finding.rule, name=name, status=status, evidence=evidence))  # type: ignore[arg-type]
+        status: Status = "enforced" if len(rules) < len(kept) else "possible"
+        rules.append(replace(finding.rule, name=name, status=status, evidence=evidence))
     return replace(with_tables(model, kept + possible), rules=(*model.rules, *rules))
 
 

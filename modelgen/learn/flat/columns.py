@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import Counter
 from dataclasses import replace
@@ -97,9 +96,8 @@ def as_array(instance: Instance, grid: Ints) -> Array:
     declared = all(cell.declared for cell in cells)
     if not declared:
         lower, upper = np.full(grid.shape, lower.min()), np.full(grid.shape, upper.max())
-    name = os.path.commonprefix([re.sub(r"[\W\d_]*$", "", column) for column in columns])
-    if not name or any(re.search(r"[^\W\d_]", column[len(name) :]) for column in columns):
-        name = "x"
-    while name in {array.name for array in instance.arrays} or name in instance.data:
+    stems = {re.sub(r"[\W\d_]+$", "", column) for column in columns}
+    name = (stems.pop() if len(stems) == 1 else "") or "x"
+    while name in {array.name for array in instance.arrays}:
         name += "_"
     return Array(name, grid.shape, lower, upper, declared, cells[0].labels, columns=columns)

@@ -154,7 +154,7 @@ def _short_vectors(basis: Floats, longest: int, rng: np.random.Generator) -> lis
         form[:] -= np.outer(form[:, column], leading)
         form[row] = leading
 
-    for turn in range(min(60, max(3, 2000 // len(form))) if len(form) > 1 else 1):
+    for turn in range(min(60, max(3, 800 // len(form))) if len(form) > 1 else 1):
         for row in range(len(form)):
             pivot(row)
             if (turn and row % 4 == 0) or row == len(form) - 1:
@@ -176,6 +176,7 @@ def _whole(vector: Floats) -> Ints | None:
         errors = abs(ratios - ratios.round())
         if errors.max() < 1e-5:
             weights = ratios.round().astype(np.int64)
-            return weights if np.sign(weights).sum() >= 0 else -weights
+            signs = np.sign(weights[weights != 0])
+            return np.asarray(weights * np.sign(signs.sum() or signs[0]))
         ratios = ratios * Fraction(ratios[errors.argmax()]).limit_denominator(200).denominator
     return None

@@ -145,7 +145,7 @@ class _Graph:
             return
         strong = np.argwhere(np.triu(self.unused < FAINT)).tolist()
         # Many edges besides the permutations are further rules, and the pruner can judge those.
-        for a, b in strong if len(strong) < 4 * len(options) else ():
+        for a, b in strong if len(strong) < 6 * len(options) else ():
             left = bits(range(len(permutations))) & ~options[a] & ~options[b]
             if not any(True for _ in exact_covers(options, left)):
                 self.unused[a, b] = self.unused[b, a] = 0

@@ -94,7 +94,7 @@ def add_residual_rules(
 
 def _columns(dataset: Dataset, settings: Settings, *, grids: bool) -> Model:
     study = Study.of(_joined(dataset), settings)
-    instance = pooled(study.instance, study.instance.solutions.values[np.unique(study.picked)])
+    instance = pooled(study.instance, study.instance.solutions.values[study.picked])
     model = frame(Dataset((instance,)))
     study = replace(study, instance=instance).cleaned(model)
     sample = study.sample(model)

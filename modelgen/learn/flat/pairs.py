@@ -46,7 +46,10 @@ def pair_rules(sample: Sample) -> tuple[list[Finding], Bools]:
     for pair, (bound, _) in differences.items():
         limit[pair] = bound
     direct = (f for (a, b), (c, f) in differences.items() if (limit[a] + limit[:, b]).min() > c)
-    apart |= limit < 0
+    below = limit < 0
+    for cell in np.flatnonzero(below.any(axis=0)):
+        below |= below[:, [cell]] & below[cell]
+    apart |= below
     return [*direct, *found], apart | apart.T
 
 

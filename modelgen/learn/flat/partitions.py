@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, islice
+from itertools import combinations, islice, pairwise
 from typing import TypeAlias
+
+import numpy as np
 
 from modelgen.rewrite.cliques import Group
 
 Partition: TypeAlias = list[Group]
 
-_STEPS = 5000
-_COVERS = 64
+_STEPS = 20_000
+_COVERS = 600
 
 
 def exact_covers(options: Sequence[int], items: int) -> Iterator[list[int] | None]:
@@ -50,21 +52,31 @@ def crossing(groups: Sequence[Group]) -> list[Partition]:
             alike = sorted({group for group in groups if len(group) == size})
             covers = islice(exact_covers(list(map(bits, alike)), everything), _COVERS)
             found += [[alike[k] for k in cover] for cover in covers if cover]
+    # Evenly spaced cells first, as the lines of a grid in row-major order have them.
+    found.sort(key=lambda p: sum(len({b - a for a, b in pairwise(group)}) for group in p))
     chosen = next((list(pair) for pair in combinations(found, 2) if _cross(*pair)), [])
+    # Cells that are always equal give variants of each partition. The variant to take is the
+    # one that says the most, as the equalities then follow from it.
     while chosen:
-        known = set().union(*map(_edges, chosen))
-        # Cells that are always equal give variants of one partition. The one that agrees best
-        # with the rows and columns is the one that names the same cells as they do.
-        news = [([len(_edges([group]) - known) for group in p], p) for p in found]
-        worthy = [(sum(new), p) for new, p in news if new.count(0) <= len(new) // 5]
-        if not worthy:
+        known = [group for partition in chosen for group in partition]
+        edges = _edges(known)
+        best = max(found, key=lambda p: (_rank(known + p), len(_edges(p) - edges)))
+        if _rank(known + best) == _rank(known):
             break
-        chosen.append(min(worthy)[1])
+        chosen.append(best)
     return chosen
 
 
-def _edges(partition: Partition) -> set[tuple[int, int]]:
-    return {edge for group in partition for edge in combinations(group, 2)}
+def _edges(groups: list[Group]) -> set[tuple[int, int]]:
+    return {edge for group in groups for edge in combinations(group, 2)}
+
+
+def _rank(groups: list[Group]) -> int:
+    """How many independent sums the groups have."""
+    members = np.zeros((len(groups), 1 + max(map(max, groups))))
+    for row, group in zip(members, groups, strict=True):
+        row[list(group)] = 1
+    return int(np.linalg.matrix_rank(members @ members.T, hermitian=True))
 
 
 def _cross(rows: Partition, columns: Partition) -> bool:

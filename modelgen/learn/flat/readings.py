@@ -22,6 +22,8 @@ from modelgen.learn.rules.learner import learn_rules
 
 _SHAPES = 2
 """How many row-major shapes are tried."""
+_LONG = 40
+"""Up to this many cells, a plain sequence is tried even after a grid has explained them."""
 _ROWS = 1000
 """The most solutions that the grid's rules are learned from."""
 
@@ -40,14 +42,13 @@ class Reading:
 
 
 def best_reading(study: Study, flat: Sample, findings: list[Finding], ground: Reading) -> Reading:
-    """The shortest of the readings that accept about the fewest near misses."""
-    pool = probes.general(flat)
+    """The reading that accepts the fewest near misses, and among equals the shortest."""
     scopes = [finding.scope for finding in findings if finding.sure]
-    pool = np.concatenate([pool, probes.aimed(flat, scopes)[::8]])
-    rivals = [ground]
+    pool = np.concatenate([probes.general(flat), probes.aimed(flat, scopes)[::8]])
+    best = ground
     for grid in _grids(study, flat, findings):
-        if study.settings.deadline.passed():
-            break
+        if study.settings.deadline.passed() or (best is not ground and grid.ndim > 1):
+            continue
         reading = _learn(study, grid)
         # Rules that shuffled rows keep too say nothing of a grid, only of each column's skew.
         rejected = len(flat.shuffled) - reading.accepted(flat.shuffled)
@@ -55,16 +56,27 @@ def best_reading(study: Study, flat: Sample, findings: list[Finding], ground: Re
             continue
         sample = study.sample(reading.model, reading.order)
         model = study.extended(sample, study.findings(sample), reading.order)
-        whole = replace(reading, model=model)
-        along_lines = probes.aimed(sample, [range(grid.size)])[:, np.argsort(reading.order)]
-        pool = np.concatenate([pool, along_lines])
         complete = len(model.enforced) == len(reading.model.enforced)
         # Shuffled lines have no order of their own, so such a grid must explain every rule.
-        if complete or grids.in_order(grid):
-            rivals.append(whole)
-        if complete and _shortest(rivals, pool) is whole:
-            break
-    return _shortest(rivals, pool)
+        if not complete and not grids.in_order(grid):
+            continue
+        along_lines = probes.aimed(sample, [range(grid.size)])[:, np.argsort(reading.order)]
+        pool = np.concatenate([pool, along_lines])
+        rival = replace(reading, model=model)
+        if _beats(rival, best, pool, by_length=complete or best is ground):
+            best = rival
+            if complete and grid.size > _LONG:
+                break
+    return best
+
+
+def _beats(rival: Reading, holder: Reading, pool: Ints, *, by_length: bool) -> bool:
+    if bool(rival.model.objective) != bool(holder.model.objective):
+        return bool(rival.model.objective)
+    ours, theirs = rival.accepted(pool), holder.accepted(pool)
+    if abs(ours - theirs) > 0.01 * min(ours, theirs) + 3:
+        return ours < theirs
+    return by_length and len(rival.model.enforced) < len(holder.model.enforced)
 
 
 def _grids(study: Study, flat: Sample, findings: list[Finding]) -> Iterator[Ints]:
@@ -120,10 +132,3 @@ def _with_columns(model: Model, others: Model) -> Model:
         for r in model.rules
     )
     return replace(model, variables=(*model.variables, *others.variables), rules=rules)
-
-
-def _shortest(readings: list[Reading], pool: Ints) -> Reading:
-    readings = [reading for reading in readings if reading.model.objective] or readings
-    accepted = [reading.accepted(pool) for reading in readings]
-    tight = (r for r, n in zip(readings, accepted, strict=True) if n <= 1.01 * min(accepted) + 3)
-    return min(tight, key=lambda reading: len(reading.model.enforced))

@@ -25,7 +25,9 @@ def missing_values(sample: Sample) -> Iterator[Finding]:
             yield from _slices(sample, variable.name)
     for cells in sample.alike(np.flatnonzero(problem.lower < problem.upper)):
         values = np.unique(sample.rows[:, cells])
-        if len(values) <= FEW_VALUES:
+        # In a column of its own a rare value is just rare, and no sign of a mistake.
+        lone = not problem.shapes[problem.locate(int(cells[0]))[0]]
+        if len(values) <= FEW_VALUES and not (sample.spare and lone):
             yield from _cells(sample, cells, values)
 
 
