@@ -38,7 +38,7 @@ def read_for(
     if isinstance(source, Dataset):
         return [_of_instance(model, instance, base, partial) for instance in source.instances]
     opened = open_inputs(source, options, model)
-    if dataset := challenges(opened, model.reading, partial):
+    if dataset := challenges(opened, model, partial):
         places = zip(opened, dataset.instances, strict=True)
         return [_of_instance(model, i, base, partial, item.place) for item, i in places]
     batches = batches_of(opened, options, model, partial)

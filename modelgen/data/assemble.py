@@ -115,7 +115,7 @@ def _instance(
     groups = np.concatenate(
         [np.zeros(len(b.codes), np.int8) if b.groups is None else b.groups for b in batches]
     )
-    parts = [select(everything, groups == kind) for kind in (SOLUTION, NON_SOLUTION, TEST)]
+    good, bad, tests = (select(everything, groups == k) for k in (SOLUTION, NON_SOLUTION, TEST))
     domain = options.domain
     if domain is None and first.probabilities is not None:
         domain = (0, first.probabilities.shape[2] - 1)
@@ -139,7 +139,7 @@ def _instance(
         limits.require(high - low + 1, limits.DOMAIN, f"{first.place}: values of {key!r}")
         lower, upper = np.full(shape, low, np.int64), np.full(shape, high, np.int64)
         arrays.append(Array(key, shape, lower, upper, bool(labels or domain), labels, first.axes))
-    return Instance(name, tuple(arrays), *parts, labels=_axis_labels(batches))
+    return Instance(name, tuple(arrays), good, bad, tests, labels=_axis_labels(batches))
 
 
 def _examples(batches: list[Batch], values: list[Ints]) -> Examples:

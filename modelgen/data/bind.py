@@ -31,7 +31,7 @@ def bind_source(model: Model, source: Any, options: ReadOptions | None = None) -
     if names := listed_names(model, source):
         return _renamed(model, *names)
     opened = open_inputs(source, options, model)
-    if dataset := challenges(opened, model.reading, partial=True):
+    if dataset := challenges(opened, model, partial=True):
         bindings = [fit(model, instance).binding for instance in dataset.instances]
     elif (data := _parameters_in(model, opened[0])) is not None:
         bindings = [_from_data(model, opened[0], data)] * len(opened)
@@ -91,8 +91,7 @@ def _from_data(model: Model, item: Opened, content: Mapping[str, Any]) -> Bindin
     plain = {
         k: v.tolist() if isinstance(v, np.ndarray | np.generic) else v for k, v in content.items()
     }
-    flattener = Flattener(model.reading.get("ragged", ()), model.reading.get("words", ()))
-    data = flattener.flatten([(item.place, plain)])[0]
+    data = Flattener.like(model).flatten([(item.place, plain)])[0]
     instance = replace(outline(item.place, {}, {}), data=data)
     values: dict[str, Any] = {}
     for parameter in (p for p in model.parameters if p.formula is None):

@@ -91,7 +91,7 @@ def _count(batches: Sequence[Batch], name: str) -> Counter[str]:
     for batch in batches:
         (words, codes), span = worded_cells(batch), batch.spans[name]
         tally = np.bincount(codes[:, span.start : span.stop].ravel())
-        counts.update({words[k]: int(tally[k]) for k in np.flatnonzero(tally)})
+        counts.update({words[k]: int(tally[k]) for k in np.flatnonzero(tally).tolist()})
     limits.require(len(counts), limits.DOMAIN, f"{batches[0].place}: values of {name!r}")
     return counts
 

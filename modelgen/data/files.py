@@ -19,6 +19,15 @@ DOCUMENTS = (".json", ".jsonl", ".ndjson", ".dzn")
 COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 
 _CHUNK = 1 << 24
+_ENCODINGS = {
+    "ascii": -1e3,
+    "utf_8": -1e3,
+    "utf_16": -1e3,
+    "cp1252": 0,
+    "cp1250": 0.4,
+    "cp1251": 0.3,
+}
+"""What counts against each encoding, beside the mess that it makes of the text."""
 
 
 def suffix(path: Path) -> str:
@@ -73,13 +82,19 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(content: bytes, place: str) -> str:
-    """Text in any usual encoding."""
+    """Text in Unicode, or in a Windows code page for the Latin or Cyrillic alphabet."""
     from charset_normalizer import from_bytes
 
-    best = from_bytes(content, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"]).best()
-    if best is None:
+    # Tables are full of punctuation, so no reading is refused for looking messy.
+    readings = from_bytes(
+        content, cp_isolation=list(_ENCODINGS), threshold=100, preemptive_behaviour=False
+    )
+    if not readings:
         raise InputError(f"{place}: not text in a known encoding; save it as UTF-8")
-    return str(best)
+    # Bytes that are valid Unicode are never so by chance.
+    return str(
+        min(readings, key=lambda r: min(_ENCODINGS[e] for e in r.could_be_from_charset) + r.chaos)
+    )
 
 
 def require_small_archive(content: bytes, place: str) -> None:

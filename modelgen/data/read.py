@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from modelgen.data.formats.documents import Challenge
 from modelgen.data.load import Opened, batches_of, open_inputs
 from modelgen.data.options import ReadOptions
 from modelgen.data.summary import summarise
+from modelgen.ir.model import Model
 
 __all__ = ["ReadOptions", "challenges", "read"]
 
@@ -21,7 +22,7 @@ def read(inputs: Any, options: ReadOptions | None = None) -> Dataset:
     """The examples in a path, an array, a dict of arrays, a data frame, or a list of those."""
     options = options or ReadOptions()
     opened = open_inputs(inputs, options)
-    if dataset := challenges(opened, {}):
+    if dataset := challenges(opened):
         return replace(dataset, summary=summarise(dataset))
     batches = batches_of(opened, options)
     dataset = assemble(batches, options)
@@ -29,10 +30,10 @@ def read(inputs: Any, options: ReadOptions | None = None) -> Dataset:
 
 
 def challenges(
-    opened: Sequence[Opened], reading: Mapping[str, Any], partial: bool = False
+    opened: Sequence[Opened], model: Model | None = None, partial: bool = False
 ) -> Dataset | None:
     """The instances, if all that was opened is in the challenge's format."""
     if not all(isinstance(item.content, Challenge) for item in opened):
         return None
     documents = [(item.place, item.name, item.content.members) for item in opened]
-    return read_challenge(documents, reading, partial)
+    return read_challenge(documents, model, partial)

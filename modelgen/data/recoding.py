@@ -49,7 +49,7 @@ def _values(problem: Problem, batch: Batch, strangers: dict[str, tuple[str, ...]
     if batch.words is None and (batch.spots is not None or not problem.model.labels):
         return batch.codes
     words, codes = worded_cells(batch)
-    blocks = []
+    blocks: list[tuple[Ints, Ints]] = []
     for labels, names, cells in _pools(problem):
         block = take_cells(codes, cells)
         table = decode(words, labels)

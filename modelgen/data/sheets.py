@@ -95,7 +95,9 @@ def _list(answer: Answer, reading: Mapping[str, Any]) -> list[list[str]]:
     shape = tuple(map(len, labels))
     tuples = reading.get("value") is None
     example = reading.get("example") or (SOLUTION_COLUMN if len(answer.assignments) > 1 else None)
-    header = [example] * bool(example) + [*reading["axes"]] + [reading.get("value")] * (not tuples)
+    header: list[Any] = (
+        [example] * bool(example) + [*reading["axes"]] + [reading.get("value")] * (not tuples)
+    )
     words = answer.words()
     rows = []
     for number, cell in np.argwhere(words == "1" if tuples else answer.mask).tolist():

@@ -28,6 +28,8 @@ class Table:
     lines: Ints | None = None
     """In a text file, the line on which each row ends."""
     sheet: str = ""
+    headed: bool | None = None
+    """Whether the first row names the columns, where the format says so."""
 
     @cached_property
     def numeric(self) -> Bools:

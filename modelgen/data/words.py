@@ -121,7 +121,7 @@ class Vocabulary(dict[Any, int]):
             low, high = int(cells.min()), int(cells.max())
             if high - low < min(cells.size, 1000):
                 offsets = np.subtract(cells, low, dtype=np.result_type(cells, np.int16))
-                return self.encode(range(low, high + 1))[offsets]
+                return np.asarray(self.encode(range(low, high + 1))[offsets])
         if cells.dtype.kind == "M":
             cells = cells.astype("datetime64[us]")
         distinct, inverse = np.unique(cells, return_inverse=True)

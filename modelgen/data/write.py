@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from modelgen.data import files
+from modelgen.data import files, write_arrays
 from modelgen.data.atomic import write_file
 from modelgen.data.batch import Batch
-from modelgen.data.formats import array_writer
 from modelgen.data.formats.delimited import delimited_text
 from modelgen.data.formats.documents import Challenge
 from modelgen.data.formats.workbook_writer import ods_bytes, xlsx_bytes
@@ -66,9 +65,9 @@ def write_answers(
     suffix, model = files.suffix(path), answers[0].problem.model
     content: str | bytes
     if suffix in files.ARRAYS:
-        content = (array_writer.npy_bytes if suffix == ".npy" else array_writer.npz_bytes)(answers)
+        content = (write_arrays.npy_bytes if suffix == ".npy" else write_arrays.npz_bytes)(answers)
     elif suffix == ".dzn":
-        content = array_writer.dzn_text(answers)
+        content = write_arrays.dzn_text(answers)
     else:
         given = [] if like is None else open_inputs(like, options, model)
         content = (
@@ -93,9 +92,9 @@ def _json(suffix: str, answers: Sequence[Answer], given: Sequence[Opened]) -> by
     content = given[0].content if given else None
     if suffix == ".json" and len(answers) == 1:
         if isinstance(content, Challenge):
-            return array_writer.challenge_bytes(answers[0], content.members)
+            return write_arrays.challenge_bytes(answers[0], content.members)
         if not given and reading.get("layout") == "challenge":
-            return array_writer.challenge_bytes(answers[0], None)
+            return write_arrays.challenge_bytes(answers[0], None)
     bare = isinstance(content, list) and not isinstance(content[0], dict)
     bare = bare or (
         not given
@@ -104,7 +103,7 @@ def _json(suffix: str, answers: Sequence[Answer], given: Sequence[Opened]) -> by
             or (reading.get("layout") == "rows" and not reading.get("header", True))
         )
     )
-    return array_writer.json_bytes(answers, bare=bare, lines=suffix != ".json")
+    return write_arrays.json_bytes(answers, bare=bare, lines=suffix != ".json")
 
 
 def _table(

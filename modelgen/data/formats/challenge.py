@@ -16,7 +16,7 @@ from modelgen import limits
 from modelgen.data.examples import Array, Dataset, Examples, Instance
 from modelgen.data.formats.inputdata import Flattener
 from modelgen.errors import InputError
-from modelgen.ir.model import Ints
+from modelgen.ir.model import Ints, Model
 
 Document = Mapping[str, msgspec.Raw]
 """The members of a JSON object, each still to be decoded."""
@@ -34,14 +34,14 @@ class _Domain(msgspec.Struct, gc=False):
 
 def read_challenge(
     documents: Sequence[tuple[str, str, Document]],
-    reading: Mapping[str, Any],
+    model: Model | None,
     partial: bool = False,
 ) -> Dataset:
-    """One instance for each `(place, name, document)`. `reading` is that of the model, if any.
+    """One instance for each `(place, name, document)`. The data is as `model` asks for it.
 
     In `partial` examples, `null` is a cell that is still open.
     """
-    flattener = Flattener(reading.get("ragged", ()), reading.get("words", ()))
+    flattener = Flattener.like(model)
     data = flattener.flatten([(place, _data(place, doc)) for place, _, doc in documents])
     instances: list[Instance] = []
     for (place, name, document), fields in zip(documents, data, strict=True):

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 _BLOCK = 1 << 20
+_ROWS = 500
 _SAMPLE = 40
 """Lines that decide the separator. They also hold any title and the header."""
 
@@ -128,7 +129,7 @@ def _rows(
     while True:
         rows, lines = [], []
         try:
-            for row in islice(reader, 1000):
+            for row in islice(reader, _ROWS):
                 rows.append(row)
                 lines.append(reader.line_num)
         except csv.Error as error:
@@ -136,6 +137,11 @@ def _rows(
             raise InputError(f"{where}: {error}; close the open quote above it") from error
         if not rows:
             return
+        if len(rows) < _ROWS and "\n" in "".join(rows[-1][-1:]) and block.count('"') % 2:
+            first = line + lines[-1] - rows[-1][-1].rstrip("\n").count("\n")
+            raise InputError(
+                f"{place}, line {first}: a quote opens here and never closes; close it"
+            )
         widths = np.fromiter(map(len, rows), np.int32)
         limits.require(len(rows) * int(widths.max()), limits.TABLE, f"{place}: cells")
         flat = vocabulary.encode(chain.from_iterable(rows))

@@ -32,4 +32,4 @@ def frame_table(frame: Any, name: str) -> Table:
     codes[0] = header
     if coded:
         codes[1:] = np.array(coded).T
-    return Table(name, name, codes, vocabulary.words)
+    return Table(name, name, codes, vocabulary.words, headed=True)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from modelgen import limits
 from modelgen.data.words import natural, whole
 from modelgen.errors import InputError
-from modelgen.ir.model import Ints
+from modelgen.ir.model import Ints, Model
 
 Fields = dict[str, NDArray[Any]]
 
@@ -29,6 +29,15 @@ class Flattener:
         self.words = list(words)
         self.unused: set[str] = set()
         """Fields that hold fractions, gaps or a mix of kinds, and so cannot be parameters."""
+
+    @classmethod
+    def like(cls, model: Model | None) -> Flattener:
+        """One that gives the fields and codes that a model's parameters ask for."""
+        if model is None:
+            return cls()
+        sources = (parameter.source.name for parameter in model.parameters if parameter.source)
+        lists = [name.removesuffix(".list") for name in sources if name.endswith(".list")]
+        return cls([*model.reading.get("ragged", ()), *lists], model.reading.get("words", ()))
 
     def flatten(self, documents: Sequence[tuple[str, Mapping[str, Any]]]) -> list[dict[str, Ints]]:
         """The arrays of each `(place, data)`."""

@@ -47,7 +47,7 @@ def read_dzn(text: str, place: str) -> list[dict[str, Any]]:
 class _Parser:
     def __init__(self, text: str, place: str, line: int) -> None:
         self.text, self.place, self.line = text, place, line
-        self.tokens = [token for token in _TOKEN.findall(text) if token] + [""]
+        self.tokens: list[str] = [token for token in _TOKEN.findall(text) if token] + [""]
         self.next = 0
 
     def assignments(self) -> dict[str, Any]:

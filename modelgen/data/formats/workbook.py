@@ -7,8 +7,6 @@ import re
 import zipfile
 from itertools import chain
 
-import numpy as np
-
 from modelgen import limits
 from modelgen.data.files import require_small_archive
 from modelgen.data.table import Table, column_number
@@ -29,7 +27,10 @@ def read_workbook(content: bytes, place: str, name: str, sheet: str | None) -> l
         titles = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
         if sheet is not None:
             titles = [_chosen([s.name for s in sheets], sheet, place)]
-        found = {t: book.get_sheet_by_name(t).to_python(skip_empty_area=False) for t in titles}
+        found = {
+            t: book.get_sheet_by_name(t, load_merged_cells=False).to_python(skip_empty_area=False)
+            for t in titles
+        }
     except (ModelgenError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A damaged file can make the Rust library panic.
@@ -58,13 +59,35 @@ def _chosen(titles: list[str], sheet: str, place: str) -> str:
 
 
 def _require_small_sheets(content: bytes, place: str) -> None:
-    """Refuse a sheet with a cell far from A1: the library would allocate all that lies between."""
+    """Refuse a small file that stands for a vast sheet, all of which the library would allocate."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         for member in archive.namelist():
-            if member.startswith("xl/worksheets/") and member.endswith(".xml"):
-                filled = re.findall(rb'c r="([A-Z]{1,3})([0-9]{1,9})"[^>/]*>', archive.read(member))
-                if filled:
-                    letters, numbers = zip(*filled, strict=True)
-                    width = max(column_number(text.decode()) for text in set(letters)) + 1
-                    height = int(np.array(list(set(numbers))).astype(np.int64).max())
-                    limits.require(width * height, limits.SHEET, f"{place}: cells in one sheet")
+            if member == "content.xml" or re.fullmatch(r"xl/worksheets/[^/]*\.xml", member):
+                extent = _ods_extent if member == "content.xml" else _xlsx_extent
+                cells = extent(archive.read(member))
+                limits.require(cells, limits.SHEET, f"{place}: cells in one sheet")
+
+
+def _xlsx_extent(xml: bytes) -> int:
+    filled = re.findall(rb'c r="([A-Z]{1,3})([0-9]{1,9})"[^>/]*>', xml)
+    width = max((column_number(c.decode()) + 1 for c in {c for c, _ in filled}), default=0)
+    return width * max(map(int, {row for _, row in filled}), default=0)
+
+
+def _ods_extent(xml: bytes) -> int:
+    most = height = width = row = column = 0
+    for kind, attributes in re.findall(
+        rb"<table:(?:covered-)?(table(?:-row|-cell)?)(\s[^>]*|/?)>", xml
+    ):
+        repeated = re.search(rb'-repeated="([0-9]{1,18})"', attributes)
+        count = int(repeated[1]) if repeated else 1
+        if kind == b"table":
+            height = width = row = 0
+        elif kind == b"table-row":
+            row, column = row + count, 0
+        else:
+            column += count
+            if b"value-type" in attributes:
+                height, width = row, max(width, column)
+                most = max(most, height * width)
+    return most

@@ -9,7 +9,7 @@ import numpy as np
 
 from modelgen.data.layouts.positions import counts_up, kind_of
 from modelgen.data.table import Body, Table, column_letters, column_number
-from modelgen.data.words import ASKED, fold, is_numeric
+from modelgen.data.words import ASKED, fold, is_numeric, whole
 from modelgen.errors import InputError
 from modelgen.ir.model import Ints
 
@@ -71,7 +71,7 @@ def _comments(window: Body, lone: Ints) -> Ints:
     marked = np.array(
         [word.startswith(("# ", "//", "---", "```", "sep=")) for word in window.table.words]
     )
-    return lone[marked[window.cells[lone, 0]]]
+    return np.compress(marked[window.cells[lone, 0]], lone)
 
 
 def _first_full(window: Body, rows: Ints, filled: Ints) -> int:
@@ -79,7 +79,8 @@ def _first_full(window: Body, rows: Ints, filled: Ints) -> int:
     most = filled[rows].max()
     for number, row in enumerate(rows):
         cornered = filled[row] == most - 1 and not window.cells[row, 0]
-        if filled[row] == most or cornered or filled[row] > max(2, most // 2):
+        spanning = filled[row] > 1 and window.cells[row, -1] and 2 * filled[row] > most
+        if filled[row] == most or cornered or spanning or filled[row] > max(2, most // 2):
             return number
     return 0
 
@@ -106,11 +107,13 @@ def _is_header(sample: Body, height: int) -> bool:
             return counts_up(numbers) or (
                 len(numbers) < len(values) and not np.isin(top, below).any()
             )
-        # A frame with no column names is saved with the header 0, 1, 2, ...
-        return words[0] == "0" and counts_up(words) and height > len(words) + 1
+        # Columns with no names are saved under 0, 1, 2, ..., or under numbers past all values.
+        highest = max((whole(word) or 0 for word in table.text(np.unique(below))), default=0)
+        past = len(words) > max(2 * highest, 3) and height > 2
+        return counts_up(words) and (past or (words[0] == "0" and height > len(words) + 1))
     if len(words) == 1:
         return not is_numeric(words[0])
-    repeated = np.isin(top[1:][top[1:] > 0], below)
+    repeated = np.isin(top[1:][top[1:] > 0], below[:, 1:])
     distinct = len(set(top.tolist())) == len(top)
     return not repeated.mean() > 0.6 or (distinct and height != len(words))
 
@@ -167,7 +170,7 @@ def _checked(body: Body, cropped: bool, partial: bool) -> Body:
             and np.isin(body.cells, head[head > 0]).sum() == len(again) * (head > 0).sum()
         ):
             body = replace(body, rows=np.delete(body.rows, again))
-    used = body.cells.any(axis=0)
+    used = np.asarray(body.cells.any(axis=0))
     if body.header is None:
         first, last = np.flatnonzero(used)[[0, -1]] if used.any() else (0, 0)
         needed = (np.arange(len(used)) >= first) & (np.arange(len(used)) <= last)
@@ -191,7 +194,8 @@ def _require_rectangle(body: Body, needed: Ints, widths: Ints) -> None:
     beyond = table.codes[:, needed[needed >= usual]][body.rows].any(axis=1)
     for row in body.rows[(widths[body.rows] < expected) | beyond][:1]:
         raise InputError(
-            f"{table.at(row)}: {widths[row]} cells, but {model} {expected}; mend the row,"
+            f"{table.at(row)}: {widths[row]} cell{'s' * int(widths[row] > 1)}, but {model}"
+            f" {expected}; mend the row,"
             f" or leave it out with --range"
         )
 

@@ -72,7 +72,10 @@ def block_height(body: Body) -> int:
     heights = {b - a for a, b in pairwise(cuts)}
     height = heights.pop()
     # The bands of one square grid are not grids.
-    several = len(cuts) > 2 and len(body.rows) != len(body.columns)
+    bands = len(body.rows) == len(body.columns) and not margins.holds_names(
+        replace(body, rows=body.rows[:height]), 0
+    )
+    several = len(cuts) > 2 and not bands
     return height if several and not heights and height > 1 else 0
 
 

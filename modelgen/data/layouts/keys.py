@@ -152,7 +152,9 @@ def _reads_as_rows(keys: Keys, roles: Roles) -> bool:
         return False
     alike = len({frozenset(body.keys(k).tolist()) for k in columns}) == 1
     small = keys.rows < 12 or max(keys.sizes[k] for k in columns) < 4
-    return alike or small or (len(columns) < 3 and all(map(keys.numeric, columns)))
+    return (
+        alike or small or ((len(columns) < 3 or keys.rows < 64) and all(map(keys.numeric, columns)))
+    )
 
 
 def pairing_roles(keys: Keys) -> Roles | None:

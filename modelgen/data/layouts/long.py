@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import replace
-from os.path import commonpath
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def long_batches(body: Body, roles: Roles, partial: bool = False) -> list[Batch]
 
 def _entities(body: Body, roles: Roles) -> list[tuple[int, ...]]:
     """For each axis, the columns that run over the same things as its own."""
-    groups = {column: (column,) for column in roles.axes}
+    groups: dict[int, tuple[int, ...]] = {column: (column,) for column in roles.axes}
     for a in roles.axes if len(body.rows) else ():
         for b in roles.axes:
             if a < b and b not in groups[a] and share_names(body, a, b):
@@ -90,7 +90,7 @@ def _batch(body: Body, roles: Roles, entities: list[tuple[int, ...]], partial: b
     cell = example
     for column, columns, extent in zip(roles.axes, entities, shape, strict=True):
         cell = cell * extent + found[columns][1][body.keys(column)]
-    rows = np.full(len(names) * size, -1, np.int32)
+    rows: Ints = np.full(len(names) * size, -1, np.int32)
     rows[cell[::-1]] = body.rows[::-1]
     for again in np.flatnonzero(rows[cell] != body.rows)[:1]:
         key = ", ".join(table.text(body.cells[again, list(roles.axes)]))
@@ -169,9 +169,11 @@ def _axes(
         if name in (other.name for other in axes):
             name = f"{name} {number + 1}"
         if len(columns) > 1:
-            stem = commonpath([body.names[k].lower() for k in columns]).strip(" _-")
-            tail = commonpath([body.names[k].lower()[::-1] for k in columns])[::-1]
-            entity = next((s for s in (stem, tail.strip(" _-")) if len(s) > 2), "participant")
+            words = [re.findall(r"[^\W\d_]+", body.names[k].lower()) for k in columns]
+            entity = (
+                " ".join(w for w in words[0] if all(w in others for others in words))
+                or "participant"
+            )
             axes.append(Axis(name, False, entity))
         else:
             # With no dates or numbers, `Day 1` is the time and `Nurse 1` is not.

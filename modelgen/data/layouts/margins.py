@@ -84,9 +84,9 @@ def without_figures(body: Body) -> Body:
 
 def _edges(numbers: Bools, codes: Bools) -> Bools:
     """The rows of nothing but figures before the first code and after the last."""
-    coded = codes.any(axis=1)
+    coded = np.count_nonzero(codes, axis=1)
     outside = (np.cumsum(coded) == 0) | (np.cumsum(coded[::-1])[::-1] == 0)
-    return outside & numbers.any(axis=1)
+    return np.asarray(outside & numbers.any(axis=1))
 
 
 def leave_out(body: Body, rows: Ints | None = None, columns: Ints | None = None) -> Body:

@@ -48,7 +48,7 @@ def table_batches(
         elif layout == "grid":
             batches += grid_batches([body])
         else:
-            batches.append(rows_batch(body, model and column_names(model)))
+            batches.append(rows_batch(body, column_names(model) if model else None))
     return batches
 
 
@@ -62,6 +62,8 @@ def _is_remark(table: Table, tables: Sequence[Table]) -> bool:
 
 
 def _body(table: Table, options: ReadOptions, model: Model | None, partial: bool) -> Body:
+    if table.headed:
+        return find_body(table, options.range, header=True, partial=partial)
     cell_range, header = options.range, None
     if options.axes or options.value or options.label:
         named = (*options.axes, options.value or "", options.label or "")
@@ -99,14 +101,18 @@ def _guess(body: Body, bodies: Sequence[Body]) -> Layout:
     if body.header is None:
         if block_height(body) or height == width:
             return "grid"
-        if margins.holds_names(body, 0) and (several or height <= 2 * width):
+        rostered = margins.holds_names(body, 0) or not (
+            body.cells.all() or body.table.numeric[body.cells].any()
+        )
+        if rostered and (several or height <= 2 * width):
             return "grid"
         return "grid" if several and 1 < height <= max(30, 3 * width) else "rows"
     if marked := margins.position_columns(body):
         # A frame with no names of its own is saved with numbers from 0 on both sides.
         first = body.table.text(body.cells[:9, 0])
         unnamed = body.names[marked[0]] == "0" and (marked[0] == 0 or counts_up(first))
-        return "rows" if unnamed and not several else "grid"
+        tall = len(marked) == width and counts_up(body.names) and height > 2 * width
+        return "rows" if (unnamed or tall) and not several else "grid"
     if may_have_keys(body) and (roles := _keyed(body)):
         return roles
     if height and margins.holds_names(body, 0):

@@ -63,11 +63,13 @@ def named_roles(body: Body, bodies: Sequence[Body], options: ReadOptions) -> Rol
 
 
 def _example_column(keys: Keys, axes: tuple[int, ...], rest: list[int]) -> int | None:
-    """The coarsest column that tells apart the rows with the same positions, if there are such."""
-    if keys.are_key(axes):
-        return None
-    fitting = [k for k in rest if keys.sizes[k] <= keys.rows / 2 and keys.are_key([k, *axes])]
-    return min(fitting, key=keys.sizes.__getitem__, default=None)
+    """The coarsest column that parts rows with the same positions, or with dates of their own."""
+    coarse = sorted((k for k in rest if keys.sizes[k] <= keys.rows / 2), key=keys.sizes.__getitem__)
+    if not keys.are_key(axes):
+        return next((k for k in coarse if keys.are_key([k, *axes])), None)
+    dated = (axis for axis in axes if keys.dated(axis))
+    owns = 0 in coarse and any(keys.count([0, axis]) == keys.sizes[axis] for axis in dated)
+    return 0 if owns else None
 
 
 def found_roles(body: Body, options: ReadOptions) -> Roles:

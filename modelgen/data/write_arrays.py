@@ -80,7 +80,7 @@ def _examples(answer: Answer) -> Iterator[dict[str, Any]]:
     problem = answer.problem
     stated = problem.model.objective is not None and OBJECTIVE not in stacks
     values = objective(problem, answer.assignments).tolist()
-    for number, complete in enumerate(answer.mask.all(axis=1)):
+    for number, complete in enumerate(map(all, answer.mask)):
         example = {name: stack[number] for name, stack in stacks.items()}
         yield example | ({OBJECTIVE: values[number]} if stated and complete else {})
 

@@ -1,0 +1,104 @@
+import bz2
+import gzip
+import lzma
+
+import numpy as np
+import pytest
+
+from modelgen import limits
+from modelgen.data.read import read
+from modelgen.errors import InputError, LimitError
+
+CLEAN = "size,paint\n1,grün\n-20,rosé\n3,grün\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "   "),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r").encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("\n", "\n\n"),
+        CLEAN.replace("3,grün", '"3.0","Grün"') + "\n,\n",
+        CLEAN.replace("-", "\u2212"),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "Cars sold in the spring\n\n" + CLEAN,
+        "# exported\n" + CLEAN + "Total,\n",
+    ],
+)
+def test_how_a_file_was_saved_changes_nothing(save, only, content):
+    found = only(save(content))
+    assert [a.name for a in found.arrays] == ["size", "paint"]
+    assert [label.lower() for label in found.arrays[1].labels] == ["grün", "rosé"]
+    assert found.solutions.values.tolist() == [[1, 0], [-20, 1], [3, 0]]
+
+
+@pytest.mark.parametrize("word", ["é", "Bjørn", "Ñu São", "Größe ½", "d\u2019été", "Åsa Öst"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("padding", ["", " "])
+def test_short_texts_keep_their_accents(save, only, word, encoding, padding):
+    found = only(save(f"a,b{padding}\n1,{word}\n".encode(encoding)))
+    assert found.arrays[1].labels == (word,)
+
+
+@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+def test_compressed_files(save, only, suffix, module):
+    packed = module.compress(CLEAN.encode())
+    assert only(save(packed, f"A.CSV.{suffix}")).solutions.values[:, 0].tolist() == [1, -20, 3]
+    with pytest.raises(InputError, match="check the name and the file"):
+        read(save(packed[:-8], f"a.csv.{suffix}"))
+
+
+@pytest.mark.parametrize(("low", "high"), [(0, 10), (-300, 300), (-(2**60), 2**60)])
+@pytest.mark.parametrize("separator", [",", " "])
+def test_the_fast_paths_read_the_same_numbers(save, only, low, high, separator):
+    values = np.random.default_rng(0).integers(0, 10, (200, 12)) + [low] * 6 * 2
+    values[:, 0] += high - low - 10
+    lines = [separator.join(f"v{k}" for k in range(12))]
+    lines += [separator.join(map(str, row)) for row in values]
+    assert np.array_equal(only(save("\n".join(lines) + "\n")).solutions.values, values)
+
+
+def test_many_rows_stay_narrow(save, only):
+    header = ",".join(f"v{k}" for k in range(81))
+    found = only(save(header + "\n" + (",".join("123456789" * 9) + "\n") * 14_000))
+    assert found.solutions.values.dtype == np.int8
+    assert found.solutions.values.sum(dtype=int) == 14_000 * 45 * 9
+
+
+@pytest.mark.parametrize("row", ["1,2", "1,2,3,4", "7"])
+@pytest.mark.parametrize("before", [3, 100])
+def test_a_ragged_row_gives_its_line(save, row, before):
+    with pytest.raises(InputError, match=rf"line {before + 2}: .* the header has 3"):
+        read(save("a,b,c\n" + "1,2,3\n" * before + f"{row}\n" + "1,2,3\n"))
+
+
+def test_a_quoted_line_break_counts_towards_the_line(save):
+    with pytest.raises(InputError, match="line 5: 1 cell"):
+        read(save('a,b\n1,"x\ny"\n2,z\n3\n4,z\n'))
+
+
+def test_an_open_quote_does_not_swallow_rows(save):
+    with pytest.raises(InputError, match="quote"):
+        read(save('a,b\n1,x\n2,"y\n3,z\n4,x\n'))
+
+
+def test_too_much_is_refused_while_unpacking(save, monkeypatch):
+    monkeypatch.setattr(limits, "UNPACKED", 1000)
+    with pytest.raises(LimitError, match="past the limit of 1,000"):
+        read(save(gzip.compress(b"1,2\n" * 1000), "a.csv.gz"))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("", "empty"), ("a,b\n", "no examples"), (b"\x89PNG\0\0\x01\xff", "not (a )?text")],
+)
+def test_files_with_no_examples(save, content, message):
+    with pytest.raises(InputError, match=message):
+        read(save(content))
