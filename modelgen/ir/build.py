@@ -28,7 +28,7 @@ def plus(a: Expr, b: Expr | int) -> Expr:
             return a if y == 0 else Op("add", (a, b)) if y > 0 else Op("sub", (a, Const(-y)))
         case _, Op("add" | "sub" as op, (rest, Const(y))):
             return plus(plus(a, rest), y if op == "add" else -y)
-    return Op("add", (a, b))
+    return Op("mul", (Const(2), a)) if a == b else Op("add", (a, b))
 
 
 def minus(a: Expr, b: Expr | int) -> Expr:

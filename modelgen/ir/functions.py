@@ -42,7 +42,7 @@ class _Block:
     def of(self, items: Ints) -> Ints:
         if self.real is None:
             return items.reshape(self.count, self.width, items.shape[1])
-        return items[self.picks]
+        return items.take(self.picks, 0)
 
     def total(self, block: Ints, dtype: Any) -> Ints:
         real = block if self.real is None else block * self.real[:, :, None]

@@ -153,9 +153,10 @@ class Space:
                 moving.append((index, stride))
 
         def run(x: Ints) -> Ints:
-            place: Ints = still[:, None]
+            dtype = terms.dtype_for(math.prod(shape))
+            place: Ints = still.astype(dtype)[:, None]
             for index, stride in moving:
-                place = place + index.values(x).astype(np.int64) * stride
+                place = place + index.values(x).astype(dtype, copy=False) * stride
             return place
 
         return Term(lower, upper, math.prod(shape), run if moving else None)
@@ -169,18 +170,18 @@ class Space:
             magnitude = terms.magnitude_of(data)
             narrow = data.astype(terms.dtype_for(magnitude))
             lower, upper = np.full(tuples.count, data.min()), np.full(tuples.count, data.max())
-            return Term(lower, upper, magnitude, lambda x: narrow[address.values(x)])
+            return Term(lower, upper, magnitude, lambda x: narrow.take(address.values(x)))
 
         offset = self.offsets[ref.name]
         if address.run is None or not tuples.count:
             cells = address.lower + offset
             lower, upper = self.lower[cells], self.upper[cells]
-            return Term(lower, upper, terms.magnitude_of(lower, upper), lambda x: x[cells])
+            return Term(lower, upper, terms.magnitude_of(lower, upper), lambda x: x.take(cells, 0))
         cells = self.positions(ref.name).ravel()
         lower = np.full(tuples.count, self.lower[cells].min())
         upper = np.full(tuples.count, self.upper[cells].max())
 
         def run(x: Ints) -> Ints:
-            return np.take_along_axis(x, address.values(x) + offset, axis=0)
+            return np.take_along_axis(x[offset:], address.values(x), axis=0)
 
         return Term(lower, upper, terms.magnitude_of(lower, upper), run)

@@ -16,7 +16,7 @@ from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.chance import Luck
 from modelgen.learn.rules.formulas import Formula, Formulas, constant
 from modelgen.learn.rules.grammar import Quantity
-from modelgen.learn.rules.samples import Sample, subtract
+from modelgen.learn.rules.samples import DRAWS, Sample, subtract
 from modelgen.learn.rules.vocabulary import Vocabulary, index_by
 
 
@@ -89,9 +89,9 @@ class Side:
         top = own[-1 - min(allowed, sample.count // 10)]
         if self.base is not NOTHING and top > self.base.reach and sample.count > allowed:
             return False
-        drawn = peaks[sample.count :]
+        drawn = peaks[sample.count + DRAWS :]
         self.promise += (sample.count + 10) * np.count_nonzero(drawn > top) / len(drawn)
-        return len(self.samples) < 2 or self.promise >= 1.5 * len(self.samples)
+        return len(self.samples) < 2 or self.promise >= len(self.samples)
 
     @property
     def tops(self) -> list[int]:
@@ -157,7 +157,9 @@ class Fitter:
             levels.append(level)
             luck.add(sample, broken)
         for formula in (
-            self._exact(side, levels, 6 + 2.5 * len(set(levels))) if luck.possible else ()
+            self._exact(side, levels, 6 + 2.5 * len(set(levels)))
+            if luck.surprising(exceptions)
+            else ()
         ):
             bound, cost = _bound(side.base, formula)
             yield Candidate(
@@ -170,6 +172,8 @@ class Fitter:
                 exceptions,
                 math.inf if side.base.stated or formula.stated else luck.ceiling,
                 variable=side.base.variable,
+                stated=side.base.stated or formula.stated,
+                stark=luck.stark,
             )
 
     def _limits(self, side: Side) -> Iterator[Formula]:
@@ -207,7 +211,7 @@ class Fitter:
                 return None
             luck.add(sample, broken)
         stated = formula.stated or (side.base.stated and formula.expr == ZERO)
-        if not (luck.possible if stated else luck.ceiling >= quantity.cost):
+        if not luck.surprising(exceptions) or not (stated or luck.ceiling >= quantity.cost):
             return None
 
         pressing, close, at, below = {}, 0, 0, 0
@@ -226,6 +230,9 @@ class Fitter:
         cliff = at * at / (below + 1) if below else at
         ceiling = math.inf if stated else min(luck.ceiling, cliff)
         bound, cost = _bound(side.base, formula)
+        varied = len(set(limits)) if side.base is NOTHING else len(limits)
+        if not stated:
+            cost += 4 * sum(excess < 0 for _, excess in pressing.values()) / len(rows)
         if ceiling < quantity.cost + cost:
             return None
         return Candidate(
@@ -239,6 +246,8 @@ class Fitter:
             ceiling,
             tuple(pressing.get(sample.number, (0, 0)) for sample in self.samples),
             side.base.variable,
+            stated,
+            2 * varied if stated and varied > 1 and not any(e for _, e in pressing.values()) else 0,
         )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from modelgen.ir.model import Rule
-from modelgen.ir.nodes import ZERO, Expr, Generator, Op, Ref
+from modelgen.ir.nodes import ZERO, Call, Expr, Generator, Op, Ref
 
 Relation = Literal["holds", "eq", "ne", "le", "ge"]
 
@@ -37,6 +37,12 @@ class Candidate:
     """For a bound, in each sample: the examples that come closest to it, and their excess."""
     variable: bool = False
     """Whether `bound` uses a variable."""
+    stated: bool = False
+    """Whether the input data states `bound`."""
+    coincidence: float = 0
+    """The evidence in a bound that the examples reach exactly, however the data moves it."""
+    stark: bool = False
+    """Whether hardly any random assignment passes it."""
 
     @property
     def defines(self) -> bool:
@@ -51,7 +57,24 @@ class Candidate:
     @property
     def basic(self) -> bool:
         """Whether it is short and exact, like all-different rows or a row sum."""
-        return self.relation in ("holds", "eq") and self.rank <= BASIC and not self.exceptions
+        match self.relation, self.expr:
+            case ("eq", _) | ("holds", Op("eq" | "ne")):
+                exact = True
+            case "holds", Call(function):
+                exact = not function.startswith("lex")
+            case _:
+                exact = False
+        return exact and self.stark and self.rank <= BASIC and not self.exceptions
+
+    @property
+    def exact_sum(self) -> bool:
+        """Whether it fixes the value of a sum or a count."""
+        return self.relation == "eq" and isinstance(self.expr, Call)
+
+    @property
+    def trusted(self) -> bool:
+        """Whether a bias in the examples could hardly have made it up."""
+        return self.basic or (self.rank <= (9 if self.stated else 4.5) and not self.exceptions)
 
     @property
     def rule(self) -> Rule:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from modelgen.ir.model import Bools, Ints
 from modelgen.learn.rules.candidate import Candidate
-from modelgen.learn.rules.samples import DRAWS, Sample
+from modelgen.learn.rules.samples import DRAWS, RIVALS, Sample
 
 Floats = NDArray[np.float64]
 
@@ -19,15 +19,27 @@ Floats = NDArray[np.float64]
 class Luck:
     """A first look at a candidate, through the random assignments of the samples."""
 
-    possible: bool = False
-    """Whether it rejects any of them."""
+    expected: float = 0
+    """How many examples it would reject if they were like the rivals."""
     ceiling: float = 0
     """What the frequencies of the values leave to explain. Skewed data is not ruled data."""
+    _passed: int = 0
+    _drawn: int = 0
+
+    @property
+    def stark(self) -> bool:
+        """Whether hardly any random assignment passes."""
+        return self._passed <= 0.15 * self._drawn
+
+    def surprising(self, exceptions: int) -> bool:
+        """Whether so few exceptions could be more than luck."""
+        return self.expected > 4 * exceptions
 
     def add(self, sample: Sample, broken: Bools) -> None:
         """Take in which columns of a sample break the candidate."""
         alike = int(np.count_nonzero(broken[sample.count : sample.count + DRAWS]))
-        self.possible = self.possible or bool(broken[sample.count :].any())
+        self.expected += sample.count * np.count_nonzero(broken[sample.count + DRAWS :]) / RIVALS
+        self._passed, self._drawn = self._passed + DRAWS - alike, self._drawn + DRAWS
         if alike >= DRAWS - 1:
             self.ceiling = math.inf
         else:
@@ -85,10 +97,32 @@ def evidence(
             each = np.where(count == size, np.maximum(each, _beyond(trial, mask)), each)
         gains += np.minimum(sample.count * each, _pressure(candidates, place, trial, mask, count))
     examples = sum(sample.count for sample in samples)
+    # Moves understate how much an exact statement says. It is enough that it says something new.
+    plain = np.array([candidate.basic for candidate in candidates]) & (total > 1)
+    gains = np.where(plain, np.maximum(gains, examples), gains)
+    gains += np.array([candidate.coincidence for candidate in candidates]) * (total > 1)
     exceptions = np.array([candidate.exceptions for candidate in candidates])
     gains = np.minimum(gains, [candidate.ceiling for candidate in candidates])
     result: Floats = gains * (1 - exceptions / examples) - exceptions * (math.log(examples) + 1)
     return result
+
+
+def independence(samples: list[Sample], walked: list[Ints]) -> float:
+    """What an example is worth, going by how far apart they lie and how far the rules allow.
+
+    A solver's successive answers, or the best few of an optimisation, are near copies of each
+    other. All that they share would pass for a rule, so they count as few examples, or as one.
+    """
+
+    def spread(rows: Ints) -> float:
+        return float((rows != np.roll(rows, len(rows) // 2, axis=0)).mean())
+
+    pairs = [(s, far) for s, far in zip(samples, walked, strict=True) if min(s.count, len(far)) > 4]
+    if not pairs:
+        return 1
+    ratio = np.median([spread(s.examples) / max(spread(far), 1e-9) for s, far in pairs])
+    count = sum(sample.count for sample in samples) / len(samples)
+    return float(count ** -np.clip((0.75 - ratio) / 0.3, 0, 1))
 
 
 def _beyond(trial: Trial, mask: Bools) -> Floats:

@@ -9,9 +9,9 @@ import numpy as np
 
 from modelgen.ir.model import Bools, Ints
 from modelgen.learn.rules.candidate import Candidate
-from modelgen.learn.rules.chance import Floats, Trial, evidence
+from modelgen.learn.rules.chance import Floats, Trial, evidence, independence
 from modelgen.learn.rules.explore import Explorer, Pool
-from modelgen.learn.rules.samples import Sample
+from modelgen.learn.rules.samples import RIVALS, Sample
 from modelgen.parallel import Deadline
 
 STEPS = 40
@@ -19,8 +19,8 @@ ROUNDS = 4
 MOST_RULES = 60
 _ENOUGH = 40
 """With fewer assignments left in the pools, they are drawn again before the next choice."""
-_EAGERNESS = 1.0
-"""How many nats of rank a candidate makes up for with e times the evidence."""
+_STRONGER = 10
+"""A stronger form of a rule may be one nat longer for each tenth more evidence."""
 
 
 @dataclass
@@ -30,6 +30,7 @@ class Weighing:
     candidates: list[Candidate]
     samples: list[Sample]
     pools: list[Pool]
+    independence: float
     trials: list[Trial] = field(init=False)
     alive: list[Bools] = field(init=False)
 
@@ -46,7 +47,7 @@ class Weighing:
             return np.zeros(0)
         far = [alive & pool.far for alive, pool in zip(self.alive, self.pools, strict=True)]
         both = (evidence(self.candidates, self.samples, self.trials, m) for m in (self.alive, far))
-        return np.maximum(*both)
+        return np.maximum(*both) * self.independence
 
     def rejections(self) -> Bools:
         """[candidates, assignments still alive]"""
@@ -72,15 +73,16 @@ class Chooser:
     def __init__(
         self,
         samples: list[Sample],
-        candidates: list[Candidate],
         confirm: Callable[[Candidate], int | None],
         rng: np.random.Generator,
         deadline: Deadline,
     ) -> None:
         self.samples, self._confirm, self._deadline = samples, confirm, deadline
         self.explorers = [Explorer(sample, 1 / len(samples), rng) for sample in samples]
-        self.exact = [c for c in candidates if not c.exceptions]
-        self.inexact = [c for c in candidates if c.exceptions]
+        self.exact: list[Candidate] = []
+        self.inexact: list[Candidate] = []
+        self.independence = 1.0
+        """What an example is worth, from 1 down to 1 / N where they are near copies."""
         self.kept: list[Candidate] = []
         self.gains: dict[Candidate, float] = {}
         self.witnesses: dict[Candidate, tuple[int, Ints]] = {}
@@ -92,7 +94,7 @@ class Chooser:
     ) -> Weighing:
         """Try candidates on what the kept rules allow."""
         pools = [explorer.pool(self.kept, steps, without) for explorer in self.explorers]
-        return Weighing(candidates, self.samples, pools)
+        return Weighing(candidates, self.samples, pools, self.independence)
 
     def witness(self, rule: Candidate) -> tuple[int, Ints] | None:
         """The number of an instance, and an assignment that the other kept rules accept."""
@@ -104,6 +106,28 @@ class Chooser:
             if found is not None:
                 return explorer.sample.number, found
         return None
+
+    def offer(self, candidates: list[Candidate]) -> list[Ints] | None:
+        """Take more candidates, and keep the plainly true ones at once.
+
+        If there are any, the answer holds, for each sample, assignments that they allow.
+        """
+        self.exact += [c for c in candidates if not c.exceptions]
+        self.inexact += [c for c in candidates if c.exceptions]
+        before, trusted = len(self.kept), [c for c in candidates if c.trusted]
+        if not trusted:
+            return None
+        while True:
+            weighing = self.weigh(
+                [c for c in trusted if c in self.exact and c not in self.kept], STEPS
+            )
+            if self._deadline.passed() or not self._add_from(weighing):
+                break
+        self._gauge(weighing.pools)
+        return [pool.mixed(RIVALS) for pool in weighing.pools] if len(self.kept) > before else None
+
+    def _gauge(self, pools: list[Pool]) -> None:
+        self.independence = independence(self.samples, [p.assignments[p.far] for p in pools])
 
     def choose(self) -> None:
         """Settle on the rules that hold on every example, then look for ones that nearly do."""
@@ -126,28 +150,32 @@ class Chooser:
                 break
 
     def _grow(self, source: Callable[[], list[Candidate]]) -> None:
-        """Neighbours are cheap and show most rules. Walks find the rest."""
-        for steps in (0, STEPS):
-            while len(self.kept) < MOST_RULES and not self._deadline.passed():
-                weighing = self.weigh([c for c in source() if c not in self.kept], steps)
-                if not self._add_from(weighing, 1 if steps else 3):
-                    break
+        while len(self.kept) < MOST_RULES and not self._deadline.passed():
+            weighing = self.weigh([c for c in source() if c not in self.kept], STEPS)
+            if self.kept:
+                self._gauge(weighing.pools)
+                weighing.independence = self.independence
+            if not self._add_from(weighing):
+                break
 
-    def _add_from(self, weighing: Weighing, strictness: float) -> bool:
+    def _add_from(self, weighing: Weighing) -> bool:
+        """Keep candidates for as long as one pool can tell, and say if there were any."""
         candidates, added = weighing.candidates, False
-        thresholds = strictness * np.array([c.threshold for c in candidates])
+        thresholds = np.array([c.threshold for c in candidates])
+        ranks = np.array([c.rank for c in candidates])
         open_ = np.ones(len(candidates), bool)
         gains = weighing.gains()
         while (ready := open_ & (gains >= thresholds)).any():
-            row = _best(candidates, gains, ready, weighing.rejections())
-            open_[row] = False
-            if not self.admit(candidates[row], float(gains[row])):
-                continue
-            added = True
-            weighing.enforce(row)
-            if sum(int(alive.sum()) for alive in weighing.alive) < _ENOUGH:
+            rejections = weighing.rejections()
+            row = _best(candidates, gains, ready, rejections)
+            simpler = open_ & ~ready & (ranks < ranks[row] - 1) & (rejections.mean(axis=1) > 0.1)
+            if added and (rejections.shape[1] < _ENOUGH or simpler.any()):
                 return True
-            gains = weighing.gains()
+            open_[row] = False
+            if self.admit(candidates[row], float(gains[row])):
+                added = True
+                weighing.enforce(row)
+                gains = weighing.gains()
         rows = np.flatnonzero(open_ & weighing.rejections().any(axis=1))
         self.runners_up = [candidates[row] for row in rows]
         self.gains.update(zip(self.runners_up, gains[rows].tolist(), strict=True))
@@ -177,38 +205,53 @@ class Chooser:
         rivals = [] if rule.basic else [c for c in self.runners_up if c not in self.kept]
         rivals = sorted(rivals, key=lambda c: c.cost - self.gains[c])[:30]
         weighing = self.weigh([rule, *rivals], 0, rule)
-        if (gains := weighing.gains())[0] < 3 * rule.threshold and not (
-            rule.basic and gains[0] > 0
-        ):
+        gains = weighing.gains()
+        if gains[0] < 3 * rule.threshold and not (rule.basic and weighing.witness(0)):
             weighing = self.weigh([rule, *rivals], 2 * STEPS, rule)
             gains = weighing.gains()
         if witness := weighing.witness(0):
             self.witnesses[rule] = witness
         if rule.basic:
-            # Moves cannot reach everything, so only a solver may call such a rule implied.
             self.gains[rule] = float(gains[0]) if gains[0] >= rule.threshold else self.gains[rule]
+            if not witness and self._weaker_form(rule):
+                self.kept.remove(rule)
             return
         self.gains[rule] = float(gains[0])
         scores = gains - [c.threshold for c in weighing.candidates]
         covers = weighing.rejections()
         covers = (covers & covers[0]).sum(axis=1) >= 0.98 * covers[0].sum()
-        best = int(np.where(covers, scores, -np.inf).argmax())
-        if scores[0] < 0 or scores[best] > 1.15 * scores[0] + 3:
+        best = _strongest(weighing.candidates, gains, covers)
+        if scores[0] < 0 or (best and scores[best] > scores[0]):
             self.kept.remove(rule)
             better = weighing.candidates[best]
             if best and scores[best] > 0 and not self.admit(better, float(gains[best])):
                 self.runners_up.remove(better)
                 self.kept.append(rule)
 
+    def _weaker_form(self, rule: Candidate) -> bool:
+        """Whether one other rule rejects all that this one does, as a circuit does all-different.
+
+        Any move breaks an exact sum, which so seems to imply everything. Only a solver can tell.
+        """
+        stronger = np.array(
+            [c is not rule and not (c.exact_sum or c.exceptions) for c in self.kept]
+        )
+        for explorer in self.explorers:
+            verdicts = explorer.judged(self.kept)
+            stronger &= ~verdicts[:, ~verdicts[self.kept.index(rule)]].any(axis=1)
+        return bool(stronger.any()) and not rule.exact_sum
+
 
 def _best(candidates: list[Candidate], gains: Floats, ready: Bools, rejections: Bools) -> int:
     """What a person would write first, unless another says all that and clearly more."""
-    ranks = np.array([c.rank for c in candidates])
-    row = int(np.where(ready, ranks - _EAGERNESS * np.log(np.maximum(gains, 1)), np.inf).argmin())
-    first = candidates[row]
-    covers = ready & rejections[:, rejections[row]].all(axis=1)
-    if first.basic:
+    ranks, strength = np.array([c.rank for c in candidates]), np.log(np.maximum(gains, 1))
+    row = int(np.where(ready, ranks - strength, np.inf).argmin())
+    if candidates[row].basic:
         return row
-    scores = np.where(covers, gains - [c.cost for c in candidates], -np.inf)
-    close = covers & (scores >= 0.9 * scores.max() - 1) & (ranks <= first.rank + 4)
-    return int(np.where(close, ranks, np.inf).argmin()) if close.any() else row
+    covers = ready & rejections[:, rejections[row]].all(axis=1) & (ranks <= ranks[row] + 4)
+    return _strongest(candidates, gains, covers)
+
+
+def _strongest(candidates: list[Candidate], gains: Floats, among: Bools) -> int:
+    lengths = np.array([c.rank for c in candidates]) - _STRONGER * np.log(np.maximum(gains, 1))
+    return int(np.where(among, lengths, np.inf).argmin())

@@ -71,6 +71,8 @@ def possible(chooser: Chooser) -> list[Candidate]:
         for c in chooser.runners_up
         if c not in chooser.kept and not c.exceptions and chooser.gains[c] >= c.cost + 1
     ]
+    if chooser.independence < 0.5:
+        return []
     best: dict[tuple[Expr, str], Candidate] = {}
     for candidate in sorted(doubtful, key=lambda c: c.cost - chooser.gains[c]):
         best.setdefault((candidate.expr, candidate.relation), candidate)

@@ -20,6 +20,12 @@ class Pool:
     assignments: Ints
     far: Bools
 
+    def mixed(self, count: int) -> Ints:
+        """Up to `count` of them, half from walks if there are that many."""
+        far, near = self.assignments[self.far], self.assignments[~self.far]
+        far = far[: max(count // 2, count - len(near))]
+        return np.concatenate([far, near[: count - len(far)]])
+
 
 class Explorer:
     """Explores one sample. `effort` is its share of the work, 1 being all of it."""
@@ -66,7 +72,7 @@ class Explorer:
     def _distinct(self, assignments: Ints) -> Ints:
         return np.sort(np.unique(assignments @ self._hash, return_index=True)[1])
 
-    def _judged(self, rules: list[Candidate]) -> Bools:
+    def judged(self, rules: list[Candidate]) -> Bools:
         """Which rules accept which neighbours of the examples."""
         definitions = [rule for rule in rules if rule.defines]
         if definitions != self._definitions:
@@ -88,13 +94,13 @@ class Explorer:
 
     def witness(self, rules: list[Candidate], rule: Candidate) -> Ints | None:
         """A neighbour of an example that only `rule` rejects."""
-        verdicts = self._judged(rules)
+        verdicts = self.judged(rules)
         alone = np.flatnonzero(((~verdicts).sum(axis=0) == 1) & ~verdicts[rules.index(rule)])
         return self._near[alone[0]] if len(alone) else None
 
     def pool(self, rules: list[Candidate], steps: int, without: Candidate | None = None) -> Pool:
         """Assignments that the rules accept, leaving one out if asked, from a walk of `steps`."""
-        verdicts = self._judged(rules)[[rule is not without for rule in rules]]
+        verdicts = self.judged(rules)[[rule is not without for rule in rules]]
         rules = [rule for rule in rules if rule is not without]
         allowed = np.flatnonzero(verdicts.all(axis=0))
         near = self._near[allowed[: self._size]]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -158,6 +158,12 @@ class Formulas:
         for row in rows.tolist():
             expr, values = table.write(row), table.values[row, : self._instances].astype(np.int64)
             yield Formula(expr, values, float(table.costs[row]), expr in stated)
+
+
+@lru_cache(maxsize=1)
+def formulas_of(words: Vocabulary) -> Formulas:
+    """The formulas of a vocabulary, worked out once."""
+    return Formulas(words)
 
 
 def _ceiling(a: Expr, b: Expr) -> Expr:

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from modelgen.ir.nodes import Expr
+from modelgen.ir.model import Rule
+from modelgen.ir.nodes import Expr, names
 from modelgen.learn.rules import groupings, kinds, views
 from modelgen.learn.rules.datagroups import data_groups
 from modelgen.learn.rules.groupings import Group
@@ -108,11 +109,30 @@ class Grammar:
             for proposal in importlib.import_module(f"{kinds.__name__}.{module.name}").propose(
                 self
             ):
-                body = proposal.cells if isinstance(proposal, Pattern) else proposal.expr
-                key = type(proposal), body, proposal.scope.generator
+                key = type(proposal), _bodies(proposal), proposal.scope.generator
                 if proposal.cost <= (found[key].cost if key in found else LONGEST):
                     found[key] = proposal
         return sorted(found.values(), key=lambda proposal: proposal.cost)
+
+    def between(self, least: float, most: float, known: list[Rule]) -> list[Proposal]:
+        """The proposals of a range of costs. Data that a rule explains seldom has a second role."""
+        used = names(*(part for rule in known for part in (rule.expr, rule.over))) & set(
+            self.words.fields
+        )
+        return [
+            p
+            for p in self.proposals
+            if least < p.cost <= most
+            and (
+                p.cost <= LONGEST - 4
+                or not used
+                or not used & names(*_bodies(p), p.scope.generator)
+            )
+        ]
+
+
+def _bodies(proposal: Proposal) -> tuple[Expr, ...]:
+    return proposal.cells if isinstance(proposal, Pattern) else (proposal.expr,)
 
 
 def each(derive: Callable[[View], Iterable[View]], sources: Iterable[View]) -> list[View]:

@@ -56,7 +56,7 @@ def _sides(words: Vocabulary, span: Span, constants: range) -> Iterator[tuple[Ex
 
 
 def _tiles(words: Vocabulary, span: Span, side: Expr) -> tuple[Scope, Scope]:
-    tile = words.span(f"b#{span.name}", ZERO, words.quotient(span.length, side))
+    tile = words.span(f"a#{span.name}", ZERO, words.quotient(span.length, side))
     start = times(tile.index, side)
     return tile.loop(), span.loop(start, plus(start, side))
 

@@ -8,6 +8,7 @@ candidate stays only if it rejects more than luck explains of what the other rul
 
 from __future__ import annotations
 
+import itertools
 import math
 from dataclasses import replace
 from functools import cache
@@ -24,7 +25,7 @@ from modelgen.learn.rules import doubts, polish
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.choose import Chooser
 from modelgen.learn.rules.corpus import Corpus
-from modelgen.learn.rules.formulas import Formulas
+from modelgen.learn.rules.formulas import formulas_of
 from modelgen.learn.rules.grammar import Grammar
 from modelgen.learn.rules.objective import Stated, find_objective, with_sense
 from modelgen.learn.rules.samples import draw_samples
@@ -34,6 +35,8 @@ from modelgen.parallel import SERIAL, Deadline, Executor
 
 NEARLY = 0.1
 """A rule that up to this share of the examples break is reported."""
+_TIERS = (0, 4, 7, math.inf)
+"""Proposals are tried by cost. The plain rules of one tier rule out most of the next quickly."""
 
 
 def learn_rules(
@@ -67,8 +70,7 @@ class _Run:
         aside: list[Bools] | None = None,
     ) -> None:
         self.deadline, self.aside = deadline, aside
-        framed = frame(dataset)
-        self.words = Vocabulary(framed)
+        self.words = Vocabulary(frame(dataset))
         self.corpus = corpus = Corpus(dataset, self.words.problems, aside)
         rng = np.random.default_rng(seed)
         samples = draw_samples(corpus.problems, corpus.solutions, rng)
@@ -77,14 +79,20 @@ class _Run:
         grammar = Grammar(self.words)
         self.stated = self._stated()
         self.objective = find_objective(grammar, self.stated, share) if self.stated else None
-        allowed = int(share * sum(sample.count for sample in samples))
-        candidates = screen(framed, grammar, samples, allowed, deadline, executor)
 
         @cache
         def confirm(candidate: Candidate) -> int | None:
             return corpus.exceptions(candidate.rule, int(share * corpus.size))
 
-        self.chooser = Chooser(samples, candidates, confirm, rng, deadline)
+        self.chooser = Chooser(samples, confirm, rng, deadline)
+        allowed = int(share * sum(sample.count for sample in samples))
+        for least, most in itertools.pairwise(_TIERS):
+            proposals = grammar.between(least, most, [c.rule for c in self.chooser.kept])
+            found = screen(self.words, proposals, samples, allowed, deadline, executor)
+            if (rivals := self.chooser.offer(found)) is not None:
+                samples = [s.against(pool) for s, pool in zip(samples, rivals, strict=True)]
+                if not any(map(len, rivals)):
+                    break
         self.chooser.choose()
         if not deadline.passed():
             doubts.settle(self.chooser, corpus.problems, self._unexplained())
@@ -115,7 +123,7 @@ class _Run:
     def model(self) -> Model:
         base = self.words.model
         taken = {each.name for each in (*base.parameters, *base.variables)}
-        kept = sorted(self.chooser.kept, key=lambda c: (bool(c.exceptions), c.rank))
+        kept = [c for c in (*self.chooser.exact, *self.chooser.inexact) if c in self.chooser.kept]
         groups = [(g, "nearly" if g[0].exceptions else "enforced") for g in polish.merged(kept)]
         groups += [([candidate], "possible") for candidate in self.possible]
         rules = tuple(
@@ -148,7 +156,7 @@ class _Run:
 
     def _notes(self, rules: tuple[Rule, ...]) -> list[str]:
         solved = [number for number, rows in enumerate(self.corpus.rows) if len(rows)]
-        formulas = Formulas(self.words)
+        formulas = formulas_of(self.words)
         notes = [
             note
             for rule in rules

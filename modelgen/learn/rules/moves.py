@@ -83,7 +83,9 @@ def _on_places(array: Ints) -> Iterator[Move]:
     for p, q in itertools.combinations(range(len(shape)), 2):
         if shape[p] == shape[q] > 1:
             square = np.moveaxis(array, (p, q), (0, 1))
-            yield partial(_flip, square.reshape(shape[p], shape[p], -1))
+            yield from (
+                partial(move, square.reshape(shape[p], shape[p], -1)) for move in (_flip, _rename)
+            )
 
 
 def _rows(x: Ints) -> Ints:
@@ -175,6 +177,14 @@ def _flip(square: Ints, x: Ints, rng: Rng) -> None:
     i, j = _two(len(square), len(x), rng)
     a, b = square[i, j], square[j, i]
     x[_rows(x), a], x[_rows(x), b] = x[_rows(x), b], x[_rows(x), a]
+
+
+def _rename(square: Ints, x: Ints, rng: Rng) -> None:
+    """Exchange two rows, and the same two columns."""
+    i, j = _two(len(square), len(x), rng)
+    for lines in (square, square.transpose(1, 0, 2)):
+        a, b = lines[i].reshape(len(x), -1), lines[j].reshape(len(x), -1)
+        x[_rows(x), a], x[_rows(x), b] = x[_rows(x), b], x[_rows(x), a]
 
 
 def _exchange(lines: Ints, part: Part, x: Ints, rng: Rng) -> None:

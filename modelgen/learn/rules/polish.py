@@ -85,7 +85,7 @@ class _Namer:
             yield hint
             if len(hint) > 1:
                 yield from (f"{hint}{k}" for k in range(2, 9))
-        yield from "abc" if hint == "b" else "ijklpqrstu"
+        yield from "abc" if hint == "a" else "ijklpqrstu"
         yield from (f"i{k}" for k in itertools.count(2))
 
     def within(self, over: Generator) -> tuple[_Namer, Generator]:

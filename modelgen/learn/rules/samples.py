@@ -20,7 +20,9 @@ INSTANCES = 5
 EXAMPLES = 1200
 """In all samples together."""
 DRAWS = 32
-"""Random assignments of each of the two kinds."""
+"""Random assignments with the examples' value frequencies."""
+RIVALS = 80
+"""Assignments that the rules known so far allow."""
 LARGE = 1200
 """From this many cells, a proposal is first tried on a few of its index tuples."""
 
@@ -96,7 +98,7 @@ class Sample:
     """Distinct examples of one instance, and random assignments to compare them with.
 
     `columns` holds the `count` examples, then `DRAWS` assignments whose cells are drawn with the
-    examples' value frequencies, then `DRAWS` drawn uniformly.
+    examples' value frequencies, then `RIVALS` that the rules known so far allow.
     """
 
     number: int
@@ -108,6 +110,13 @@ class Sample:
     def examples(self) -> Ints:
         """The examples, one a row."""
         return self.columns[:, : self.count].T
+
+    def against(self, rivals: Ints) -> Sample:
+        """The same sample with other rivals; with none, the examples stand in."""
+        rivals = rivals if len(rivals) else self.examples
+        rivals = rivals[np.linspace(0, len(rivals) - 1, RIVALS).astype(int)]
+        columns = np.hstack([self.columns[:, : self.count + DRAWS], self.bench.columns(rivals)])
+        return Sample(self.number, self.bench, columns, self.count)
 
     def scout(self) -> Sample:
         """The same sample, on so few index tuples that it is as quick as a small one."""
@@ -121,12 +130,12 @@ def uniform(space: Space, count: int, rng: np.random.Generator) -> Ints:
     return rng.integers(space.lower, space.upper, shape, endpoint=True).astype(space.dtype)
 
 
-def _like(space: Space, examples: Ints, rng: np.random.Generator) -> Ints:
-    draws = np.empty((DRAWS, space.cells), space.dtype)
+def _like(space: Space, examples: Ints, count: int, rng: np.random.Generator) -> Ints:
+    draws = np.empty((count, space.cells), space.dtype)
     for name in space.shapes:
         cells = space.positions(name).ravel()
         if len(cells):
-            shape = (DRAWS, len(cells))
+            shape = (count, len(cells))
             draws[:, cells] = examples[
                 rng.integers(len(examples), size=shape), rng.choice(cells, shape)
             ]
@@ -154,8 +163,9 @@ def draw_samples(
             examples = examples[np.sort(rng.choice(len(examples), most, replace=False))]
         rows = [
             examples.astype(space.dtype),
-            _like(space, examples, rng),
-            uniform(space, DRAWS, rng),
+            _like(space, examples, DRAWS, rng),
+            uniform(space, RIVALS // 2, rng),
+            _like(space, examples, RIVALS // 2, rng),
         ]
         samples.append(
             Sample(number, Bench(space), space.columns(np.concatenate(rows)), len(examples))

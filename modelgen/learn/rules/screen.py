@@ -11,13 +11,13 @@ import numpy as np
 
 from modelgen.errors import InputError
 from modelgen.ir.build import minus, plus, times
-from modelgen.ir.model import Bools, Model
+from modelgen.ir.model import Bools
 from modelgen.ir.nodes import ZERO, Const, Expr, Generator, Loop, Op
 from modelgen.learn.rules.bounds import NOTHING, Fitter, bases
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.chance import Luck
-from modelgen.learn.rules.formulas import Formulas, constant
-from modelgen.learn.rules.grammar import Grammar, Pattern, Proposal, Quantity, Statement
+from modelgen.learn.rules.formulas import constant, formulas_of
+from modelgen.learn.rules.grammar import Pattern, Proposal, Quantity, Statement
 from modelgen.learn.rules.samples import LARGE, Sample
 from modelgen.learn.rules.vocabulary import Vocabulary
 from modelgen.parallel import Deadline, Executor
@@ -29,7 +29,7 @@ _SMALL_GAPS = 6
 
 @dataclass(frozen=True)
 class _Job:
-    frame: Model
+    words: Vocabulary
     samples: list[Sample]
     proposals: list[Proposal]
     allowed: int
@@ -37,27 +37,26 @@ class _Job:
 
 
 def screen(
-    frame: Model,
-    grammar: Grammar,
+    words: Vocabulary,
+    proposals: list[Proposal],
     samples: list[Sample],
     allowed: int,
     deadline: Deadline,
     executor: Executor,
 ) -> list[Candidate]:
     """The candidates that at most `allowed` of the samples' examples break."""
-    proposals = grammar.proposals
     if max(sample.bench.cells for sample in samples) < LARGE:
-        found = _Screen(grammar.words, samples, allowed).run(proposals, deadline)
+        found = _Screen(words, samples, allowed).run(proposals, deadline)
     else:
         jobs = [
-            _Job(frame, samples, proposals[k::_SHARDS], allowed, deadline) for k in range(_SHARDS)
+            _Job(words, samples, proposals[k::_SHARDS], allowed, deadline) for k in range(_SHARDS)
         ]
         found = [candidate for shard in executor.map(_shard, jobs) for candidate in shard]
     return found
 
 
 def _shard(job: _Job) -> list[Candidate]:
-    words = Vocabulary(job.frame)
+    words = job.words
     scouts = _Screen(words, [sample.scout() for sample in job.samples], job.allowed)
     promising = [p for p in job.proposals if scouts.run([p], job.deadline)]
     return _Screen(words, job.samples, job.allowed).run(promising, job.deadline)
@@ -66,7 +65,7 @@ def _shard(job: _Job) -> list[Candidate]:
 class _Screen:
     def __init__(self, words: Vocabulary, samples: list[Sample], allowed: int) -> None:
         self.words, self.samples, self.allowed = words, samples, allowed
-        self.fitter = Fitter(words, Formulas(words), samples, allowed)
+        self.fitter = Fitter(words, formulas_of(words), samples, allowed)
 
     def run(self, proposals: list[Proposal], deadline: Deadline) -> list[Candidate]:
         found: list[Candidate] = []
@@ -99,9 +98,11 @@ class _Screen:
             if exceptions > self.allowed:
                 return
             luck.add(sample, broken)
-        if luck.possible and (stated or luck.ceiling >= candidate.cost):
+        if luck.surprising(exceptions) and (stated or luck.ceiling >= candidate.cost):
             ceiling = math.inf if stated else luck.ceiling
-            yield replace(candidate, exceptions=exceptions, ceiling=ceiling)
+            yield replace(
+                candidate, exceptions=exceptions, ceiling=ceiling, stated=stated, stark=luck.stark
+            )
 
     def _statement(self, statement: Statement) -> Iterator[Candidate]:
         cost, over, first = statement.cost, statement.scope.generator, self.samples[0]

@@ -147,7 +147,11 @@ def looked_up(words: Vocabulary, view: View) -> Iterator[View]:
         for number, extra in _by_value(view, data.name, data.spans, 1):
             cell = _cell(view, data.name, data.spans, 1, number)
             sort: Literal["flag", "number"] = "flag" if data.is_flag else "number"
-            cost = 2.5 + bool(extra.loops)
+            # Data in the very shape of a grid is most likely about its cells, not its values.
+            twin = len(data.spans) > 1 and [s.sizes for s in data.spans] == [
+                s.sizes for s in view.spans
+            ]
+            cost = 2.5 + bool(extra.loops) + 3 * twin
             yield view.derived(cell, sort, cost, extra, words.groups.get(data.name))
 
 

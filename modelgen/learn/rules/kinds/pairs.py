@@ -45,7 +45,8 @@ def _compare(
                 yield Quantity(Call("sum", listed(lookup.ref)), outer, cost + 3)
     if "code" in (first.sort, second.sort):
         return
-    for op in ("lt", "le", "gt", "ge"):
+    # An order on all pairs is an order on neighbours.
+    for op in ("lt", "le", "gt", "ge") if pairing.directed or scope.where else ():
         yield Statement(Op(op, (a, b)), scope, cost + 1.5)
     yield Quantity(plus(a, b), scope, cost + 1.5 + (first.sort == "number"), first.sort == "number")
     if first.sort == "flag":
