@@ -28,7 +28,8 @@ from modelgen.parallel import open_executor
 from modelgen.query.answers import Effort
 
 if TYPE_CHECKING:
-    from modelgen.api.answers import Solved, Suggested
+    from modelgen.api.solutions import Solved
+    from modelgen.api.suggestions import Suggested
     from modelgen.verify.prune import Pruning
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from modelgen.api.answers import Question, Solved, Suggested
+from modelgen.api.answers import Question
 from modelgen.api.checking import batches
+from modelgen.api.solutions import Solved
+from modelgen.api.suggestions import Suggested
 from modelgen.data.align import read_for
 from modelgen.data.examples import Examples
 from modelgen.data.options import ReadOptions

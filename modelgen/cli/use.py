@@ -12,7 +12,8 @@ from modelgen.cli.output import Command, finish, progress
 
 if TYPE_CHECKING:
     from modelgen import Model, ReadOptions
-    from modelgen.api.answers import Solved, Suggested
+    from modelgen.api.solutions import Solved
+    from modelgen.api.suggestions import Suggested
 
 _OUTPUT = click.option(
     "--output",

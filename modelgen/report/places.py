@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -34,10 +35,11 @@ class Places:
         self.problem = problem
         self.labels = {**problem.binding.labels, **(labels or {})}
         self.variables = {variable.name: variable for variable in problem.model.variables}
+        self._locate = cache(problem.locate)
 
     def value(self, position: int, value: int) -> int | str:
         """A value of a cell: its label, if it has one."""
-        labels = self.variables[self.problem.locate(position)[0]].labels
+        labels = self.variables[self._locate(position)[0]].labels
         if not labels:
             return value
         return labels[value] if 0 <= value < len(labels) else "an unknown label"
@@ -62,7 +64,7 @@ class Places:
 
     def cells(self, positions: Iterable[int]) -> str:
         """Some cells, briefly: "Nurse 3, day 2 to day 6"."""
-        by_array = groupby(sorted(set(positions)), lambda cell: self.problem.locate(cell)[0])
+        by_array = groupby(sorted(set(positions)), lambda cell: self._locate(cell)[0])
         parts = [part for name, cells in by_array for part in self._parts(name, list(cells))]
         return listed(parts, most=8) if all(", " not in p for p in parts) else "; ".join(parts)
 
@@ -72,7 +74,7 @@ class Places:
             return [variable.columns[cell - self.problem.offsets[name]] for cell in cells]
         if not shape or len(cells) == math.prod(shape) > 1:
             return [name]
-        spots = [self.problem.locate(cell)[1] for cell in cells]
+        spots = [self._locate(cell)[1] for cell in cells]
         spans = [sorted(set(indices)) for indices in zip(*spots, strict=True)]
         if axis_nouns(variable) and math.prod(map(len, spans)) == len(cells):
             return [self._box(name, spans)]

@@ -21,6 +21,7 @@ _PHRASES = (
     sequences.exclusion,
     sequences.run,
     sequences.order,
+    sequences.changes,
     sequences.mirror,
     tables.combinations,
 )

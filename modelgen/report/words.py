@@ -12,6 +12,8 @@ _COUNTER = re.compile(r"(?:n|nr|nb|num|number_?[oO]f)(?:_|(?=[A-Z]))([^\W\d_][^\
 
 def plural(noun: str) -> str:
     """More than one `noun`."""
+    if noun[-1:].isdigit():
+        return f"choices of {noun}"
     if noun.endswith(("ss", "x", "ch", "sh")):
         return f"{noun}es"
     if noun.endswith("y") and noun[-2:-1] not in "aeiou":

@@ -51,6 +51,8 @@ CASES = [
     (ROSTER, f"implies(s[i, d] == 'N', s[i, d + 2] != 'E') {NURSES} for d in range(m - 2)", "No nurse has N followed 2 days later by E."),
     (ROSTER, f"not (s[i, d] == 'N' and s[i, d + 1] == 'off' and s[i, d + 2] == 'E') {NURSES} for d in range(m - 2)", "No nurse has N followed by off, then E."),
     (ROSTER, f"not (s[i, d] == 'N' and s[i, d + 1] == 'E') {NURSES} for d in range(3)", "For each nurse i and each day d from 0 to 2, it is never the case that s[i, d] is N and s[i, d + 1] is E."),
+    (ROSTER, f"sum(s[i, d] != s[i, d + 1] for d in range(m - 1)) | {NURSES} | | 3", "Each nurse changes value at most 3 times from one day to the next."),
+    (ROSTER, "sum(s[nurse, day] == 'E' for nurse in range(n)) | for day in range(m) | need[day] |", "For each day, the number of nurses where s[nurse, day] is E is at least need[day]."),
     (ROSTER, f"s[2, d] != 'N' {DAYS}", "C never has N."),
     (ROSTER, f"implies(s[i, d - 1] != 'N' and s[i, d] == 'N', s[i, e] == 'N') {NURSES} for d in range(1, m) for e in range(d + 1, min([m, d + 2]))", "For each nurse, a run of N lasts at least 2 days, except at either end."),
     (LEAGUE, f"sum(x[d, i, j] + x[d, j, i] {COLUMNS}) | {DAYS} {ROWS} | 1 | 1", "Each club appears exactly once for each matchday."),

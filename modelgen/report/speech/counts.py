@@ -7,11 +7,10 @@ from msgspec.structs import replace
 from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import ONE, ZERO, Call, Const, Each, Expr, Generator, Index, Op, Ref
+from modelgen.report.speech.glossary import nouns_of
 from modelgen.report.speech.groups import Group, group_of
-from modelgen.report.speech.literal import Speaker, nouns_of
+from modelgen.report.speech.literal import Speaker
 from modelgen.report.words import listed, plural, singular
-
-_TIMES = {"1": "once", "2": "twice"}
 
 
 def _place(speaker: Speaker, group: Group) -> str:
@@ -41,13 +40,6 @@ def _every_value(speaker: Speaker, test: Op, over: Generator) -> Generator | Non
     return None
 
 
-def _times(speaker: Speaker, rule: Rule) -> str:
-    bounds = speaker.bounds(rule)
-    *how, number = bounds.split(" ")
-    once = number in _TIMES and how in (["exactly"], ["at", "most"], ["at", "least"])
-    return " ".join([*how, _TIMES[number]]) if once else f"{bounds} times"
-
-
 def count(speaker: Speaker, rule: Rule) -> str | None:
     """ "Each day has exactly 3 E." """
     match rule.expr:
@@ -60,7 +52,7 @@ def count(speaker: Speaker, rule: Rule) -> str | None:
         return None
     place, during, word = _place(speaker, group), _during(group), speaker.value(cell, value)
     if rest is not None:
-        return f"{place} has each value {_times(speaker, rule)}{during}"
+        return f"{place} has each value {speaker.times(rule)}{during}"
     if (
         group.window
         and rule.lb in (None, ZERO)
@@ -96,7 +88,7 @@ def appearances(speaker: Speaker, rule: Rule) -> str | None:
         return None
     roles = {axis.name: axis.entity for axis in variable.axes if axis.entity}
     own = [noun for noun in group.each if noun.removeprefix("another ") in roles]
-    often = _times(speaker, rule) + _during(group)
+    often = speaker.times(rule) + _during(group)
     often += "".join(f" for each {noun}" for noun in group.each if own and noun not in own)
     if len(own) == 1:
         role = "" if swap else f" as {own[0]}"

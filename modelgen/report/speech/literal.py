@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 from modelgen.ir.build import minus, plus
-from modelgen.ir.model import Model, Rule, Variable
+from modelgen.ir.model import Rule
 from modelgen.ir.nodes import (
     COMPARISONS,
     ZERO,
@@ -23,13 +21,10 @@ from modelgen.ir.nodes import (
     Table,
     Vector,
     is_boolean,
-    names,
-    walk,
 )
-from modelgen.ir.problem import Problem
 from modelgen.ir.text import label_of, text
-from modelgen.report.places import axis_nouns
-from modelgen.report.words import counted_by, listed, plural
+from modelgen.report.speech.glossary import Glossary, joined, negated
+from modelgen.report.words import listed, plural
 
 _RELATIONS = {
     "eq": "is", "ne": "is not", "lt": "is less than", "le": "is at most",
@@ -39,56 +34,12 @@ _MEASURES = {
     "sum": "the sum of", "min": "the smallest of", "max": "the largest of",
     "distinct": "the number of different values among",
 }  # fmt: skip
-_OPPOSITE = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
+_TIMES = {"1": "once", "2": "twice"}
 _LONGEST_LIST = 30
 
 
-def joined(expr: Expr, op: str) -> list[Expr]:
-    """The operands of a chain such as `a and b and c`."""
-    if isinstance(expr, Op) and expr.op == op:
-        return [part for arg in expr.args for part in joined(arg, op)]
-    return [expr]
-
-
-def negated(test: Expr) -> Expr:
-    """The opposite of a truth value."""
-    match test:
-        case Op("not", (inner,)):
-            return inner
-        case Op(op, args) if op in _OPPOSITE:
-            return Op(_OPPOSITE[op], args)  # type: ignore[arg-type]
-    return Op("not", (test,))
-
-
-class Speaker:
+class Speaker(Glossary):
     """Words for the expressions of one model."""
-
-    def __init__(self, model: Model) -> None:
-        self.model, self.labels = model, model.labels
-        self.variables = {variable.name: variable for variable in model.variables}
-
-    @cached_property
-    def _problems(self) -> list[Problem]:
-        return [Problem(self.model, binding) for binding in self.model.instances]
-
-    def is_fixed(self, expr: Expr) -> bool:
-        """Whether an expression uses no index and no variable."""
-        indexed = any(isinstance(part, Index) for part in walk(expr))
-        return not indexed and names(expr).isdisjoint(self.variables)
-
-    def same(self, a: Expr, b: Expr) -> bool:
-        """Whether two sizes are equal in every instance."""
-        if a == b or not (self._problems and self.is_fixed(a) and self.is_fixed(b)):
-            return a == b
-        return all(problem.constant(a) == problem.constant(b) for problem in self._problems)
-
-    def swapped(self, a: Ref, b: Ref) -> tuple[int, ...]:
-        """The two axes whose indices change places between two cells, if that is all."""
-        if a.name != b.name:
-            return ()
-        axes = tuple(k for k, index in enumerate(a.indices) if index != b.indices[k])
-        crossed = [a.indices[k] for k in axes] == [b.indices[k] for k in reversed(axes)]
-        return axes if len(axes) == 2 and crossed else ()
 
     def rule(self, rule: Rule) -> str:
         """A whole rule, without its full stop."""
@@ -105,6 +56,12 @@ class Speaker:
         if low is None or high is None:
             return f"at most {high}" if low is None else f"at least {low}"
         return f"{exactly}{low}" if low == high else f"between {low} and {high}"
+
+    def times(self, rule: Rule) -> str:
+        """ "exactly once", "at most 3 times"."""
+        how, _, number = self.bounds(rule).rpartition(" ")
+        short = number in _TIMES and how in ("exactly", "at most", "at least")
+        return f"{how} {_TIMES[number]}" if short else f"{how} {number} times"
 
     def value(self, cell: Expr, value: Expr) -> str:
         """A value that `cell` is compared with: its label, if it has one."""
@@ -129,17 +86,11 @@ class Speaker:
                 )
             case Call("sum", (Items(items),)) if items and all(map(is_boolean, items)):
                 return f"the number that hold of “{'”, “'.join(map(self.claim, items))}”"
-            case Call(function, (Each(Ref(name, at), over),)) if self._is_whole(name, at, over):
+            case Call(function, (Each(Ref(name, at), over),)) if self.is_whole(name, at, over):
                 return f"{_MEASURES[function]} the values of {name}"
             case Call(function, (items,)):
                 return f"{_MEASURES[function]} {self.items(items)}"
         return text(self._atoms(expr))
-
-    def _is_whole(self, name: str, at: tuple[Expr, ...], over: Generator) -> bool:
-        shape = self.variables[name].shape if name in self.variables else None
-        every = [(Index(loop.name), loop.start, loop.stop) for loop in over.loops]
-        cells = shape and [(index, ZERO, n) for index, n in zip(at, shape, strict=True)]
-        return not over.where and every == cells
 
     def _atoms(self, expr: Expr) -> Expr:
         """Arithmetic stays a formula. Its other parts become words, printed as an index is."""
@@ -158,7 +109,7 @@ class Speaker:
         if variable and self.model.instances:
             binding = self.model.instances[-1]
             if variable.columns and len(fixed) == len(indices):
-                positions = self._problems[-1].positions(ref.name)
+                positions = self.problems[-1].positions(ref.name)
                 return variable.columns[int(positions[tuple(fixed.values())] - positions.min())]
             for axis, index in fixed.items() if variable.axes else ():
                 labels = binding.labels.get(variable.axes[axis].key, ())
@@ -234,7 +185,7 @@ class Speaker:
         return (listed(parts) or "cases" * bool(tests)) + f" where {tests}" * bool(tests)
 
     def _loop(self, loop: Loop, over: Generator, body: Node, *, each: bool) -> str:
-        noun, start, stop = self._role(loop, body)
+        noun, start, stop = self.role(loop, body)
         earlier = (plus(Index(other.name), 1) for other in over.loops if other.stop == stop)
         span = f" from {self.number(loop.start)} to {self.number(minus(loop.stop, 1))}"
         if noun and loop.stop == stop and loop.start in earlier:
@@ -242,24 +193,6 @@ class Speaker:
         elif noun and (loop.start, loop.stop) == (start, stop):
             span = ""
         words = f"each {noun}" if each else plural(noun) if noun else ""
-        return f"{words.strip()} {loop.name}{span}".strip()
-
-    def _role(self, loop: Loop, body: Node) -> tuple[str, Expr, Expr]:
-        """What a loop's index stands for, and the range of all such things."""
-        index, values = Index(loop.name), None
-        for node in walk(body):
-            match node:
-                case Ref(name, indices) if name in self.variables and index in indices:
-                    variable, axis = self.variables[name], indices.index(index)
-                    return nouns_of(variable)[axis], ZERO, variable.shape[axis]
-                case Op("eq" | "ne", (Ref(name), other)) if other == index:
-                    values = values or self.variables.get(name)
-        if values is not None:
-            return "value", values.lower, plus(values.upper, 1)
-        noun = counted_by(loop.stop)
-        return noun * (noun not in self.variables), ZERO, loop.stop
-
-
-def nouns_of(variable: Variable) -> tuple[str, ...]:
-    """What a position on each axis is called, with plain words where the user gave none."""
-    return axis_nouns(variable) or tuple(counted_by(n) or "position" for n in variable.shape)
+        # An index that is called "nurse" needs no second name.
+        name = "" if noun.removeprefix("later ") == loop.name.replace("_", " ") else f" {loop.name}"
+        return f"{words.strip()}{name}{span}".strip()

@@ -23,8 +23,9 @@ from modelgen.ir.nodes import (
     Ref,
     transform,
 )
+from modelgen.report.speech.glossary import joined, negated, nouns_of
 from modelgen.report.speech.groups import Group, group_of
-from modelgen.report.speech.literal import Speaker, joined, negated, nouns_of
+from modelgen.report.speech.literal import Speaker
 from modelgen.report.words import counted, listed, plural
 
 
@@ -179,6 +180,23 @@ def order(speaker: Speaker, rule: Rule) -> str | None:
     ways = ("strictly increase", "strictly decrease", "never decrease", "never increase")
     where = f" in {line.group.subject}" * bool(line.group.subject)
     return f"the values of {a.name}{where} {ways[2 * (op in ('le', 'ge')) + (not rising)]}"
+
+
+def changes(speaker: Speaker, rule: Rule) -> str | None:
+    """ "Each nurse changes value at most 3 times from one day to the next." """
+    match rule.expr:
+        case Call("sum", (Each(Op("ne", (Ref() as a, Ref() as b)), Generator((along,), ())),)):
+            line = _line(speaker, [a, b], replace(rule.over, loops=(*rule.over.loops, along)))
+        case _:
+            return None
+    if (
+        not line
+        or sorted(line.steps) != [0, 1]
+        or plus(Index(along.name), 1) not in a.indices + b.indices
+    ):
+        return None
+    whose = line.group.subject or a.name
+    return f"{whose} changes value {speaker.times(rule)} from one {line.noun} to the next"
 
 
 def mirror(speaker: Speaker, rule: Rule) -> str | None:

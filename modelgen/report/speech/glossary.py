@@ -1,0 +1,109 @@
+"""What the parts of a rule stand for in its model."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from modelgen.ir.build import plus
+from modelgen.ir.model import Model, Variable
+from modelgen.ir.nodes import (
+    ZERO,
+    Expr,
+    Generator,
+    Index,
+    Loop,
+    Node,
+    Op,
+    Operator,
+    Ref,
+    names,
+    walk,
+)
+from modelgen.ir.problem import Problem
+from modelgen.report.places import axis_nouns
+from modelgen.report.words import counted_by
+
+_OPPOSITE: dict[Operator, Operator] = {
+    "eq": "ne",
+    "ne": "eq",
+    "lt": "ge",
+    "ge": "lt",
+    "gt": "le",
+    "le": "gt",
+}
+
+
+def joined(expr: Expr, op: str) -> list[Expr]:
+    """The operands of a chain such as `a and b and c`."""
+    if isinstance(expr, Op) and expr.op == op:
+        return [part for arg in expr.args for part in joined(arg, op)]
+    return [expr]
+
+
+def negated(test: Expr) -> Expr:
+    """The opposite of a truth value."""
+    match test:
+        case Op("not", (inner,)):
+            return inner
+        case Op(op, args) if op in _OPPOSITE:
+            return Op(_OPPOSITE[op], args)
+    return Op("not", (test,))
+
+
+def nouns_of(variable: Variable) -> tuple[str, ...]:
+    """What a position on each axis is called, with plain words where the user gave none."""
+    return axis_nouns(variable) or tuple(counted_by(n) or "position" for n in variable.shape)
+
+
+class Glossary:
+    """Questions on the expressions of one model."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.labels = model, model.labels
+        self.variables = {variable.name: variable for variable in model.variables}
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        """The model's instances."""
+        return [Problem(self.model, binding) for binding in self.model.instances]
+
+    def is_fixed(self, expr: Expr) -> bool:
+        """Whether an expression uses no index and no variable."""
+        indexed = any(isinstance(part, Index) for part in walk(expr))
+        return not indexed and names(expr).isdisjoint(self.variables)
+
+    def same(self, a: Expr, b: Expr) -> bool:
+        """Whether two sizes are equal in every instance."""
+        if a == b or not (self.problems and self.is_fixed(a) and self.is_fixed(b)):
+            return a == b
+        return all(problem.constant(a) == problem.constant(b) for problem in self.problems)
+
+    def swapped(self, a: Ref, b: Ref) -> tuple[int, ...]:
+        """The two axes whose indices change places between two cells, if that is all."""
+        if a.name != b.name:
+            return ()
+        axes = tuple(k for k, index in enumerate(a.indices) if index != b.indices[k])
+        crossed = [a.indices[k] for k in axes] == [b.indices[k] for k in reversed(axes)]
+        return axes if len(axes) == 2 and crossed else ()
+
+    def is_whole(self, name: str, at: tuple[Expr, ...], over: Generator) -> bool:
+        """Whether these loops and indices go through all of a variable array, in order."""
+        shape = self.variables[name].shape if name in self.variables else None
+        every = [(Index(loop.name), loop.start, loop.stop) for loop in over.loops]
+        cells = shape and [(index, ZERO, n) for index, n in zip(at, shape, strict=True)]
+        return not over.where and every == cells
+
+    def role(self, loop: Loop, body: Node) -> tuple[str, Expr, Expr]:
+        """What a loop's index stands for, and the range of all such things."""
+        index, values = Index(loop.name), None
+        for node in walk(body):
+            match node:
+                case Ref(name, indices) if name in self.variables and index in indices:
+                    variable, axis = self.variables[name], indices.index(index)
+                    return nouns_of(variable)[axis], ZERO, variable.shape[axis]
+                case Op("eq" | "ne", (Ref(name), other)) if other == index:
+                    values = values or self.variables.get(name)
+        if values is not None:
+            return "value", values.lower, plus(values.upper, 1)
+        noun = counted_by(loop.stop)
+        return noun * (noun not in self.variables), ZERO, loop.stop
