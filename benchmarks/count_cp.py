@@ -99,7 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("types", nargs="*", help="such as 02 07; default: all")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--peer", type=Path, help="a copy of github.com/ML-KULeuven/COUNT-CP")
+    parser.add_argument("--peer", type=Path, help="a copy of ML-KULeuven/COUNT-CP; needs sympy")
     parser.add_argument("--peer-limit", type=float, default=600, help="seconds for each type")
     options = parser.parse_args()
     header = ["type", "per instance, published", "ours", "generalised, published", "ours"]

@@ -93,7 +93,11 @@ def search(seconds: float, task: tuple[Backend, Problem]) -> Search:
     limit = min(max(VALUES // max(problem.cells, 1), 2), COUNTED) + 1
     escape = None
     try:
-        result.found = found = backend.solve(problem, limit=limit, seconds=seconds)
+        found = backend.solve(problem, limit=limit, seconds=seconds)
+        if not (len(found.assignments) or found.complete or found.failure):
+            # A search for one solution is free to restart, and so can succeed where that failed.
+            found = backend.solve(problem, seconds=seconds)
+        result.found = found
         result.count = Count(len(found.assignments), found.complete)
         if found.complete and type(backend).count is not Backend.count:
             result.count = backend.count(problem, limit=limit, seconds=seconds)

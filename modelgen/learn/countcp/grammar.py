@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from modelgen.ir.model import Ints, Rule
-from modelgen.ir.nodes import ONCE, Const, Expr, Generator, Index, Ref, transform
+from modelgen.ir.nodes import ONCE, Const, Expr, Generator, Index, Op, Ref
 from modelgen.ir.parse import parse
 from modelgen.ir.space import Space, Tuples
 from modelgen.ir.terms import dtype_for, magnitude_of
@@ -29,8 +29,7 @@ class Form:
 
     def of(self, *cells: Expr) -> Expr:
         """The expression on these cells."""
-        meaning = dict(zip("xy", cells, strict=False))
-        return transform(_parsed(self.text), lambda e: meaning[e.name] if isinstance(e, Ref) else e)
+        return _filled(_parsed(self.text), cells)
 
     def reached(self, columns: Ints, scopes: Ints) -> Ints:
         """The least and greatest value [2, scopes] over examples given as `columns`."""
@@ -49,7 +48,13 @@ class Form:
         return np.stack([term.lower, term.upper])
 
 
-_parsed = cache(parse)
+def _filled(form: Expr, cells: tuple[Expr, ...]) -> Expr:
+    if isinstance(form, Op):
+        return Op(form.op, tuple([_filled(arg, cells) for arg in form.args]))
+    return cells[form == _Y]
+
+
+_parsed, _Y = cache(parse), Ref("y")
 
 # The paper also lists y - x, |y| - |x| and ||x| + |y||, whose bounds only mirror or repeat these.
 CELL = Form("x", lambda x: x)

@@ -14,7 +14,7 @@ import numpy as np
 from modelgen.data.examples import Dataset
 from modelgen.errors import InputError
 from modelgen.ir import evaluate
-from modelgen.ir.model import Binding, Evidence, Model, Objective, Parameter
+from modelgen.ir.model import Binding, Evidence, Model, Objective, Parameter, Rule
 from modelgen.ir.nodes import Call, Const, Expr, Ref
 from modelgen.ir.problem import Problem
 from modelgen.learn.countcp.general import general_rules
@@ -56,11 +56,12 @@ def learn_count_cp(
         if deadline.passed():
             notes.append("The time limit was reached, so some bounds are missing.")
             break
-        rules.append(replace(rule, name=f"r{number}", evidence=evidence))
+        rules.append(Rule(rule.expr, rule.over, rule.lb, rule.ub, f"r{number}", evidence=evidence))
     objective = _objective(model, dataset)
     if not objective and any(i.solutions.objective is not None for i in dataset.instances):
         notes.append("The stated objective is not the sum, minimum or maximum of an array.")
-    return trim(replace(model, rules=tuple(rules), objective=objective, notes=tuple(notes)))
+    model = replace(model, rules=tuple(rules), objective=objective, notes=tuple(notes))
+    return model if ground else trim(model)
 
 
 def _objective(model: Model, dataset: Dataset) -> Objective | None:
