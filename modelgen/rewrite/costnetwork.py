@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import combinations, product
 from typing import NamedTuple, TypeAlias
 
@@ -32,6 +33,7 @@ from modelgen.rewrite.network import (
 LARGEST = 10**15
 """A cost or a sum of weights. toulbar2 passes both through floating point."""
 
+_KNAPSACK_ENTRIES = 64
 _PAIR_ROWS = 50_000
 _PAIR_ENTRIES = 5_000_000
 
@@ -80,12 +82,24 @@ def cost_network(problem: Problem, *, costs: bool = True) -> CostNetwork:
     limits.require(top, LARGEST, "the range of the costs in WCSP")
     soft = [_sparse(s, t - t.min(), int(t.min())) for s, t in network.costs.items()]
     hard = [
-        function
+        _tabulated(function, top)
         for constraint in network.constraints + network.definitions
         for function in _hard(constraint, network, top)
     ]
     offset = network.constant + sum(table.shift for table in soft)
-    return CostNetwork(network.sizes, [*hard, *soft], top, offset)
+    # toulbar2 1.4 can crash on reading a table after a knapsack over the same variables.
+    functions = sorted([*hard, *soft], key=lambda function: not isinstance(function, Costs))
+    return CostNetwork(network.sizes, functions, top, offset)
+
+
+def _tabulated(function: Function, top: int) -> Function:
+    """A small knapsack as a table, which propagates better."""
+    if not isinstance(function, Knapsack) or len(function.weights) > 3:
+        return function
+    if math.prod(map(len, function.weights.values())) > _KNAPSACK_ENTRIES:
+        return function
+    sums = reduce(np.add.outer, function.weights.values())
+    return _sparse(tuple(function.weights), np.where(sums >= function.capacity, 0, top))
 
 
 def _sparse(scope: Scope, table: Ints, shift: int = 0) -> Costs:

@@ -84,6 +84,16 @@ KNOWN = {
         ),
         48,
     ),
+    "a clause over helpers": (
+        model_from_text(
+            {"x": ([3], 0, 1), "y": ([3], -1, 0)},
+            [
+                "all_different([i, y[i], x[1]]) for i in range(1, 3)",
+                "any(x[i] - y[i] * 2 != 2 for i in range(3))",
+            ],
+        ),
+        7,
+    ),
     "free variables": (
         model_from_text(
             {"x": ([4], 1, 3), "add": ([], 0, 1)}, ["x[0] != x[1]", "x[2] - x[2] == 0"]
