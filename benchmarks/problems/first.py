@@ -127,7 +127,7 @@ def binary_puzzle(rng: Random, height: int, width: int) -> Spec:
     """Half of each line is ones, and no line has three equal cells running."""
 
     def runs(cell: Ints, axis: int) -> Ints:
-        return window_sums(cell, 3, axis) % 3 == 0
+        return np.asarray(window_sums(cell, 3, axis) % 3 == 0)
 
     return Spec(
         {"height": height, "width": width},

@@ -69,7 +69,7 @@ def _adding(
         return []
     near = _near(sample, findings, pool)
     near = near[~breaks(sample.problem, kept, near).any(axis=1)]
-    adds = breaks(sample.problem, findings, near).any(axis=0)
+    adds = np.ravel(breaks(sample.problem, findings, near).any(axis=0))
     return [finding for finding, new in zip(findings, adds, strict=True) if new]
 
 
@@ -77,7 +77,8 @@ def _borne_out(sample: Sample, doubts: Sequence[Finding], accepted: Ints) -> lis
     """The doubtful findings that best explain why the accepted non-solutions are none."""
     if not len(accepted) or not doubts:
         return []
-    rejects, chosen = breaks(sample.problem, doubts, accepted), []
+    rejects = breaks(sample.problem, doubts, accepted)
+    chosen: list[Finding] = []
     odds = np.array([finding.odds for finding in doubts])
     # Fisher's test: the chance that all the rows which break a rule are non-solutions.
     rows, everything = len(accepted), len(accepted) + len(sample)

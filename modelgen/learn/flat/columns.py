@@ -12,7 +12,7 @@ from modelgen.data.examples import Array, Instance
 from modelgen.ir.model import Ints
 from modelgen.ir.terms import dtype_for, magnitude_of
 
-_PRESSED = 10
+_PRESSED = 16
 """A column's own extreme is its limit once this many rows reach it."""
 _FEWEST = 4
 """Cells in the smallest array."""
@@ -34,8 +34,10 @@ def pooled(instance: Instance, rows: Ints) -> Instance:
         near = ranges[
             2 * shared >= np.maximum(ranges[:, 1], high) - np.minimum(ranges[:, 0], low) + 1.0
         ]
-        lower = low if (rows[:, cell] == low).sum() >= _PRESSED else near.min()
-        upper = high if (rows[:, cell] == high).sum() >= _PRESSED else near.max()
+        # With few rows for each value, the next one can be missing however common this one is.
+        enough = len(rows) >= _PRESSED * (high - low + 1)
+        lower = low if enough and (rows[:, cell] == low).sum() >= _PRESSED else near.min()
+        upper = high if enough and (rows[:, cell] == high).sum() >= _PRESSED else near.max()
         arrays[cell] = replace(arrays[cell], lower=np.asarray(lower), upper=np.asarray(upper))
     return replace(instance, arrays=tuple(arrays))
 
@@ -78,7 +80,7 @@ def like_columns(instance: Instance) -> Ints:
     # A serial number or a total beside the grid has a range of its own.
     low, high = np.quantile(lower, 0.2), np.quantile(upper, 0.8)
     cells = cells[(lower >= low - (high - low) / 2) & (upper <= high + (high - low) / 2)]
-    return cells if len(cells) >= _FEWEST else cells[:0]
+    return np.asarray(cells if len(cells) >= _FEWEST else cells[:0])
 
 
 def order_of(instance: Instance, grid: Ints) -> Ints:

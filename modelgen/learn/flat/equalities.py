@@ -145,7 +145,8 @@ def _null_space(rows: Floats) -> Floats:
 
 def _short_vectors(basis: Floats, longest: int, rng: np.random.Generator) -> list[Ints]:
     """Integer vectors in the span of `basis`, with the fewest terms first, then plain sums."""
-    form, found = basis.copy(), {}
+    form = basis.copy()
+    found: dict[bytes, Floats] = {}
 
     def pivot(row: int) -> None:
         sizes = abs(form[row])

@@ -64,7 +64,7 @@ def _along_diagonals(grid: Ints, lines: Sequence[Group]) -> Ints:
         if (mirror[mirror] == steps).all() and (mirror == steps).sum() <= 1:
             half = steps[steps < mirror]
             order = np.concatenate([half, steps[steps == mirror], mirror[half][::-1]])
-            return grid[np.ix_(order, falling[order])]
+            return np.asarray(grid[np.ix_(order, falling[order])])
     return grid[:, found[0]] if found else grid
 
 

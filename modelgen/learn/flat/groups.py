@@ -105,7 +105,7 @@ class _Graph:
 
     def _evidence(self, clique: Group) -> tuple[float, float]:
         block = self.unused[np.ix_(clique, clique)]
-        pairs, new = math.comb(len(self.cells), 2), np.count_nonzero(block) // 2
+        pairs, new = math.comb(len(self.cells), 2), int(np.count_nonzero(block)) // 2
         candidates = min(log_choose(len(self.cells), len(clique)), log_choose(pairs, new))
         return float(block.sum()) / 2, candidates
 

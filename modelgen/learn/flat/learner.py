@@ -16,6 +16,7 @@ from modelgen.learn.flat.fixing import fixed
 from modelgen.learn.flat.objective import weighted_sum
 from modelgen.learn.flat.readings import Reading, best_reading
 from modelgen.learn.flat.study import Settings, Study
+from modelgen.learn.flat.values import missing_values
 from modelgen.learn.frame import frame
 from modelgen.learn.rules.learner import learn_rules
 from modelgen.parallel import NEVER, SERIAL, Deadline, Executor
@@ -94,7 +95,7 @@ def add_residual_rules(
 
 def _columns(dataset: Dataset, settings: Settings, *, grids: bool) -> Model:
     study = Study.of(_joined(dataset), settings)
-    instance = pooled(study.instance, study.instance.solutions.values[study.picked])
+    instance = _with_domains(study)
     model = frame(Dataset((instance,)))
     study = replace(study, instance=instance).cleaned(model)
     sample = study.sample(model)
@@ -109,6 +110,16 @@ def _columns(dataset: Dataset, settings: Settings, *, grids: bool) -> Model:
     if stated is not None and model.objective is None:
         model = replace(model, notes=(*model.notes, "No formula gives the stated objective."))
     return study.finished(model, best.order)
+
+
+def _with_domains(study: Study) -> Instance:
+    """Like columns share a range, but for those that clearly have a narrower one."""
+    own = study.instance.arrays
+    instance = pooled(study.instance, study.instance.solutions.values[study.picked])
+    sample = replace(study, instance=instance).sample(frame(Dataset((instance,))))
+    narrow = {f.scope[0] for f in missing_values(replace(sample, faint=False))}
+    arrays = (own[k] if k in narrow and not a.labels else a for k, a in enumerate(instance.arrays))
+    return replace(instance, arrays=tuple(arrays))
 
 
 def _joined(dataset: Dataset) -> Instance:

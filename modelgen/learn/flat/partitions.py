@@ -13,7 +13,7 @@ from modelgen.rewrite.cliques import Group
 Partition: TypeAlias = list[Group]
 
 _STEPS = 20_000
-_COVERS = 600
+_COVERS = 400
 
 
 def exact_covers(options: Sequence[int], items: int) -> Iterator[list[int] | None]:
@@ -54,7 +54,9 @@ def crossing(groups: Sequence[Group]) -> list[Partition]:
             found += [[alike[k] for k in cover] for cover in covers if cover]
     # Evenly spaced cells first, as the lines of a grid in row-major order have them.
     found.sort(key=lambda p: sum(len({b - a for a, b in pairwise(group)}) for group in p))
-    chosen = next((list(pair) for pair in combinations(found, 2) if _cross(*pair)), [])
+    masks = [(p, list(map(bits, p))) for p in found]
+    pairs = combinations(masks, 2)
+    chosen = next(([p, q] for (p, rows), (q, columns) in pairs if _cross(rows, columns)), [])
     # Cells that are always equal give variants of each partition. The variant to take is the
     # one that says the most, as the equalities then follow from it.
     while chosen:
@@ -79,6 +81,5 @@ def _rank(groups: list[Group]) -> int:
     return int(np.linalg.matrix_rank(members @ members.T, hermitian=True))
 
 
-def _cross(rows: Partition, columns: Partition) -> bool:
-    down = list(map(bits, columns))
-    return all((row & column).bit_count() == 1 for row in map(bits, rows) for column in down)
+def _cross(rows: list[int], columns: list[int]) -> bool:
+    return all((row & column).bit_count() == 1 for row in rows for column in columns)

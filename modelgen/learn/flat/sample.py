@@ -18,7 +18,7 @@ from modelgen.learn.flat.chance import DOUBTFUL, FAINT, SURE, log_chance
 from modelgen.learn.statistics import Coding
 
 PAIRED_CELLS = 750
-"""Past this many cells nothing is tried on pairs, as their number grows with the square."""
+"""Past this many cells no ground rule joins two of them, as pairs grow with the square."""
 FEW_VALUES = 64
 """The most values of a cell whose values are counted one by one."""
 

@@ -34,7 +34,7 @@ def search(sample: Sample, deadline: Deadline) -> list[Finding]:
     if len(sample) < 2 or not sample.problem.cells:
         return []
     found = [*missing_values(sample)]
-    searches: list[Iterable[Finding]] = [bounds.totals(sample)]
+    searches: list[Iterable[Finding]] = []
     if sample.problem.cells <= PAIRED_CELLS and not deadline.passed():
         different = groups.all_different(sample)
         scopes = [finding.scope for finding in different if finding.sure]
@@ -43,6 +43,7 @@ def search(sample: Sample, deadline: Deadline) -> list[Finding]:
         found += [f for f in different if not apart[np.ix_(f.scope, f.scope)].all()]
         searches += [
             equalities(sample, permutations),
+            bounds.totals(sample),
             groups.at_most_one(sample),
             relations,
             forbidden_pairs(sample, scopes),

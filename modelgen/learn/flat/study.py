@@ -95,7 +95,7 @@ class Study:
         if settings.deadline.passed():
             notes.append("Time ran out, so rules may be missing; raise --time-limit.")
         if not first and not model.enforced and solutions.values.shape[1] > PAIRED_CELLS:
-            notes.append(f"Rules on pairs of cells are tried only up to {PAIRED_CELLS} cells.")
+            notes.append(f"Ground rules that join cells are tried only up to {PAIRED_CELLS} cells.")
         rules = (*model.rules[:first], *later.rules)
         return trim(replace(model, rules=rules, notes=tuple(dict.fromkeys(notes))))
 

@@ -42,7 +42,10 @@ def _cells(sample: Sample, cells: Ints, values: Ints) -> Iterator[Finding]:
     counts = np.column_stack([(rows == value).sum(axis=0) for value in values])
     taken = counts > sample.spare
     others = np.where(taken, 0, counts).sum(axis=1)
-    rarest = np.where(taken, counts, size).min(axis=1)
+    ranked = np.sort(np.where(taken, counts, size), axis=1)
+    rarest, runner_up = ranked[:, 0], ranked[:, min(1, len(values) - 1)]
+    # Counts that fall away steeply are a tail, whose next value is rarer again.
+    rarest = rarest * np.minimum((rarest + 2 * np.sqrt(rarest)) / runner_up, 1)
     free = taken.sum(axis=1) > 1
     # A value that is merely rare is the usual cause of a gap, so a missing value is taken to be
     # as rare as the rarest one: in this cell, and in most cells like it.
