@@ -162,9 +162,10 @@ class ZincPrinter(Printer):
             return self.phrase(each, root=root and name == "forall")[0]
 
         if isinstance(vector, Items):
-            empty = {"sum": "0", "forall": "true", "exists": "false"}.get(name)
-            text = f"{name}([{', '.join(map(item, vector.items))}])"
-            return text if vector.items or not empty else empty
+            if not vector.items:
+                # `[]` has no type. An empty `min` or `max` occurs only in a loop that never runs.
+                return {"forall": "true", "exists": "false"}.get(name, "0")
+            return f"{name}([{', '.join(map(item, vector.items))}])"
         if not self.enums.of_variable(vector.body) and (array := self.slice(vector, "..")):
             return f"{name}({array})"
         with self.loops(vector.over, vector.body) as head:

@@ -204,3 +204,8 @@ def test_minizinc_names_its_index_sets():
     text = load_backend("minizinc").emit([problem])["model.mzn"]
     assert "array[CITIES] of var CITIES: next;" in text
     assert "set of int: START_INDEX = 0..2 * nrCities - 1;" in text
+
+
+def test_a_loop_that_never_runs_may_hold_an_empty_list(backend):
+    problem = Problem(grid("x[i, 0] < min([]) + max([]) for i in range(0)"))
+    assert backend.count(problem).solutions == 3**4
