@@ -130,7 +130,7 @@ def main() -> None:
             trial.solve("rrn-test-17", images=True)
             trial.solve("rrn-test-17", "--unique", images=True)
         if given.only in (None, "pemrf"):
-            for hardening in ("evidence", "empirical", "none"):
+            for hardening in ("evidence", "empirical"):
                 trial.learn(9000, "--method", "pemrf", "--harden", hardening)
                 trial.solve("rrn-test-17")
 

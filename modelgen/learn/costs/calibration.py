@@ -13,30 +13,52 @@ from modelgen.learn.costs.products import products
 from modelgen.learn.statistics import Floats
 from modelgen.parallel import Deadline
 
-_PASSES = 40
+_PASSES = 30
 _RIDGE = 0.05
 
 
-def calibrated(network: Network, likelihood: Likelihood, deadline: Deadline) -> Network:
-    """The multiples of the unary costs and of the tables with the best pseudo-likelihood.
+def calibrated(
+    network: Network, likelihood: Likelihood, examples: float, deadline: Deadline
+) -> Network:
+    """The rescaled network with the best pseudo-likelihood, which was fitted to `examples`.
 
-    They get a factor each, since the penalty has shrunk only the tables.
+    The unary costs and the tables get a factor each, since the penalty has shrunk only the tables.
+    Beside tables that it has shrunk a lot, mere noise in the unary costs would decide the optimum.
+    So the tables stand alone, as the authors have them for Sudoku, unless Akaike's criterion
+    prefers both.
     """
-    coding, centre = network.pairs.coding, likelihood.centre[:, 0]
-    unary = network.unary - np.add.reduceat(network.unary * centre, coding.starts)[coding.cell]
-    first, second = network.pairs.columns
-    variances = [centre @ unary**2, (centre[first] * centre[second]) @ network.free**2]
-    errors = 1 / np.sqrt(max(likelihood.total, 1) * np.array(variances) + 1e-12)
-    ridge = _RIDGE * np.array([unary @ unary, network.free @ network.free]) * errors**2
-    tables = products(network.pairs, likelihood.size)
+    pairs, centre, free = network.pairs, likelihood.centre[:, 0], network.free
+    both, near = _best(network, likelihood, np.array([network.unary, 0 * centre]), deadline)
+    alone, far = _best(
+        network, likelihood, np.array([0 * centre, pairs.times(free, centre)]), deadline
+    )
+    worth = (pairs.coding.width - len(pairs.coding.sizes)) / examples
+    return (both if far - near > worth else alone).trimmed()
+
+
+def _best(
+    network: Network, likelihood: Likelihood, unary: Floats, deadline: Deadline
+) -> tuple[Network, float]:
+    """The best sum of `unary[0]` and of the tables with `unary[1]`, and its loss an example."""
+    pairs, centre, total = network.pairs, likelihood.centre[:, 0], max(likelihood.total, 1)
+    coding, (first, second) = pairs.coding, pairs.columns
+    unary = unary - np.add.reduceat(unary * centre, coding.starts, axis=1)[:, coding.cell]
+    paired = np.array([0, 1])
+    variances = unary**2 @ centre + paired * ((centre[first] * centre[second]) @ network.free**2)
+    errors = 1 / np.sqrt(total * variances + 1e-12)
+    ridge = _RIDGE * np.array([unary[0] @ unary[0], network.free @ network.free]) * errors**2
+    tables = products(pairs, likelihood.size)
+
+    def loaded(point: Floats) -> Network:
+        factors = point * errors
+        tables.load(free := factors[1] * network.free)
+        return replace(network, unary=factors @ unary, free=free)
 
     def slope(point: Floats) -> Floats:
-        factors = point * errors
-        tables.load(network.free * factors[1])
-        single, paired = likelihood.slopes(unary * factors[0], tables)
-        result: Floats = np.array([single @ unary, paired @ network.free]) * errors + ridge * point
-        return result
+        single, entries = likelihood.slopes(loaded(point).unary, tables)
+        result: Floats = (unary @ single + paired * (entries @ network.free)) * errors
+        return result + ridge * point
 
-    factors = errors * descend(slope, np.zeros(2), np.arange(2), np.zeros(2), _PASSES, deadline)
-    factors = np.maximum(factors, 0)
-    return replace(network, unary=unary * factors[0], free=network.free * factors[1]).trimmed()
+    best = loaded(descend(slope, np.zeros(2), np.arange(2), np.zeros(2), _PASSES, deadline))
+    losses = likelihood.losses(best.unary, tables)
+    return best, float(losses @ likelihood.contest.sample.weights) / total

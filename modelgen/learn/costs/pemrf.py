@@ -90,7 +90,7 @@ def fit_pemrf(
 
     def network_at(solver: Admm, lam: float) -> Network:
         solver.solve(lam, deadline)
-        network = calibrated(solver.network(), likelihood, deadline)
+        network = calibrated(solver.network(), likelihood, sample.total, deadline)
         return network.uncentred(writer.meanings, admm.means)
 
     curve: list[dict[str, float]] = []

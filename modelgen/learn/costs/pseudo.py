@@ -133,7 +133,8 @@ def _cross_validate(
     """The largest lambda within a standard error of the best, with a fold's network at it."""
     sample = contest.sample
     dealt = _folds(sample.weights, _FOLDS, rng)
-    if (len(sample) + len(contest.owners)) * sample.coding.width > _ALL_FOLDS:
+    indicators = (len(sample) + len(contest.owners)) * sample.coding.width
+    if indicators > _ALL_FOLDS or sample.total > 3 * _MANY:
         dealt = dealt[:1]
     splits = [(contest.weighted(sample.weights - held), contest.weighted(held)) for held in dealt]
     weights = np.concatenate([held.sample.weights for _, held in splits])
