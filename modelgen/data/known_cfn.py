@@ -18,7 +18,7 @@ from modelgen.ir.modelfile_check import at
 from modelgen.ir.nodes import Ref
 
 _DECIMAL = re.compile(r"[+-]?[0-9]{1,18}(?:\.([0-9]{0,30}))?")
-_LOOSE = re.compile(r'("(?:[^"\\\n]|\\.)*")|^#.*|\b(inf)\b', re.MULTILINE)
+_LOOSE = re.compile(r'("(?:[^"\\\n]|\\.)*")|(?<![^\r\n])#[^\r\n]*|\b(inf)\b')
 _UNSPENT = {"deltacosts": [], "lb": "0", "assigneddeltas": "0"}
 
 

@@ -113,6 +113,7 @@ def test_files_as_people_save_them(read, name):
     expected, text = solutions(model := read(name, FILES[name])), FILES[name]
     assert solutions(read(name.upper(), "\ufeff" + text.replace("\n", "\r\n\r\n"))) == expected
     assert solutions(read(name, text.encode("utf-16"))) == expected
+    assert solutions(read(name, text.replace("\n", "\r"))) == expected
     assert solutions(read(f"{name}.gz", gzip.compress(text.encode()))) == expected
     assert solutions(read("model.json", modelfile.dumps(model))) == expected
 
