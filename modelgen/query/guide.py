@@ -163,9 +163,10 @@ class _Trainer:
 
     def train(self, counts: Ints, shorter: int, deadline: Deadline) -> Guide | None:
         """Adam with weight decay. None if the time runs out."""
-        # More distinct examples bear a longer and a freer fit.
+        # Many distinct examples bear a long and free fit. So do very few, often repeated: they
+        # are nearly all the cases there are. In between, the fit must be held back.
         steps = int(np.clip(0.4 * len(counts), 600, 1200)) // shorter
-        decay = float(np.clip(1500 / len(counts), 0.1, 3))
+        decay = float(np.clip(min((2100 / len(counts)) ** 2, len(counts) / 80), 0.1, 6))
         width, single = self.values.width, np.float32
         encode = self.rng.normal(0, 0.2, (width, _HIDDEN)).astype(single)
         learned = encode, np.zeros(_HIDDEN, single), np.zeros((_HIDDEN, width), single)
