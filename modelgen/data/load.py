@@ -79,7 +79,7 @@ def _open_file(path: Path, options: ReadOptions, model: Model | None) -> Iterato
     content = files.read_bytes(path)
     value: Any
     if suffix in files.WORKBOOKS:
-        tables = read_workbook(content, place, name, options.sheet)
+        tables = read_workbook(content, path, options.sheet)
         usual = [t for t in tables if model and t.sheet == model.reading.get("sheet")]
         yield from (Opened(table.place, table.name, table, path) for table in usual or tables)
         return

@@ -53,7 +53,7 @@ def _lines(path: Path) -> Any:
     if suffix in files.DOCUMENTS:
         return read_json(content, place)
     if suffix in files.WORKBOOKS:
-        table = read_workbook(content, place, "", None)[0]
+        table = read_workbook(content, path, None)[0]
     else:
         text = files.decode(content, place)
         table = read_delimited(text, place, "")

@@ -26,8 +26,10 @@ class Table:
     widths: Ints | None = None
     """In a text file, the number of cells in each row. Shorter rows are padded in `codes`."""
     lines: Ints | None = None
-    """In a text file, the line on which each row ends."""
+    """In a text file, the line on which each row starts."""
     sheet: str = ""
+    merged: Sequence[tuple[tuple[int, int], tuple[int, int]]] = ()
+    """The first and last cell of each merged range."""
     headed: bool | None = None
     """Whether the first row names the columns, where the format says so."""
 

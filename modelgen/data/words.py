@@ -53,6 +53,8 @@ def fold(word: str) -> str:
 
 def whole(word: str) -> int | None:
     """The whole number that a word spells. `1.000` could be two numbers, so it is none."""
+    if len(word) < 19 and word.isascii() and word.isdigit():
+        return int(word)
     word = fold(word)
     if _SPACED.fullmatch(word):
         word = word.replace(" ", "").replace("'", "")
@@ -70,7 +72,9 @@ def is_numeric(word: str) -> bool:
 def identity(word: str) -> str:
     """Equal for two words exactly if they stand for the same label or number."""
     number = whole(word)
-    return re.sub(r"(?<=[^\W\d])\.$", "", fold(word)) if number is None else str(number)
+    if number is not None:
+        return str(number)
+    return fold(word.removesuffix(".") if word[-2:-1].isalpha() else word)
 
 
 def natural(word: str) -> tuple[list[tuple[int, str]], str]:

@@ -52,7 +52,7 @@ def read_delimited(text: str, place: str, name: str, separator: str | None = Non
             parts.append(rows)
             cells, widest = cells + len(rows.codes), max(widest, rows.codes.shape[1])
             limits.require(cells * widest, limits.TABLE, f"{place}: cells")
-        line = int(parts[-1].lines[-1]) if parts else 0
+        line += block.count("\n")
     if not parts:
         raise InputError(f"{place}: the file is empty; add examples to it")
     codes = np.zeros((cells, widest), narrowest(0, len(vocabulary.words)))
@@ -127,27 +127,27 @@ def _rows(
 ) -> Iterator[_Rows]:
     reader = _reader(io.StringIO(block), separator)
     while True:
-        rows, lines = [], []
+        before = reader.line_num
         try:
-            for row in islice(reader, _ROWS):
-                rows.append(row)
-                lines.append(reader.line_num)
+            rows = list(islice(reader, _ROWS))
         except csv.Error as error:
             where = f"{place}, line {line + reader.line_num}"
             raise InputError(f"{where}: {error}; close the open quote above it") from error
         if not rows:
             return
-        if len(rows) < _ROWS and "\n" in "".join(rows[-1][-1:]) and block.count('"') % 2:
-            first = line + lines[-1] - rows[-1][-1].rstrip("\n").count("\n")
-            raise InputError(
-                f"{place}, line {first}: a quote opens here and never closes; close it"
+        lines = np.arange(before + 1, before + len(rows) + 1, dtype=np.int32) + line
+        if reader.line_num - before > len(rows):  # Some quoted cells hold line breaks.
+            lines += np.cumsum(
+                [0, *("".join(row).count("\n") for row in rows[:-1])], dtype=np.int32
             )
+            if len(rows) < _ROWS and "\n" in "".join(rows[-1][-1:]) and block.count('"') % 2:
+                raise InputError(f"{place}, line {lines[-1]}: a quote never closes; close it")
         widths = np.fromiter(map(len, rows), np.int32)
         limits.require(len(rows) * int(widths.max()), limits.TABLE, f"{place}: cells")
         flat = vocabulary.encode(chain.from_iterable(rows))
         codes = np.zeros((len(rows), widths.max()), flat.dtype)
         codes[np.arange(codes.shape[1]) < widths[:, None]] = flat
-        yield _Rows(codes, widths, np.array(lines, np.int32) + line)
+        yield _Rows(codes, widths, lines)
 
 
 def delimited_text(rows: Iterable[Sequence[str]], separator: str) -> str:

@@ -6,31 +6,32 @@ import io
 import re
 import zipfile
 from itertools import chain
+from pathlib import Path
 
 from modelgen import limits
-from modelgen.data.files import require_small_archive
+from modelgen.data import files
 from modelgen.data.table import Table, column_number
 from modelgen.data.words import Vocabulary, fold
 from modelgen.errors import InputError, ModelgenError
 
 
-def read_workbook(content: bytes, place: str, name: str, sheet: str | None) -> list[Table]:
+def read_workbook(content: bytes, path: Path, sheet: str | None) -> list[Table]:
     """The sheet that was asked for, or else every visible sheet that is not empty."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+    place, name, suffix = str(path), files.stem(path), files.suffix(path)
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
-            require_small_archive(content, place)
+            files.require_small_archive(content, place)
             _require_small_sheets(content, place)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         titles = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
         if sheet is not None:
             titles = [_chosen([s.name for s in sheets], sheet, place)]
-        found = {
-            t: book.get_sheet_by_name(t, load_merged_cells=False).to_python(skip_empty_area=False)
-            for t in titles
-        }
+        merges = suffix != ".ods"  # The library reads no merged ranges from OpenDocument.
+        pages = {t: book.get_sheet_by_name(t, load_merged_cells=merges) for t in titles}
+        found = {title: page.to_python(skip_empty_area=False) for title, page in pages.items()}
     except (ModelgenError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A damaged file can make the Rust library panic.
@@ -44,8 +45,16 @@ def read_workbook(content: bytes, place: str, name: str, sheet: str | None) -> l
         vocabulary = Vocabulary()
         codes = vocabulary.encode(chain.from_iterable(rows)).reshape(len(rows), -1)
         called = title if len(found) > 1 or sheet is not None else name
+        merged = (pages[title].merged_cell_ranges if merges else None) or ()
         tables.append(
-            Table(f"{place}, sheet {title!r}", called, codes, vocabulary.words, sheet=title)
+            Table(
+                f"{place}, sheet {title!r}",
+                called,
+                codes,
+                vocabulary.words,
+                sheet=title,
+                merged=merged,
+            )
         )
     return tables
 

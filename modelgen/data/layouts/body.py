@@ -32,7 +32,7 @@ def find_body(
     notes = _comments(window, used[filled[used] == 1])
     used = used[~np.isin(used, notes)]
     if not len(used):
-        if partial and header is False:
+        if partial and header is False and window.cells.size:
             return window
         raise InputError(f"{table.place}: nothing to read; add examples, or check --range")
     top = _first_full(window, used[:_HEAD], filled)
@@ -46,6 +46,7 @@ def find_body(
     left_out = tuple(table.row_name(rows[row]) for row in used[len(kept) :])
     if partial:
         kept = np.union1d(kept, _open_rows(window, filled, head))
+    _spread_merged(table, rows[kept])
     body = Body(table, rows[kept], columns, int(rows[head]) if header else None, left_out)
     return _checked(body, cell_range is not None, partial)
 
@@ -155,6 +156,14 @@ def _open_rows(window: Body, filled: Ints, head: int) -> Ints:
     empty = empty[empty > head]
     widths = window.table.widths
     return empty if widths is None else empty[widths[window.rows[empty]] > 1]
+
+
+def _spread_merged(table: Table, rows: Ints) -> None:
+    """Below the header, a merged cell is the value of all that it covers, as in a week of leave."""
+    kept = set(rows.tolist()) if table.merged else set()
+    for (top, left), (bottom, right) in table.merged:
+        if top in kept and left < table.codes.shape[1]:
+            table.codes[top : bottom + 1, left : right + 1] = table.codes[top, left]
 
 
 def _checked(body: Body, cropped: bool, partial: bool) -> Body:

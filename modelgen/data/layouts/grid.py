@@ -205,7 +205,9 @@ def _positions(body: Body, rows: Ints, columns: Ints, as_written: bool) -> Posit
 def _axes(corner: str, rows: Positions | None, columns: Positions | None) -> tuple[Axis, ...]:
     if rows is None and columns is None:
         return ()
-    down = Axis(axis_name(corner, rows, "row"), rows is None or is_sequence(rows))
+    # A corner of several words may describe the columns; `Nurse 1` says what the rows are.
+    told = rows is not None and " " in corner and len(prefix(rows.labels)) > 3
+    down = Axis(axis_name("" if told else corner, rows, "row"), rows is None or is_sequence(rows))
     both = rows and columns and set(map(fold, rows.labels)) == set(map(fold, columns.labels))
     if both and rows and not rows.ordered:
         entity = down.name if corner else "item"
@@ -219,7 +221,8 @@ def _axes(corner: str, rows: Positions | None, columns: Positions | None) -> tup
 def axis_name(header: str, found: Positions | None, otherwise: str) -> str:
     """What one position is called: by its column's header, or by what the positions are."""
     if not header and found is not None:
-        header = "day" if found.kind in ("date", "weekday") else prefix(found.labels)
+        month = found.kind == "number" and 28 <= len(found.labels) <= 31 and "28" in found.labels
+        header = "day" if month or found.kind in ("date", "weekday") else prefix(found.labels)
     return header.lower().strip(" _#-") or otherwise
 
 

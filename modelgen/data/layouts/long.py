@@ -109,12 +109,16 @@ def _batch(body: Body, roles: Roles, entities: list[tuple[int, ...]], partial: b
         None if roles.example is None else int(body.columns[roles.example]),
     )
     tuples = roles.value is None
+    codes, words = (rows >= 0).astype(np.int8), None
+    if not tuples:  # Only the values' words: the table's hold every date of every example.
+        ranks, used = ranked(table.codes[rows, value_at].ravel() * codes.ravel())
+        codes, words = ranks.reshape(rows.shape).astype(table.codes.dtype), table.text(used)
     batch = Batch(
         table.place,
         names[0] if len(names) == 1 and tuples else table.name,
         {TUPLES if roles.value is None else body.names[roles.value].lower() or "value": shape},
-        (rows >= 0).astype(np.int8) if tuples else table.codes[rows, value_at] * (rows >= 0),
-        None if tuples else table.words,
+        codes,
+        words,
         {
             "layout": "tuples" if tuples else "long",
             "header": body.header is not None,

@@ -94,11 +94,12 @@ def rows_batch(body: Body, wanted: Collection[str] | None = None) -> Batch:
 def _variables(body: Body) -> list[str]:
     if body.header is None:
         return [f"x{number}" for number in range(1, len(body.columns) + 1)]
+    seen: dict[str, int] = {}
     for column, name in enumerate(body.names):
         place = body.table.at(body.header, body.columns[column])
         if not name:
             raise InputError(f"{place}: this column has no name; give it one, or use --range")
-        if len(set(body.names)) < len(body.names) and body.names.index(name) < column:
+        if seen.setdefault(name, column) < column:
             raise InputError(f"{place}: a second column called {name!r}; rename one of them")
     return body.names
 

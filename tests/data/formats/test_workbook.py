@@ -90,3 +90,12 @@ def test_a_damaged_workbook(planner):
     planner.write_bytes(planner.read_bytes()[:900])
     with pytest.raises(InputError, match="not a readable workbook"):
         read(planner)
+
+
+def test_a_merged_cell_counts_on_every_day_that_it_covers(workbook, only):
+    rows = [["May"], ["Nurse", "Mon", "Tue", "Wed"], ["A", "leave"], ["B", "E", None, "E"]]
+    book = openpyxl.load_workbook(path := workbook(plan=rows))
+    book.active.merge_cells("A1:D1")
+    book.active.merge_cells("B3:C3")
+    book.save(path)
+    assert only(path).solutions.values.tolist() == [[2, 2, 0, 1, 0, 1]]
