@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 
-from modelgen.backend.protocol import Backend, Solutions
+from modelgen.backend.protocol import Backend, Solutions, Verdict
 from modelgen.errors import SolverError
+from modelgen.ir.model import Rule
 from modelgen.ir.problem import Problem
 
 from ..instances import files, matrix
@@ -22,6 +24,7 @@ class Xcsp3(Backend):
 
     name = "xcsp3"
     formats = ("xcsp3",)
+    _checked = True
 
     def missing(self) -> str | None:
         return ace.missing()
@@ -46,10 +49,16 @@ class Xcsp3(Backend):
         objection = ""
         if any(len(row) < problem.cells for row in rows):
             objection = "ACE's solutions have too few variables; check the template"
-        elif rows and (optimise or limit == 1):
+        elif rows and self._checked and (optimise or limit == 1):
             objection = ace.objection(text, answer.instantiations[-1], max(seconds, _CHECK))
         if objection:
             return Solutions(matrix(problem, []), False, failure=objection)
         cost = (answer.cost or 0) * scale if optimise and rows else None
         complete = answer.complete or (optimise and not improving and bool(rows))
         return Solutions(matrix(problem, rows), complete, cost, answer.failure)
+
+    def implies(self, problem: Problem, rule: Rule, *, seconds: float = 1) -> Verdict:
+        """A solution here only keeps a rule, which is safe, so Java is not started to check it."""
+        unchecked = copy(self)
+        unchecked._checked = False
+        return Backend.implies(unchecked, problem, rule, seconds=seconds)
