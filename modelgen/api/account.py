@@ -99,7 +99,12 @@ class Account(Outcome):
         }
 
     def lines(self) -> Iterator[str]:
-        yield from (self.reading, "")
+        yield self.reading
+        for grid in (variable for variable in self.model.variables if variable.columns):
+            shape = " x ".join(map(str, Problem(self.model).shapes[grid.name]))
+            order = listed(grid.columns, most=8)
+            yield f"The columns form the array {grid.name}[{shape}], in the order {order}."
+        yield ""
         details = {name: _broken_by(breaches) for name, breaches in self.breaches.items()}
         own = replace(self.model, rules=self.model.rules[self.known :])
         if self.known:

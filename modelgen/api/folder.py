@@ -87,7 +87,8 @@ def write_folder(folder: Path, model: str, forms: Mapping[str, Mapping[str, str]
                 notes.append(f"{folder / name} is out of date, but has your edits, so it stays.")
     write_files(folder, {**changes, RECORD: msgspec.json.encode(record)})
     removed = tuple(folder / name for name, content in changes.items() if content is None)
-    return Written(tuple(folder / name for name in files), removed, tuple(notes))
+    names = sorted(files, key=lambda name: not name.startswith("model."))
+    return Written(tuple(folder / name for name in names), removed, tuple(notes))
 
 
 def _record(folder: Path) -> dict[str, _Entry]:

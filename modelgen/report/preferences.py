@@ -62,18 +62,32 @@ def strongest(model: Model, most: int = 10) -> list[Preference]:
         rest = contrast(model.costs[number].costs)
         if np.abs(rest).max() < 0.5:
             continue
-        # In a table of two by two every entry stands out alike: say what is favoured.
-        best = rest.argmin() if -rest.min() >= rest.max() - 1e-9 else rest.argmax()
-        steps = np.unravel_index(best, rest.shape)
-        cost = round(float(rest[steps]) / 10**model.precision, 2)
-        cells = places.problem.scope(model.costs[number])
-        first, *others = (
-            f"{places.cell(cell)} = {places.value(cell, int(places.problem.lower[cell] + step))}"
-            for cell, step in zip(cells, steps, strict=True)
-        )
-        if others:
-            words = f"{first} {'goes with' if cost < 0 else 'seldom goes with'} {listed(others)}"
-        else:
-            words = f"{first} is {'favoured' if cost < 0 else 'avoided'}"
+        words, cost = _worded(places, places.problem.scope(model.costs[number]), rest)
+        cost = round(cost / 10**model.precision, 2)
         found.append(Preference(f"{words} (cost {cost:+g}).", cost, number))
     return found
+
+
+def _worded(places: Places, cells: tuple[int, ...], rest: NDArray[np.float64]) -> tuple[str, float]:
+    lowest = places.problem.lower[list(cells)].tolist()
+    values = [
+        [places.value(cell, low + step) for step in range(size)]
+        for cell, low, size in zip(cells, lowest, rest.shape, strict=True)
+    ]
+    if len(cells) == 2 and values[0] == values[1] and len(rest) > 2:
+        equal = float(rest.diagonal().mean())
+        tied = np.where(np.eye(len(rest)), equal, -equal / (len(rest) - 1))
+        if np.allclose(rest, tied, atol=abs(equal) / 10):
+            how = "tend to" if equal < 0 else "seldom"
+            return f"{listed(list(map(places.cell, cells)))} {how} have the same value", equal
+    # In a table of two by two every entry stands out alike: say what is favoured.
+    best = rest.argmin() if -rest.min() >= rest.max() - 1e-9 else rest.argmax()
+    steps = np.unravel_index(best, rest.shape)
+    cost = float(rest[steps])
+    first, *others = (
+        f"{places.cell(cell)} = {each[step]}"
+        for cell, each, step in zip(cells, values, steps, strict=True)
+    )
+    if others:
+        return f"{first} {'goes with' if cost < 0 else 'seldom goes with'} {listed(others)}", cost
+    return f"{first} is {'favoured' if cost < 0 else 'avoided'}", cost

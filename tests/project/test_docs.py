@@ -46,7 +46,8 @@ def test_the_examples_run(page, cli, shell):
                 # Rules are numbered in the order found, which is no promise.
                 line = re.sub(r"^r\d+ ", "", line)
                 pattern = ".*".join(map(re.escape, " ".join(line.split()).split("...")))
-                assert re.search(pattern, " ".join(ran.out.split())), f"{line}\n{ran.out}"
+                if not re.search(pattern, " ".join(ran.out.split())):
+                    pytest.fail(f"{command}\ndoes not print: {line}\n{ran.out}", pytrace=False)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

@@ -102,3 +102,9 @@ def test_preferences_ignore_what_a_single_value_explains(vans):
     assert strongest(vans)[0].sentence == "engine = diesel goes with gearbox = manual (cost -3.75)."
     flat = CostTable(vans.costs[1].scope, np.array([[0, 50], [7, 57]]))
     assert strongest(replace(vans, costs=(flat,))) == []
+
+
+def test_a_table_on_equal_values_is_worded_as_one_preference():
+    cells = tuple(Variable(name, (), ONE, Const(3)) for name in "ab")
+    model = Network(cells, costs=(CostTable((Ref("a"), Ref("b")), 6 * np.eye(3, dtype=int)),))
+    assert strongest(model)[0].sentence == "a and b seldom have the same value (cost +4)."
