@@ -111,7 +111,8 @@ class Prover:
         """Whether each family is implied; if so, it is left out of the later checks."""
         lone = [family for family in order if len(family) == 1 and self.trials.single]
         found = self._decide_together([number for (number,) in lone], pruned) if lone else []
-        verdicts = dict.fromkeys(lone) | dict(zip(lone, found, strict=False))
+        verdicts: dict[Family, Verdict] = dict.fromkeys(lone)
+        verdicts.update(zip(lone, found, strict=False))
         gone = pruned.union(*(family for family in lone if verdicts[family]))
         for family in order:
             if family not in verdicts:

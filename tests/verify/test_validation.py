@@ -33,7 +33,7 @@ FAULTS = {
     ("minizinc", "bound"): ("<= 7", "<= 6"),
     ("minizinc", "dropped"): ("constraint x[0] != x[1];", ""),
     ("minizinc", "index"): ("!= x[1]", "!= x[2]"),
-    ("xcsp3", "bound"): ("x[2]),7)", "x[2]),8)"),
+    ("xcsp3", "bound"): ("(le,7)", "(le,8)"),
     ("xcsp3", "dropped"): ("<intension> ne(x[0],x[1]) </intension>", ""),
     ("xcsp3", "index"): ("ne(x[0],x[1])", "ne(x[0],x[2])"),
     ("wcsp", "bound"): ("\n2 3 3 1\n3 2 3 1\n3 3 2 1", "\n2 3 3 0\n3 2 3 0\n3 3 2 0"),
