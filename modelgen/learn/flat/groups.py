@@ -74,6 +74,9 @@ class _Graph:
         # The evidence of each edge, until a finding has used it.
         self.unused = log_chance(share.astype(float), len(sample), clashes) * self.joined
         self.joined &= share > 0
+        clashing = (clashes > sample.spare) & ~np.eye(len(cells), dtype=bool)
+        seen = clashes[clashing]
+        self.rarest = ((seen + 2 * np.sqrt(seen)) / (share[clashing] * len(sample))).min(initial=1)
 
     def cover(self, rule: Callable[[Group], Rule], tier: int = 0) -> list[Finding]:
         """Findings for the cliques whose new edges are too many for luck, the best first."""
@@ -83,7 +86,10 @@ class _Graph:
         sure = [clique for odds, clique in scored if odds < SURE]
         lines = [group for partition in crossing(sure) for group in partition]
         found = [self._take(group, rule, tier) for group in lines]
-        if not tier:
+        if lines:
+            # A tight grid makes some other pairs clash seldom, and so some never, by luck.
+            self.unused *= self.rarest
+        if lines and not tier:
             self._discount([g for g in lines if is_permutation(self.sample, self._scope(g))])
         found += [self._take(group, rule, tier) for group in self._best_first(scored)]
         lone = [(self._odds((a, b)), (a, b)) for a, b in edges if self.unused[a, b] < FAINT]
