@@ -91,7 +91,7 @@ def interaction(table: Floats) -> Floats:
 def compare(truth: Truth, model: Model) -> tuple[float, float, float]:
     """The precision and recall of the pairs, and the relative error of their costs."""
     learned = pair_tables(model)
-    true: dict[tuple[int, ...], Floats] = {scope: t for scope, t in truth.tables.items()}
+    true: dict[tuple[int, ...], Floats] = dict(truth.tables.items())
     hits = len(learned.keys() & true.keys())
     error = sum(
         (interaction(learned.get(s, 0 * table) - true.get(s, 0 * table)) ** 2).sum()

@@ -35,7 +35,7 @@ SETTINGS: list[tuple[Penalty, str, float]] = [
 
 
 def load_peer(folder: Path) -> ModuleType:
-    """Their fitting code. It needs neither their solver nor their JSON library, so both are blank."""
+    """Their fitting code. It does not use their solver or JSON library, so both are blank."""
     sys.dont_write_bytecode = True
     sys.modules.update({name: ModuleType(name) for name in ("CFN", "simplejson")})
     sys.path.insert(0, str(folder))

@@ -5,7 +5,7 @@ python -m benchmarks.renault [--data DIR] [--catalogue medium|big] [--folds 0,9]
 For each test van, its variables are taken in a random order and each is predicted from those
 before it. `learn --known` and `suggest` run through the command line, on default settings. The
 oracle knows the test fold, and answers with the commonest value among the vans that fit. Every
-wrong suggestion is checked against the catalogue by a SAT solver; a right one is a van's own.
+wrong suggestion is completed to a van, which the evaluator checks against the catalogue.
 
 The authors' folds of big put identical vans on both sides, so it is also split with them together.
 Their folds of medium already keep them together.
@@ -22,6 +22,7 @@ import numpy as np
 from benchmarks.commands import modelgen, parser, write_rows
 from modelgen.data.examples import Examples
 from modelgen.data.known import read_known
+from modelgen.ir.evaluate import valid
 from modelgen.ir.model import Ints
 from modelgen.ir.problem import Problem
 from modelgen.learn.statistics import Coding, Floats, pair_counts
@@ -102,7 +103,8 @@ class Catalogue:
         truth[asked], chosen[asked] = np.nan_to_num(guesses), True
         each = 1000 / len(words)
         return guesses.reshape(orders.shape), (
-            f"learn {learning.seconds:.1f} s; {run.seconds * each:.2f} ms a suggestion"
+            f"learn {learning.seconds:.1f} s ({learning.cpu:.1f} CPU);"
+            f" {run.seconds * each:.2f} ms a suggestion"
             f" ({run.cpu * each:.2f} CPU); {self._infeasible(truth[wrong], chosen[wrong])}"
             f" infeasible, {np.isnan(guesses).sum()} unanswered"
         )
@@ -112,8 +114,11 @@ class Catalogue:
         rows = np.tile(self.problem.lower, (len(values), 1))
         known = np.zeros(rows.shape, bool)
         rows[:, places], known[:, places] = values, chosen
-        answers = complete(self.problem, Examples(rows, known=known), explain=False, backend="cnf")
-        return sum(not len(answer.assignments) for answer in answers)
+        answers = complete(self.problem, Examples(rows, known=known), explain=False)
+        solved = np.array([len(answer.assignments) > 0 for answer in answers], bool)
+        whole = np.concatenate([rows[:0], *(answer.assignments for answer in answers)])
+        fits = ((whole == rows[solved]) | ~known[solved]).all(axis=1)
+        return len(rows) - int((fits & valid(self.problem, whole)).sum())
 
     def mistakes(self, held: Ints, most: int, rng: np.random.Generator) -> tuple[Floats, str]:
         """Each method's share of mistakes by the number of choices made: [methods, steps]."""

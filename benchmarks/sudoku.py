@@ -41,7 +41,7 @@ def differences(regions: Ints, order: Ints) -> set[tuple[int, int]]:
 
 
 def learned_differences(model: Model) -> tuple[set[tuple[int, int]], int]:
-    """The pairs that the rules keep apart, pruned rules included, and how many say anything else."""
+    """The pairs that the rules keep apart, pruned or not, and how many say anything else."""
     problem, others = Problem(model), 0
     pairs: set[tuple[int, int]] = set()
     for expr in (expr for rule in model.rules for expr in ground_rule(problem, rule)):

@@ -102,7 +102,8 @@ class Coding:
 
     def decode(self, codes: Ints) -> Ints:
         """The values of these codes."""
-        return self.value[codes + self.starts]
+        values: Ints = self.value[codes + self.starts]
+        return values
 
     def one_hot(self, codes: Ints) -> Floats:
         """Indicators [examples, columns]."""
@@ -147,6 +148,8 @@ def _count_shard(job: tuple[Coding, Ints, Floats | None]) -> Floats:
         block = coding.one_hot(codes[part])
         # A product with its own transpose takes half the time, and single precision counts exactly.
         plain = weights is None or (weights[part] == 1).all()
-        scaled = block if weights is None or plain else block * np.float32(weights[part, None])
+        scaled = (
+            block if weights is None or plain else block * weights[part, None].astype(np.float32)
+        )
         total += block.T @ scaled
     return total

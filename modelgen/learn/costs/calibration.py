@@ -56,8 +56,9 @@ def _best(
 
     def slope(point: Floats) -> Floats:
         single, entries = likelihood.slopes(loaded(point).unary, tables)
-        result: Floats = (unary @ single + paired * (entries @ network.free)) * errors
-        return result + ridge * point
+        loss = unary @ single + paired * (entries @ network.free)
+        result: Floats = loss * errors + ridge * point
+        return result
 
     best = loaded(descend(slope, np.zeros(2), np.arange(2), np.zeros(2), _PASSES, deadline))
     losses = likelihood.losses(best.unary, tables)

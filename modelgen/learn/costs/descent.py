@@ -51,7 +51,7 @@ def descend(
         probe = following + streak / (streak + 3) * (following - current)
         slope = slope_at(probe)
         stride = probe - ahead
-        curvature = stride @ (slope - gradient) / max(stride @ stride, 1e-30)
+        curvature = float(stride @ (slope - gradient) / (stride @ stride + 1e-30))
         if not curvature * size <= 1.2:
             size = max(min(size / 2, 0.9 / curvature), size / 20)
             continue

@@ -49,7 +49,7 @@ class Absences:
     def __init__(self, tally: Tally, labels: Sequence[tuple[str, ...]]) -> None:
         self.tally = tally
         self.seen, self.expected = relations(tally) * comparable(labels)
-        self.bar = _LUCK + math.log(max(np.count_nonzero(self.expected), 1))
+        self.bar = _LUCK + math.log(np.count_nonzero(self.expected) + 1)
         self.beyond = self.seen - tally.excused(self.expected)
         self.surprising = _surprise(self.seen, self.expected) > self.bar
         self.nearly = self.beyond <= np.maximum(_NEARLY * self.expected, self.expected >= 4)

@@ -75,7 +75,8 @@ def _freedom(coding: Coding) -> Ints:
 
 def _threshold(lam: float, freedom: Ints) -> Floats:
     """The length that noise in this many dimensions passes as seldom as one number passes `lam`."""
-    return lam + (np.sqrt(np.maximum(freedom, 1)) - 1) * min(1.0, lam / 2)
+    noise: Floats = np.sqrt(np.maximum(freedom, 1)) - 1
+    return lam + noise * min(1.0, lam / 2)
 
 
 def screen(likelihood: Likelihood, scales: Scales, network: Network, lam: float) -> Network:
@@ -109,7 +110,9 @@ class Lasso:
         self.shapes = scales.meanings.shapes(first, second)
         variances = scales.variances[:, pairs.cells[:, 0], pairs.cells[:, 1]].ravel()
         shares = scales.centre[first] * scales.centre[second]
-        self.errors = 1 / np.sqrt(total * np.concatenate([scales.centre, variances, shares]) + 1)
+        self.errors: Floats = 1 / np.sqrt(
+            total * np.concatenate([scales.centre, variances, shares]) + 1
+        )
         self.cuts = [coding.width, coding.width + len(variances)]
         self.errors[slice(*self.cuts)] *= variances > 0
         cells, tied = len(coding.sizes), np.arange(len(variances))
@@ -127,7 +130,8 @@ class Lasso:
         tables.load(network.free + np.einsum("se,se->e", tied, self.shapes))
         unary, entries = likelihood.slopes(network.unary, tables)
         shapes = np.add.reduceat(self.shapes * entries.astype(np.float32), pairs.starts, axis=1)
-        return np.concatenate([unary, shapes.ravel(), entries]) * self.errors
+        result: Floats = np.concatenate([unary, shapes.ravel(), entries]) * self.errors
+        return result
 
     def fit(
         self,
@@ -144,7 +148,9 @@ class Lasso:
         ridge[self.cuts[1] :] *= _FREE_RIDGE / _RIDGE
 
         def slope(point: Floats) -> Floats:
-            return boost * self.gradient(likelihood, tables, point) + offset + ridge * point
+            loss = self.gradient(likelihood, tables, point)
+            result: Floats = boost * loss + offset + ridge * point
+            return result
 
         full, point = _threshold(lam, self.freedom), self.start
         for _ in range(_ROUNDS):

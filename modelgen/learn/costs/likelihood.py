@@ -37,7 +37,7 @@ class _Cells:
     """[cells, rows]"""
     barred: Floats | None
     weights: Floats
-    rows: slice
+    rows: Ints
     runs: list[tuple[slice, slice, int]]
 
     def judge(self, costs: Floats) -> tuple[Floats, Floats]:
@@ -121,7 +121,7 @@ class Likelihood:
         contest, coding = self.contest, self.contest.sample.coding
         step, runs = max(_BATCH // coding.width, 512), _runs(coding)
         for start in range(0, len(contest.sample), step):
-            rows = slice(start, start + step)
+            rows = np.arange(start, min(start + step, len(contest.sample)))
             part = contest.sample.take(rows)
             targets = np.ascontiguousarray(part.indicators().T)
             known = np.ascontiguousarray(part.present().T, np.float32)
@@ -131,7 +131,8 @@ class Likelihood:
                 allowed = np.ascontiguousarray(contest.allowed[rows].T)
                 barred, targets = ~allowed * (4 * _FAR), targets * allowed
                 known = np.add.reduceat(targets, coding.starts, axis=0)
-            yield _Cells(inputs, targets, known, barred, np.float32(part.weights), rows, runs)
+            weights = part.weights.astype(np.float32)
+            yield _Cells(inputs, targets, known, barred, weights, rows, runs)
         for start in range(0, len(contest.owners), step):
             owners = contest.owners[start : start + step]
             own = np.ascontiguousarray(coding.one_hot(contest.sample.codes[owners]).T)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -111,7 +111,7 @@ def fit_pemrf(
 
 
 def _choose(
-    path: dict[float, Callable[[], Network]],
+    path: Mapping[float, Callable[[], Network]],
     exam: _Exam,
     writer: Writer,
     options: CostOptions,

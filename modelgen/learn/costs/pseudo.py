@@ -64,7 +64,8 @@ def fit_pseudo(
     unary -= np.add.reduceat(unary * scales.centre, coding.starts)[coding.cell]
     if contest.allowed is not None:  # the rules may be all there is behind uneven shares
         unary *= np.logical_and.reduceat(contest.allowed.all(axis=0), coding.starts)[coding.cell]
-    network, curve = Network.of_unary(coding, np.where(abs(unary) > 1e-9, unary, 0)), []
+    network = Network.of_unary(coding, np.where(abs(unary) > 1e-9, unary, 0))
+    curve: list[dict[str, float]] = []
 
     few = _at_most(contest, _PATH, rng)
     if lam is None and few.sample.total >= _FOLDS:

@@ -76,7 +76,8 @@ class Sample:
     def shares(self, prior: float = 0.0) -> Floats:
         """Each value's share of its cell, after adding `prior` examples to each."""
         counts = self.counts() + max(prior, 1e-9)
-        return counts / np.add.reduceat(counts, self.coding.starts)[self.coding.cell]
+        totals: Floats = np.add.reduceat(counts, self.coding.starts)
+        return counts / totals[self.coding.cell]
 
     def pair_counts(self, executor: Executor = SERIAL) -> Floats:
         """Expected counts [columns, columns] of pairs of values, where both cells are known."""
