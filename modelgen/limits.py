@@ -7,18 +7,18 @@ CELLS = 2_000_000
 DOMAIN = 10_000_000
 """Values of one variable."""
 EXAMPLES = 20_000_000
-"""Examples in one input."""
+"""Examples in one input, and lines in one text file."""
 GROUND = 30_000_000
 """Terms in one rule, once its loops are unrolled."""
 NESTING = 60
 """Depth of an expression, or of the lists in a data file."""
 RANK = 12
 """Axes of one variable array."""
-TABLE = 1_000_000_000
+TABLE = 500_000_000
 """Values in one text file or array."""
 SHEET = 50_000_000
 """Cells in one sheet of a workbook, from A1 to the last that is used."""
-UNPACKED = 2 * 1024**3
+UNPACKED = 1024**3
 """Bytes in one input file, after decompression."""
 MAGNITUDE = 2**62
 """Any value that an expression can take, so that 64-bit arithmetic never wraps."""

@@ -140,10 +140,13 @@ def _pools(counts: dict[str, Counter[str]]) -> list[list[str]]:
         if len(words) == 2 and not joined:  # A rare column may show only two of the codes.
             joined = [p for p in pools if len(p[0] & words) == 1 and _alike(p[0] | words)]
         joined = joined[:1] if len(words) == 1 else joined
-        pools = [pool for pool in pools if pool not in joined]
-        pools.append(
-            (words.union(*(p[0] for p in joined)), [name, *(n for p in joined for n in p[1])])
-        )
+        if not joined:
+            pools.append((words, [name]))
+            continue
+        for shared, names in [(words, [name]), *joined[1:]]:
+            joined[0][0].update(shared)
+            joined[0][1].extend(names)
+        pools = [pool for pool in pools if all(pool is not gone for gone in joined[1:])]
     return [names for _, names in pools]
 
 

@@ -6,7 +6,10 @@ import importlib
 import io
 import lzma
 import zlib
+from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 from modelgen import limits
 from modelgen.data.words import natural
@@ -18,7 +21,7 @@ ARRAYS = (".npy", ".npz")
 DOCUMENTS = (".json", ".jsonl", ".ndjson", ".dzn")
 COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 
-_CHUNK = 1 << 24
+_TRUSTED = 1 << 26
 _ENCODINGS = {
     "ascii": -1e3,
     "utf_8": -1e3,
@@ -63,22 +66,31 @@ def expand(path: Path) -> list[Path]:
 def read_bytes(path: Path) -> bytes:
     """The content of a file, decompressed."""
     module = COMPRESSORS.get(path.suffix.lower())
-    what = f"{path}: bytes"
     try:
         if module is None and path.is_file():
-            limits.require(path.stat().st_size, limits.UNPACKED, what)
+            limits.require(path.stat().st_size, limits.UNPACKED, f"{path}: bytes")
             return path.read_bytes()
         opener = importlib.import_module(module).open if module else open
-        chunks, size = [], 0
         with opener(path, "rb") as file:
-            while chunk := file.read(_CHUNK):
-                size += len(chunk)
-                limits.require(size, limits.UNPACKED, what)
-                chunks.append(chunk)
-        return b"".join(chunks)
+            if module and path.is_file():
+                content: bytes = file.read(_TRUSTED)
+                if len(content) < _TRUSTED:
+                    limits.require(len(content), limits.UNPACKED, f"{path}: unpacked bytes")
+                    return content
+                # Measure the rest before keeping it, so that a refusal costs no memory.
+                deque(_chunks(file, path, len(content)), maxlen=0)
+                file.seek(0)
+            return b"".join(_chunks(file, path, 0))
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or str(error)
         raise InputError(f"{path}: {reason}; check the name and the file") from error
+
+
+def _chunks(file: IO[bytes], path: Path, size: int) -> Iterator[bytes]:
+    while chunk := file.read(1 << 20):
+        size += len(chunk)
+        limits.require(size, limits.UNPACKED, f"{path}: unpacked bytes")
+        yield chunk
 
 
 def decode(content: bytes, place: str) -> str:

@@ -18,7 +18,7 @@ from modelgen.data.formats.challenge import GROUPS
 from modelgen.data.formats.delimited import read_delimited
 from modelgen.data.formats.documents import Challenge, read_json
 from modelgen.data.formats.frames import frame_table, is_frame
-from modelgen.data.formats.minizinc import read_dzn
+from modelgen.data.formats.minizinc import is_dzn, read_dzn
 from modelgen.data.formats.workbook import read_workbook
 from modelgen.data.layouts.recognise import table_batches
 from modelgen.data.layouts.rows import labelled
@@ -92,7 +92,7 @@ def _open_file(path: Path, options: ReadOptions, model: Model | None) -> Iterato
     else:
         text = files.decode(content, place)
         del content
-        value = read_delimited(text, place, name)
+        value = read_dzn(text, place) if is_dzn(text) else read_delimited(text, place, name)
     yield Opened(place, name, value, path)
 
 

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,7 @@ def fold(word: str) -> str:
     return word.casefold()
 
 
+@lru_cache(maxsize=1 << 16)
 def whole(word: str) -> int | None:
     """The whole number that a word spells. `1.000` could be two numbers, so it is none."""
     if len(word) < 19 and word.isascii() and word.isdigit():

@@ -39,6 +39,7 @@ def read_delimited(text: str, place: str, name: str, separator: str | None = Non
         raise InputError(f"{place}: not a text file; save it as CSV, or give it its own suffix")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    limits.require(text.count("\n") - _SAMPLE, limits.EXAMPLES, f"{place}: lines")
     start = 0
     for _ in range(_SAMPLE):
         start = text.find("\n", start) + 1 or len(text)
@@ -144,6 +145,7 @@ def _rows(
                 raise InputError(f"{place}, line {lines[-1]}: a quote never closes; close it")
         widths = np.fromiter(map(len, rows), np.int32)
         limits.require(len(rows) * int(widths.max()), limits.TABLE, f"{place}: cells")
+        limits.require(int(widths.max()), limits.CELLS, f"{place}: columns")
         flat = vocabulary.encode(chain.from_iterable(rows))
         codes = np.zeros((len(rows), widths.max()), flat.dtype)
         codes[np.arange(codes.shape[1]) < widths[:, None]] = flat

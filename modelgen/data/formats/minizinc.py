@@ -37,6 +37,13 @@ def plain(value: Any, depth: int = 0) -> Any:
     return [plain(item, depth + 1) for item in value] if isinstance(value, list) else value
 
 
+def is_dzn(text: str) -> bool:
+    """Whether a file of any name starts as MiniZinc's output does."""
+    return (
+        re.match(r"(?:%.*\n|\s)*\w+ = ?(?:\s*\[|array\dd\(|[-\w]+;\s*\n)", text[:2000]) is not None
+    )
+
+
 def read_dzn(text: str, place: str) -> list[dict[str, Any]]:
     """The assignments of each solution, as nested lists."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")

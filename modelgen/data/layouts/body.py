@@ -116,7 +116,9 @@ def _is_header(sample: Body, height: int) -> bool:
         return not is_numeric(words[0])
     repeated = np.isin(top[1:][top[1:] > 0], below[:, 1:])
     distinct = len(set(top.tolist())) == len(top)
-    return not repeated.mean() > 0.6 or (distinct and height != len(words))
+    # Variables may be named like their values, but only a Latin square has no repeat in a column.
+    latin = len(cells) == len(top) and (np.diff(np.sort(cells, axis=0), axis=0) != 0).all()
+    return not repeated.mean() > 0.6 or (distinct and not latin)
 
 
 def _titles(window: Body, sparse: Ints) -> int:

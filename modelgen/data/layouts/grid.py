@@ -223,6 +223,7 @@ def axis_name(header: str, found: Positions | None, otherwise: str) -> str:
     if not header and found is not None:
         month = found.kind == "number" and 28 <= len(found.labels) <= 31 and "28" in found.labels
         header = "day" if month or found.kind in ("date", "weekday") else prefix(found.labels)
+        header = "time" if found.kind == "time" else header
     return header.lower().strip(" _#-") or otherwise
 
 

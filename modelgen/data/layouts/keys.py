@@ -150,6 +150,8 @@ def _reads_as_rows(keys: Keys, roles: Roles) -> bool:
         return False
     if fold(body.names[0]) in _EXAMPLE_WORDS:
         return False
+    if len(columns) < 3 and all(kind_of(body.distinct(k)) == "name" for k in columns):
+        return True
     alike = len({frozenset(body.keys(k).tolist()) for k in columns}) == 1
     small = keys.rows < 12 or max(keys.sizes[k] for k in columns) < 4
     return (

@@ -32,9 +32,9 @@ def holds_names(body: Body, column: int) -> bool:
 
 
 def position_columns(body: Body) -> list[int]:
-    """The columns headed by dates, weekdays or running numbers, if most columns are."""
+    """The columns headed by dates, weekdays, times or running numbers, if most columns are."""
     kinds = [kind_of([name]) if name else "" for name in body.names]
-    for kind in ("date", "weekday", "number"):
+    for kind in ("date", "weekday", "time", "number"):
         columns = [column for column, found in enumerate(kinds) if found == kind]
         words = [body.names[column] for column in columns]
         if len(columns) >= 2 and 2 * len(columns) > len(kinds):

@@ -18,6 +18,7 @@ _FULL_DATE = re.compile(
 )
 _YEARLESS = re.compile(rf"\d\d?[/.]\d\d?(?!\d)|{_MONTH}.*\d|\d.*{_MONTH}")
 _NUMBERED = re.compile(r"(\D+?)[ _#-]?(\d{1,9})")
+_TIME = re.compile(r"(?i)(\d\d?:\d\d(:\d\d)?( ?[ap]m)?( ?- ?)?){1,2}")
 _LEAP_YEAR = datetime.datetime(2000, 1, 1)
 
 
@@ -28,12 +29,12 @@ class Positions(NamedTuple):
     """For each position, the index of its word among those given."""
     labels: tuple[str, ...]
     kind: str
-    """`date`, `weekday`, `number`, `numbered` (as in `Week 3`) or `name`."""
+    """`date`, `weekday`, `time`, `number`, `numbered` (as in `Week 3`) or `name`."""
 
     @property
     def ordered(self) -> bool:
         """Whether the words alone show that neighbours mean something."""
-        return self.kind in ("date", "weekday", "number")
+        return self.kind in ("date", "weekday", "time", "number")
 
 
 def positions(words: Sequence[str], *, as_written: bool = False) -> Positions:
@@ -51,7 +52,7 @@ def positions(words: Sequence[str], *, as_written: bool = False) -> Positions:
         keys = keys if as_written and _wraps(numbers) else numbers
     elif kind == "weekday" and not as_written:
         keys = [(_weekday(word), natural(word)) for word in words]
-    elif kind == "numbered" or (kind == "name" and not as_written):
+    elif kind == "numbered" or (kind in ("name", "time") and not as_written):
         keys = [natural(word) for word in words]
     order = sorted(range(len(words)), key=keys.__getitem__)
     return Positions(order, tuple(labels[k] for k in order), kind)
@@ -63,6 +64,8 @@ def kind_of(words: Sequence[str]) -> str:
         return "name"
     if all(whole(word) is not None for word in words):
         return "number"
+    if all(map(_TIME.fullmatch, words)):
+        return "time"
     if all(map(is_date, words)):
         return "date"
     if all(_weekday(word) is not None for word in words):

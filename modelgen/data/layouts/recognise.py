@@ -14,7 +14,7 @@ from modelgen.data.layouts.expected import column_names, expected_layout
 from modelgen.data.layouts.grid import block_height, grid_batches
 from modelgen.data.layouts.keys import Keys, Roles, long_roles, may_have_keys, pairing_roles
 from modelgen.data.layouts.long import long_batches
-from modelgen.data.layouts.positions import counts_up, is_date
+from modelgen.data.layouts.positions import counts_up, is_date, kind_of
 from modelgen.data.layouts.roles import found_roles, named_roles, people_first
 from modelgen.data.layouts.rows import rows_batch
 from modelgen.data.options import ReadOptions
@@ -99,34 +99,20 @@ def _guess(body: Body, bodies: Sequence[Body]) -> Layout:
     height, width = body.cells.shape
     several = len(bodies) > 1
     if body.header is None:
-        if block_height(body) or height == width:
-            return "grid"
-        rostered = margins.holds_names(body, 0) or not (
-            body.cells.all() or body.table.numeric[body.cells].any()
-        )
-        if rostered and (several or height <= 2 * width):
-            return "grid"
-        return "grid" if several and 1 < height <= max(30, 3 * width) else "rows"
+        return _with_no_header(body, several)
     if marked := margins.position_columns(body):
         # A frame with no names of its own is saved with numbers from 0 on both sides.
         first = body.table.text(body.cells[:9, 0])
         unnamed = body.names[marked[0]] == "0" and (marked[0] == 0 or counts_up(first))
-        tall = len(marked) == width and counts_up(body.names) and height > 2 * width
-        return "rows" if (unnamed or tall) and not several else "grid"
+        # With no names beside them, weekdays or numbers may just as well name variables.
+        variables = len(marked) == width and (
+            height > 2 * width or kind_of(body.names) == "weekday"
+        )
+        return "rows" if (unnamed or variables) and not several else "grid"
     if may_have_keys(body) and (roles := _keyed(body)):
         return roles
     if height and margins.holds_names(body, 0):
-        if several and _same_row_names(bodies):
-            return "grid"
-        coded = not body.table.numeric[body.cells[:, 1:]].any()
-        if coded and height <= 2 * width and margins.numbered_columns(body):
-            if several:
-                return "grid"
-            raise InputError(
-                f"{body.table.place}: this may be one grid with named rows, or {height} named"
-                " examples; say which with --layout grid or --layout rows"
-            )
-        return "rows"
+        return _with_row_names(body, bodies)
     for column in range(width if height > 2 else 0):
         dates = body.table.text(body.cells[:20, column])
         if all(map(is_date, dates)) and not margins.holds_names(body, column):
@@ -135,6 +121,36 @@ def _guess(body: Body, bodies: Sequence[Body]) -> Layout:
                 " be one cell or one tuple; name the positions with --axes, or use --layout rows"
             )
     return "grid" if several and height == width > 2 else "rows"
+
+
+def _with_no_header(body: Body, several: bool) -> str:
+    height, width = body.cells.shape
+    if block_height(body) or height == width:
+        return "grid"
+    if several and 1 < height <= max(30, 3 * width):
+        return "grid"
+    if not several and height > 2 * width:
+        return "rows"
+    gaps_among_codes = not (body.cells.all() or body.table.numeric[body.cells].any())
+    return "grid" if gaps_among_codes or margins.holds_names(body, 0) else "rows"
+
+
+def _with_row_names(body: Body, bodies: Sequence[Body]) -> str:
+    """The first column names the rows of a grid, or it names examples."""
+    height, width = body.cells.shape
+    initials = max(map(len, body.names[1:]), default=0) < 4 and len(set(body.names)) < width
+    if initials or (len(bodies) > 1 and _same_row_names(bodies)):
+        return "grid"
+    counted = height <= 2 * width and margins.numbered_columns(body)
+    dated = all(map(is_date, body.table.text(body.cells[:20, 0])))
+    if not (counted or dated) or body.table.numeric[body.cells[:, 1:]].any():
+        return "rows"
+    if len(bodies) > 1:
+        return "grid"
+    raise InputError(
+        f"{body.table.place}: this may be one grid with named rows, or {height} named"
+        " examples; say which with --layout grid or --layout rows"
+    )
 
 
 def _keyed(body: Body) -> Roles | None:

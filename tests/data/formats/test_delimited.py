@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from modelgen import limits
+from modelgen.data import files
 from modelgen.data.read import read
 from modelgen.errors import InputError, LimitError
 
@@ -102,3 +103,12 @@ def test_too_much_is_refused_while_unpacking(save, monkeypatch):
 def test_files_with_no_examples(save, content, message):
     with pytest.raises(InputError, match=message):
         read(save(content))
+
+
+def test_a_large_compressed_file_is_measured_and_then_read(save, only, monkeypatch):
+    monkeypatch.setattr(files, "_TRUSTED", 10)
+    path = save(gzip.compress(CLEAN.encode()), "a.csv.gz")
+    assert only(path).solutions.values[:, 0].tolist() == [1, -20, 3]
+    monkeypatch.setattr(limits, "UNPACKED", 20)
+    with pytest.raises(LimitError, match="unpacked bytes"):
+        read(path)

@@ -121,3 +121,17 @@ def test_a_lone_table_that_may_be_either_names_the_option(save, only):
         read(path)
     assert only(path, layout="grid").solutions.values.shape == (1, 9)
     assert only(path, layout="rows").solutions.values.shape == (3, 3)
+
+
+@pytest.mark.parametrize("header", ["M,T,W,T,F", "8:00,9:00,10:00,11:00,12:00"])
+def test_initials_and_times_are_positions(save, only, roster, header):
+    found = only(save([["Nurse", header], *roster.wide()[1:]]))
+    assert tuple(found.solutions.values[0]) == roster.values
+    assert found.arrays[0].axes[1].ordered
+
+
+def test_dates_down_the_side(save, only, roster):
+    weeks = [save(list(zip(*roster.wide(k), strict=True)), f"{k}.csv") for k in range(2)]
+    assert [axis.ordered for axis in only(weeks).arrays[0].axes] == [True, False]
+    with pytest.raises(InputError, match="--layout grid or --layout rows"):
+        read(weeks[0])

@@ -102,3 +102,10 @@ def test_a_bad_number_is_placed(save, cell, message):
 def test_bad_columns_are_placed(save, only, content, options, message):
     with pytest.raises(InputError, match=message):
         only(save(content), **options)
+
+
+@pytest.mark.parametrize(
+    "text", ["mon,tue,wed\n1,2,3\n3,2,1\n", "A,B,C\nB,C,A\nB,A,C\n", "jan1,feb1\n" + "1,2\n" * 5]
+)
+def test_variables_named_like_days_or_like_their_values(save, only, text):
+    assert [a.name for a in only(save(text)).arrays] == text.split()[0].split(",")
