@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 
 import click
@@ -13,7 +14,7 @@ from modelgen.cli.interrupts import insistent
 from modelgen.cli.output import Command, printable
 from modelgen.errors import ModelgenError
 
-_INTERRUPTED, _BROKEN_PIPE = 130, 141
+_FAULT, _INTERRUPTED, _BROKEN_PIPE = 70, 130, 141
 
 
 class _Group(click.Group, Command):
@@ -79,7 +80,12 @@ def _fail(message: str) -> int:
 def main() -> None:
     """The console script."""
     with insistent():
-        status = run(sys.argv[1:])
+        try:
+            status = run(sys.argv[1:])
+        except Exception:
+            # Python's own status for a crash is 1, which here would be a verdict.
+            traceback.print_exc()
+            status = _FAULT
     try:
         sys.stdout.flush()
     except OSError:

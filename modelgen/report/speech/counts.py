@@ -188,9 +188,9 @@ def apart(speaker: Speaker, rule: Rule) -> str | None:
             group = group_of(speaker, cell, rule.over, inner)
             if group and not group.during and over == inner and same in (at, ()):
                 tasks = "Tasks" if group.unit == "cell" else plural(group.unit).capitalize()
-                within = group.subject.replace("each group with", "with", 1)
-                within = within if within.startswith("with") or not within else f"in {within}"
-                return f"{tasks} {within} do not overlap, by their {start} and {length}".replace(
-                    "  ", " "
-                )
+                if group.by_data:
+                    tasks += f" with the same {listed(group.each)}"
+                elif group.subject:
+                    tasks += f" in {group.subject}"
+                return f"{tasks} do not overlap, by their {start} and {length}"
     return None

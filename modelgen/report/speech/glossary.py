@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from modelgen.ir.build import plus
+from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Model, Variable
 from modelgen.ir.nodes import (
     ZERO,
@@ -86,6 +86,15 @@ class Glossary:
         crossed = [a.indices[k] for k in axes] == [b.indices[k] for k in reversed(axes)]
         return axes if len(axes) == 2 and crossed else ()
 
+    def paired(self, expr: Expr) -> tuple[Expr, ...]:
+        """`a` and `b`, if `expr` is `a * count + b` and so gives each pair a number of its own."""
+        match expr:
+            case Op("add", (Op("mul", (a, count)), Ref(name) as b)) if name in self.variables:
+                variable = self.variables[name]
+                if count == minus(plus(variable.upper, 1), variable.lower):
+                    return a, b
+        return ()
+
     def is_whole(self, name: str, at: tuple[Expr, ...], over: Generator) -> bool:
         """Whether these loops and indices go through all of a variable array, in order."""
         shape = self.variables[name].shape if name in self.variables else None
@@ -106,4 +115,5 @@ class Glossary:
         if values is not None:
             return "value", values.lower, plus(values.upper, 1)
         noun = counted_by(loop.stop)
+        noun += " entry" * noun.endswith("ed")
         return noun * (noun not in self.variables), ZERO, loop.stop

@@ -10,7 +10,7 @@ from modelgen.ir.model import Variable
 from modelgen.ir.nodes import ZERO, Const, Expr, Generator, Index, Loop, Op, Ref
 from modelgen.report.speech.glossary import nouns_of
 from modelgen.report.speech.literal import Speaker
-from modelgen.report.words import counted, listed, plural
+from modelgen.report.words import counted, listed, plural, singular
 
 
 @dataclass
@@ -24,6 +24,8 @@ class Group:
     """The one thing that it is about, if it is: "the main diagonal", "Nurse 3"."""
     across: list[str] = field(default_factory=list)
     """The nouns of the axes along which a group runs."""
+    by_data: bool = False
+    """Whether input data says which cells belong together."""
     window: Expr | None = None
     during: str = ""
     """"any 5 consecutive days", "each block of 7 days"."""
@@ -157,7 +159,8 @@ class _Matcher:
                     self.group.each.append("diagonal" if op == "sub" else "antidiagonal")
                     return bool(self.outer.pop(line))
             case Op("eq", (Ref(name, at), label)) if label in self.outer and at == indices:
-                self.group.each.append(f"group with the same {name}")
+                self.group.each.append(singular(name))
+                self.group.by_data = True
                 return bool(self.outer.pop(label))
             case Op("ne", pair) if len(self.group.each) == 2 and set(pair) <= set(indices):
                 nouns = [self.nouns[indices.index(index)] for index in pair]

@@ -138,7 +138,9 @@ class Speaker(Glossary):
                 return f"it is never the case that {self.claim(test)}"
             case Call("all_different", (Each(body, over),)) if over.loops:
                 scope = self.loops(over, body, each=True)
-                return f"{self.number(body)} is different for {scope}"
+                pair = ", ".join(map(self.number, self.paired(body)))
+                what = f"the pair ({pair})" if pair else self.number(body)
+                return f"{what} is different for {scope}"
             case Call("all_different" | "all_equal" as function, (items,)):
                 return f"{self._values(items)} are {function.replace('_', ' ')}"
             case Call("circuit", (items,)):
