@@ -59,7 +59,7 @@ class Batch:
 def batches(pairs: Iterable[tuple[Problem, Instance]]) -> Iterator[Batch]:
     """The examples of each instance, in file order."""
     for problem, instance in pairs:
-        places = Places(problem, instance.labels)
+        places = Places(problem, instance)
         for kind, examples in (
             ("solution", instance.solutions),
             ("non-solution", instance.non_solutions),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -47,6 +48,10 @@ def progress(step: str) -> Iterator[Callable[[str], None]]:
         yield lambda now: display.update(task, description=now)
 
 
+def _plain(array: Any) -> Any:
+    return array.tolist()
+
+
 def finish(as_json: bool, *outcomes: Outcome, lines: Iterable[str] | None = None) -> NoReturn:
     """Print the outcomes, in these words if given, and leave with their exit status."""
     if as_json:
@@ -55,7 +60,11 @@ def finish(as_json: bool, *outcomes: Outcome, lines: Iterable[str] | None = None
         merged: dict[str, Any] = {}
         for outcome in outcomes:
             merged |= outcome.as_json()
-        content = msgspec.json.encode(merged, enc_hook=lambda value: value.tolist())
+        try:
+            content = msgspec.json.encode(merged, enc_hook=_plain)
+        except UnicodeEncodeError:
+            # A path need not be UTF-8, and only the slower library can escape one.
+            content = json.dumps(merged, default=_plain).encode()
     else:
         lines = lines or (line for outcome in outcomes for line in outcome.lines())
         content = printable("\n".join(lines)).encode(sys.stdout.encoding, "replace")

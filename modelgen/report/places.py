@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
+from modelgen.data.examples import Instance
 from modelgen.ir.model import Ints, Variable
 from modelgen.ir.problem import Problem
 from modelgen.report.words import counted_by, listed, plural
@@ -28,18 +29,20 @@ def axis_nouns(variable: Variable) -> tuple[str, ...]:
 class Places:
     """Names cells. Words count from 1 ("row 3") and brackets from 0 (`x[2]`), as in model.json.
 
-    `labels` are those of the file at hand, such as its own dates, and come before the model's.
+    The `instance` at hand has its own dates, and any labels that the model does not know.
     """
 
-    def __init__(self, problem: Problem, labels: Mapping[str, tuple[str, ...]] | None = None):
+    def __init__(self, problem: Problem, instance: Instance | None = None) -> None:
         self.problem = problem
-        self.labels = {**problem.binding.labels, **(labels or {})}
+        self.labels = {**problem.binding.labels, **(instance.labels if instance else {})}
+        self._codes = {a.name: a.labels for a in instance.arrays} if instance else {}
         self.variables = {variable.name: variable for variable in problem.model.variables}
         self._locate = cache(problem.locate)
 
     def value(self, position: int, value: int) -> int | str:
         """A value of a cell: its label, if it has one."""
-        labels = self.variables[self._locate(position)[0]].labels
+        name = self._locate(position)[0]
+        labels = self._codes.get(name) or self.variables[name].labels
         if not labels:
             return value
         return labels[value] if 0 <= value < len(labels) else "an unknown label"

@@ -1,7 +1,9 @@
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from modelgen.ir.build import model_from_text
 from modelgen.ir.modelfile import dumps
@@ -88,3 +90,19 @@ def test_export_writes_one_file_of_each_suffix(cli, latin):
     files = cli("export", latin, "--emit", "all", "--json").json["files"]
     suffixes = sorted(Path(file).suffix for file in files)
     assert suffixes == [".cfn", ".cnf", ".dzn", ".mzn", ".py", ".wcsp", ".xml"]
+
+
+def test_check_quotes_a_code_that_the_model_does_not_know(cli, ward, root):
+    Path("odd.csv").write_text(
+        (root / "samples/roster/draft.csv").read_text().replace(",L,", ",X,", 1)
+    )
+    assert (
+        "must be off, E, L or N. (Nurse 1, 2026-12-14: found X)"
+        in cli("check", ward, "odd.csv").out
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_json_can_name_a_folder_that_is_not_utf_8(cli, latin):
+    ran = cli("export", latin, "--emit", "cpmpy", "-o", "b\udcff", "--json")
+    assert ran.json["files"] == ["b\udcff/model.py"]
