@@ -99,6 +99,8 @@ class _Builder:
         key = key if len(set(sizes)) == 1 else ""
         if (key, sizes) not in self.extents:
             found = None if key else self.formula(sizes)
+            if source.kind == "length" and found not in self.scalars and not source.keys:
+                found = None  # How much data there is may follow a formula by habit alone.
             if found is None:
                 found = self.add(wanted, source)
                 self.scalars[found] = sizes
@@ -158,9 +160,8 @@ class _Builder:
                     continue
                 field = name.rpartition(".")[2]
                 unique = sum(other.rpartition(".")[2] == field for other in self.data) == 1
-                self._array(
-                    name, field if unique and field not in self.taken else name, table, keys
-                )
+                short = unique and field not in self.taken and not records.is_ragged(fields)
+                self._array(name, field if short else name, table, keys)
         for name, values in self.data.items():
             if values[0].ndim and name not in itertools.chain(*tables.values()):
                 self._array(name, name, name, {})
@@ -173,5 +174,6 @@ class _Builder:
             source = Source("length", name, axis, tuple(keys))
             # Plain records are as many as the variables only by luck, unless the sizes vary.
             key = table if table != name and not keys and not axis else ""
-            shape.append(self.extent(sizes, f"n_{table}", source, key))
+            entries = "_entries" if f"{table}.item" in self.data else ""
+            shape.append(self.extent(sizes, f"n_{table}{entries}", source, key))
         self.add(wanted, Source("data", name, keys=tuple(keys)), tuple(shape))

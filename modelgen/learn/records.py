@@ -45,6 +45,11 @@ def tables(data: dict[str, list[Ints]]) -> dict[str, list[str]]:
     }
 
 
+def is_ragged(fields: list[str]) -> bool:
+    """Whether the fields are what a list of lists of unequal lengths is read as."""
+    return sorted(field.rpartition(".")[2] for field in fields) == ["item", "list"]
+
+
 def key_fields(
     fields: list[str], data: dict[str, list[Ints]], known: Collection[Sizes]
 ) -> dict[str, Sizes]:

@@ -12,7 +12,7 @@ import numpy as np
 from modelgen.ir.build import plus, times
 from modelgen.ir.model import Ints
 from modelgen.ir.nodes import ONE, ZERO, Expr, Ref, names
-from modelgen.learn.rules.candidate import Candidate
+from modelgen.learn.rules.candidate import MARGIN, Candidate
 from modelgen.learn.rules.chance import Luck
 from modelgen.learn.rules.formulas import Formula, Formulas, constant
 from modelgen.learn.rules.grammar import Quantity
@@ -211,7 +211,7 @@ class Fitter:
                 return None
             luck.add(sample, broken)
         stated = formula.stated or (side.base.stated and formula.expr == ZERO)
-        if not luck.surprising(exceptions) or not (stated or luck.ceiling >= quantity.cost):
+        if not luck.expected > exceptions or not (stated or luck.ceiling >= quantity.cost):
             return None
 
         pressing, close, at, below = {}, 0, 0, 0
@@ -233,7 +233,7 @@ class Fitter:
         varied = len(set(limits)) if side.base is NOTHING else len(limits)
         if not stated:
             cost += 4 * sum(excess < 0 for _, excess in pressing.values()) / len(rows)
-        if ceiling < quantity.cost + cost:
+        if ceiling < MARGIN + cost:
             return None
         return Candidate(
             quantity.expr,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,7 +14,7 @@ Relation = Literal["holds", "eq", "ne", "le", "ge"]
 
 MARGIN = 4.5
 """Nats of evidence that a rule needs beyond its own cost: odds of about 100 to 1."""
-BASIC = 6
+BASIC = 7.5
 """An exact statement that ranks up to this is never put down to luck."""
 
 
@@ -49,22 +50,32 @@ class Candidate:
         """Whether it gives a variable its value."""
         return self.variable and self.relation == "eq" and isinstance(self.bound, Ref)
 
-    @property
-    def threshold(self) -> float:
-        """The evidence that makes it a rule."""
-        return self.cost + MARGIN
+    def threshold(self, kept: Iterable[Candidate]) -> float:
+        """The evidence that makes it a rule. What has one bound is likely to have the other."""
+        twins = (c for c in kept if c.expr == self.expr and c.over == self.over)
+        paid = any({c.relation, self.relation} == {"le", "ge"} for c in twins)
+        if paid:
+            return 2.5 if self.exceptions else 3.5
+        return self.cost + MARGIN + 2 * bool(self.exceptions)
 
     @property
     def basic(self) -> bool:
+        """Whether it is plain, and has no exception."""
+        return self.plain and not self.exceptions
+
+    @property
+    def plain(self) -> bool:
         """Whether it is short and exact, like all-different rows or a row sum."""
         match self.relation, self.expr:
+            case "eq", Call(function):
+                exact = function == "sum"
             case ("eq", _) | ("holds", Op("eq" | "ne")):
                 exact = True
             case "holds", Call(function):
                 exact = not function.startswith("lex")
             case _:
                 exact = False
-        return exact and self.stark and self.rank <= BASIC and not self.exceptions
+        return exact and self.stark and self.rank <= BASIC
 
     @property
     def exact_sum(self) -> bool:

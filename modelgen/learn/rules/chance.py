@@ -14,6 +14,9 @@ from modelgen.learn.rules.samples import DRAWS, RIVALS, Sample
 
 Floats = NDArray[np.float64]
 
+_SHUNNED = 7
+"""So many examples expected, and none seen, is no accident."""
+
 
 @dataclass
 class Luck:
@@ -87,24 +90,30 @@ def evidence(
     total = np.sum(rejected, axis=0)
     # A few rejections may themselves be luck, so count one standard deviation less.
     trust = 1 - 1 / np.sqrt(np.maximum(total, 1))
-    gains = np.zeros(len(candidates))
+    gains, loose = np.zeros(len(candidates)), np.zeros(len(candidates), bool)
     for place, (sample, trial, mask) in enumerate(zip(samples, trials, masks, strict=True)):
         size, count = int(mask.sum()), rejected[place]
         if not size:
             continue
         each = -np.log1p(-np.where(count == size, count, count * trust) * (total > 1) / (size + 1))
-        if size >= 12:
+        if size >= 6:
             each = np.where(count == size, np.maximum(each, _beyond(trial, mask)), each)
-        gains += np.minimum(sample.count * each, _pressure(candidates, place, trial, mask, count))
+        pressure, shunned = _pressure(candidates, place, trial, mask, count)
+        gains += np.minimum(sample.count * each, pressure)
+        loose |= sample.count * shunned > _SHUNNED
     examples = sum(sample.count for sample in samples)
+    # If examples shun the room that a fitted bound leaves, some other rule is the real limit.
+    gains[loose & np.array([not candidate.stated for candidate in candidates])] = 0
     # Moves understate how much an exact statement says. It is enough that it says something new.
-    plain = np.array([candidate.basic for candidate in candidates]) & (total > 1)
+    plain = np.array([candidate.plain for candidate in candidates]) & (total > 1)
     gains = np.where(plain, np.maximum(gains, examples), gains)
     gains += np.array([candidate.coincidence for candidate in candidates]) * (total > 1)
-    exceptions = np.array([candidate.exceptions for candidate in candidates])
     gains = np.minimum(gains, [candidate.ceiling for candidate in candidates])
-    result: Floats = gains * (1 - exceptions / examples) - exceptions * (math.log(examples) + 1)
-    return result
+    # With e exceptions, luck needs only to let all but e examples through: a binomial tail.
+    exceptions = np.array([candidate.exceptions for candidate in candidates])
+    odds = np.log1p(examples * np.expm1(np.minimum(gains / examples, 300)))
+    result: Floats = gains - exceptions * odds + [math.lgamma(e + 1) for e in exceptions]
+    return np.minimum(result, gains)
 
 
 def independence(samples: list[Sample], walked: list[Ints]) -> float:
@@ -136,10 +145,12 @@ def _beyond(trial: Trial, mask: Bools) -> Floats:
 
 def _pressure(
     candidates: list[Candidate], place: int, trial: Trial, mask: Bools, rejected: Ints
-) -> Floats:
-    """How many examples would lie beyond a bound, going by how many press against it."""
+) -> tuple[Floats, Floats]:
+    """How many examples would lie beyond a bound, going by how many press against it; and the
+    share of the assignments within it that come closer than any example."""
     pressing = np.array([c.pressing[place] if c.pressing else (math.inf, 0) for c in candidates])
     worst = trial.worst[:, mask]
     near = ((worst >= pressing[:, 1:]) & (worst <= 0)).sum(axis=1)
-    result: Floats = pressing[:, 0] * (3 * (rejected + 1e-9) / (near + 0.5))
-    return result
+    closer = ((worst > pressing[:, 1:]) & (worst <= 0)).sum(axis=1)
+    shunned = np.maximum(closer - 2, 0) / (worst.shape[1] - rejected + 2)
+    return pressing[:, 0] * (3 * (rejected + 1e-9) / (near + 0.5)), shunned

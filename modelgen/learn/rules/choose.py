@@ -10,11 +10,10 @@ import numpy as np
 from modelgen.ir.model import Bools, Ints
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.chance import Floats, Trial, evidence, independence
-from modelgen.learn.rules.explore import Explorer, Pool
+from modelgen.learn.rules.explore import DEEP, STEPS, Explorer, Pool
 from modelgen.learn.rules.samples import RIVALS, Sample
 from modelgen.parallel import Deadline
 
-STEPS = 40
 ROUNDS = 4
 MOST_RULES = 60
 _ENOUGH = 40
@@ -155,17 +154,30 @@ class Chooser:
             if self.kept:
                 self._gauge(weighing.pools)
                 weighing.independence = self.independence
-            if not self._add_from(weighing):
+            if not self._add_from(weighing) and not self._look_closer():
                 break
+
+    def _in_reach(self, candidate: Candidate, gain: float) -> bool:
+        """Whether it falls short by no more than a short walk can be off."""
+        threshold = candidate.threshold(self.kept)
+        return 0.6 * threshold - 2.2 <= gain < threshold
+
+    def _look_closer(self) -> bool:
+        """Weigh again, with more care, the candidates that only just fall short."""
+        runners_up = self.runners_up
+        close = [c for c in runners_up if self._in_reach(c, self.gains[c])]
+        if not close or self._add_from(self.weigh(close, DEEP)):
+            return bool(close)
+        self.runners_up = runners_up
+        return False
 
     def _add_from(self, weighing: Weighing) -> bool:
         """Keep candidates for as long as one pool can tell, and say if there were any."""
         candidates, added = weighing.candidates, False
-        thresholds = np.array([c.threshold for c in candidates])
         ranks = np.array([c.rank for c in candidates])
         open_ = np.ones(len(candidates), bool)
         gains = weighing.gains()
-        while (ready := open_ & (gains >= thresholds)).any():
+        while (ready := open_ & (gains >= [c.threshold(self.kept) for c in candidates])).any():
             rejections = weighing.rejections()
             row = _best(candidates, gains, ready, rejections)
             simpler = open_ & ~ready & (ranks < ranks[row] - 1) & (rejections.mean(axis=1) > 0.1)
@@ -206,18 +218,24 @@ class Chooser:
         rivals = sorted(rivals, key=lambda c: c.cost - self.gains[c])[:30]
         weighing = self.weigh([rule, *rivals], 0, rule)
         gains = weighing.gains()
-        if gains[0] < 3 * rule.threshold and not (rule.basic and weighing.witness(0)):
+        if not weighing.witness(0) and self._weaker_form(rule):
+            self.kept.remove(rule)
+            return
+        if gains[0] < 1.5 * rule.threshold(self.kept) and not (rule.basic and weighing.witness(0)):
             weighing = self.weigh([rule, *rivals], 2 * STEPS, rule)
+            gains = weighing.gains()
+        if not rule.basic and self._in_reach(rule, gains[0]):
+            weighing = self.weigh([rule, *rivals], DEEP, rule)
             gains = weighing.gains()
         if witness := weighing.witness(0):
             self.witnesses[rule] = witness
         if rule.basic:
-            self.gains[rule] = float(gains[0]) if gains[0] >= rule.threshold else self.gains[rule]
-            if not witness and self._weaker_form(rule):
-                self.kept.remove(rule)
+            self.gains[rule] = (
+                float(gains[0]) if gains[0] >= rule.threshold(self.kept) else self.gains[rule]
+            )
             return
         self.gains[rule] = float(gains[0])
-        scores = gains - [c.threshold for c in weighing.candidates]
+        scores = gains - [c.threshold(self.kept) for c in weighing.candidates]
         covers = weighing.rejections()
         covers = (covers & covers[0]).sum(axis=1) >= 0.98 * covers[0].sum()
         best = _strongest(weighing.candidates, gains, covers)
@@ -247,7 +265,7 @@ def _best(candidates: list[Candidate], gains: Floats, ready: Bools, rejections: 
     ranks, strength = np.array([c.rank for c in candidates]), np.log(np.maximum(gains, 1))
     row = int(np.where(ready, ranks - strength, np.inf).argmin())
     if candidates[row].basic:
-        return row
+        return int(np.where(ready & [c.basic for c in candidates], ranks, np.inf).argmin())
     covers = ready & rejections[:, rejections[row]].all(axis=1) & (ranks <= ranks[row] + 4)
     return _strongest(candidates, gains, covers)
 

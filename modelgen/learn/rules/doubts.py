@@ -14,7 +14,8 @@ from modelgen.ir.nodes import Expr, Index, Ref, names, walk
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import text
 from modelgen.learn.rules.candidate import Candidate
-from modelgen.learn.rules.choose import STEPS, Chooser
+from modelgen.learn.rules.choose import Chooser
+from modelgen.learn.rules.explore import STEPS
 from modelgen.learn.rules.formulas import Formulas, constant
 from modelgen.learn.rules.polish import with_plain_names
 from modelgen.learn.rules.vocabulary import Vocabulary
@@ -48,7 +49,7 @@ def settle(chooser: Chooser, problems: list[Problem], non_solutions: list[Ints])
         # Rejecting far more than its usual share of them is as unlikely by luck as this.
         surprise = rejected * np.log(np.maximum(rejected / (left * shares), 1))
         gains = weighing.gains() + surprise * (rejected >= left / 10)
-        scores = gains - [c.threshold for c in candidates]
+        scores = gains - [c.threshold(chooser.kept) for c in candidates]
         if scores.max() < 0:
             return
         ranks = [c.rank for c in candidates]

@@ -8,9 +8,14 @@ import numpy as np
 
 from modelgen.ir.model import Bools, Ints
 from modelgen.ir.nodes import Ref
+from modelgen.ir.terms import Term
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.moves import moves
-from modelgen.learn.rules.samples import Sample
+from modelgen.learn.rules.samples import LARGE, Sample
+
+STEPS = 40
+DEEP = 150
+"""A walk this long is also wider. It is for a close look at what hangs in the balance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +40,15 @@ class Explorer:
         self._bench, self._moves = sample.bench, moves(sample.bench)
         cells = sample.bench.cells
         self._neighbours = int(np.clip(3e6 * effort / cells, 240 * effort, 30_000 * effort))
-        self._chains = int(np.clip(1e5 * effort / cells, 8, 160))
+        self._chains = int(np.clip(1e5 * effort / cells, 8, 120 * effort**0.3))
         self._size = int(np.clip(2e5 * effort / cells, 16, 200))
         self._hash = rng.random(cells, np.float32 if cells > 5000 else np.float64)
         self._definitions: list[Candidate] | None = None
         self._verdicts: dict[Candidate, Bools] = {}
+        self._terms: dict[Candidate, Term] = {}
+        self._low, self._high = self._bench.columns(
+            np.stack([sample.bench.lower, sample.bench.upper])
+        ).T.copy()
         self._near, self._kinds = sample.examples, np.zeros(0, np.int64)
 
     def accepts(self, rules: list[Candidate], assignments: Ints) -> Bools:
@@ -49,16 +58,16 @@ class Explorer:
         for start in range(0, len(assignments) if rules else 0, step):
             columns = self._bench.columns(assignments[start : start + step])
             for row, rule in enumerate(rules):
-                worst = self._bench.excess(rule, columns).max(axis=0, initial=0)
-                result[row, start : start + step] = worst <= 0
+                if rule not in self._terms:
+                    self._terms[rule] = self._bench.compiled(rule.rule.condition, rule.over)
+                result[row, start : start + step] = self._terms[rule].values(columns).all(axis=0)
         return result
 
     def _moved(self, kind: int, origins: Ints) -> tuple[Ints, Bools]:
         """The assignments after one move, and which of them are new and within the domains."""
         x, bench = origins.copy(), self._bench
         self._moves[kind](x, self._rng)
-        low, high = bench.lower.astype(x.dtype), bench.upper.astype(x.dtype)
-        inside = ((x >= low) & (x <= high)).all(axis=1)
+        inside = ((x >= self._low) & (x <= self._high)).all(axis=1)
         x[~inside] = origins[~inside]
         # A variable that a rule computes from others follows them, or no move would be allowed.
         for rule in self._definitions or ():
@@ -118,10 +127,14 @@ class Explorer:
         starts = np.concatenate([examples, self._near[allowed[: self._chains]]])
         if not len(starts):
             return starts
-        state = starts[self._rng.integers(len(starts), size=self._chains)]
+        wide = 4 if steps >= DEEP else 1
+        steps *= 1 if self._bench.cells < LARGE else 3
+        state = starts[self._rng.integers(len(starts), size=self._chains * wide)]
         tried = np.bincount(self._kinds, minlength=len(self._moves))
         passed = np.bincount(self._kinds[allowed], minlength=len(self._moves))
-        weights = np.sqrt((passed + 0.02) / (tried + 1)) * (tried > 0) + 1e-9
+        # A move that always passes is mostly a symmetry, which leads nowhere new.
+        share = (passed + 0.02) / (tried + 1)
+        weights = np.sqrt(share * (1.1 - share)) * (tried > 0) + 1e-9
         definitions = self._definitions
         self._definitions = [rule for rule in definitions or () if rule is not without]
         moved, passed_by = np.zeros(len(state), bool), [state[:0]]
@@ -130,10 +143,9 @@ class Explorer:
         ):
             x, new = self._moved(kind, state)
             rows = np.flatnonzero(new)
-            for rule in rules:
-                rows = rows[self.accepts([rule], x[rows])[0]]
+            rows = rows[self.accepts(rules, x[rows]).all(axis=0)]
             state[rows], moved[rows] = x[rows], True
-            if step == steps * 2 // 3:
+            if step in (steps * 3 // 5, steps * 4 // 5):
                 passed_by.append(state[moved])
         self._definitions = definitions
-        return np.concatenate([state[moved], *passed_by])[: self._size]
+        return np.concatenate([state[moved], *passed_by[::-1]])[: self._size * wide**2]

@@ -72,14 +72,16 @@ class Grammar:
     @cached_property
     def mapped(self) -> list[View]:
         """Values passed through the data, or through a division."""
-        return each(lambda v: views.looked_up(self.words, v), self.whole) + each(
-            lambda v: views.divided(self.words, v), self.whole
-        )
+        return each(self._map, self.whole)
+
+    def _map(self, view: View) -> list[View]:
+        return [*views.looked_up(self.words, view), *views.divided(self.words, view)]
 
     @cached_property
     def values(self) -> list[View]:
         """The views whose cells hold the user's values, or something known about them."""
-        return self.whole + self.gathered + self.mapped
+        lists = [view for view in self.gathered if len(view.spans) == 1]
+        return self.whole + self.gathered + self.mapped + each(self._map, lists)
 
     @cached_property
     def flags(self) -> list[View]:

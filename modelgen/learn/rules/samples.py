@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from modelgen import limits
 from modelgen.ir.model import Ints
-from modelgen.ir.nodes import Expr, Generator
+from modelgen.ir.nodes import Expr, Generator, Ref, names
 from modelgen.ir.space import Space, Tuples
 from modelgen.ir.terms import Term
 from modelgen.learn.rules.candidate import Candidate
@@ -65,7 +65,10 @@ class Bench(Space):
 
     def term(self, expr: Expr, tuples: Tuples) -> Term:
         if (known := self._known.get((expr, id(tuples)))) is None:
-            known = self._keep((expr, id(tuples)), super().term(expr, tuples), tuples, tuples.count)
+            term, rows = super().term(expr, tuples), tuples.count
+            if isinstance(expr, Ref) and rows < 5000 and names(*expr.indices) & set(self.shapes):
+                term, rows = _remembering(term), 20 * rows
+            known = self._keep((expr, id(tuples)), term, tuples, rows)
         found: Term = known[0]
         return found
 
@@ -84,6 +87,18 @@ class Bench(Space):
             broken: Ints = values != bound if candidate.relation == "eq" else values == bound
             return broken.view(np.int8)
         return subtract(values, bound) if candidate.relation == "le" else subtract(bound, values)
+
+
+def _remembering(term: Term) -> Term:
+    """Many candidates look up the same values for the same assignments, one after another."""
+    last: list[Ints] = []
+
+    def run(columns: Ints) -> Ints:
+        if not last or last[0] is not columns:
+            last[:] = columns, term.values(columns)
+        return last[1]
+
+    return replace(term, run=run)
 
 
 def subtract(a: Ints, b: Ints) -> Ints:
@@ -142,14 +157,28 @@ def _like(space: Space, examples: Ints, count: int, rng: np.random.Generator) ->
     return np.clip(draws, space.lower, space.upper).astype(space.dtype)
 
 
+def _pooled(spaces: Sequence[Space], solutions: Sequence[Ints]) -> list[Ints]:
+    """Instances that differ only in their labels give all their examples to the first."""
+    twins: dict[tuple[Any, ...], list[int]] = {}
+    for number, space in enumerate(spaces):
+        data = (np.asarray(a).tobytes() for a in (space.lower, space.upper, *space.values.values()))
+        twins.setdefault((*space.shapes.values(), *data), []).append(number)
+    pooled = [examples[:0] for examples in solutions]
+    for first, *rest in twins.values():
+        parts = [solutions[number] for number in (first, *rest)]
+        pooled[first] = np.concatenate(parts) if rest else parts[0]
+    return pooled
+
+
 def draw_samples(
     spaces: Sequence[Space], solutions: Sequence[Ints], rng: np.random.Generator
 ) -> list[Sample]:
     """Samples of the instances that tell the most for their size, the best first."""
+    solutions = _pooled(spaces, solutions)
 
     def worth(number: int) -> float:
         cells = spaces[number].cells
-        return min(len(solutions[number]), 40) * math.log(1 + cells) / (1 + cells / 400)
+        return min(len(solutions[number]), 40) * math.log(1 + cells) / (1 + cells / 120)
 
     order = sorted((k for k, s in enumerate(solutions) if s.size), key=worth, reverse=True)
     counts = np.cumsum([len(solutions[k]) for k in order])

@@ -116,11 +116,13 @@ def gathered(words: Vocabulary, view: View) -> Iterator[View]:
             return tuple(Role(pin(indices[0]), view.spans[a].sizes) for a, pin in pins.items())
 
         found = _pinned(view, (table, *others(view.spans, *named)), pins)
-        yield replace(found, cost=view.cost + 2 + len(named) / 2, linked=linked)
+        yield replace(
+            found, cost=view.cost + 2 + len(view.spans) / 2 + (len(found.spans) > 1), linked=linked
+        )
 
 
 def flags(view: View) -> Iterator[View]:
-    """`x == v` for every value, or all but the first; `x == c` and `x != c` for one value."""
+    """`x == v` for every value, or all but the first or last; `x == c` and `x != c` for one value."""
     values = view.values
     if view.sort == "flag" or values is None or max(values.sizes) > 120:
         return
@@ -133,6 +135,8 @@ def flags(view: View) -> Iterator[View]:
     yield test("eq", values.index, 1.5, values.loop())
     if view.sort == "number":
         yield test("eq", values.index, 2.5, values.trimmed(1, 0).loop())
+        if view.cost == 0:
+            yield test("eq", values.index, 3, values.trimmed(0, 1).loop())
     for k in range(count if few else 1):
         yield test("eq", plus(values.start, k), 2 + math.log(count if few else 3))
         if max(values.sizes) > 2:

@@ -54,10 +54,12 @@ class Field:
         Small numbers fit any long axis, so on average they must `reach` this far along it.
         """
         pairs = [(top, size) for top, size in zip(self.highest, sizes, strict=True) if size]
+        zeros_due = sum(v.size / max(size, 1) for v, size in zip(self.values, sizes, strict=True))
         return [
             base
             for base in (0, 1)
-            if self.lowest >= base
+            if (base >= self.lowest or zeros_due < 2 or base)
+            and self.lowest >= base
             and all(top - base < size for top, size in pairs)
             and sum((top - base + 1) / size for top, size in pairs) >= reach * len(pairs)
         ]

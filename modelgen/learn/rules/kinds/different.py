@@ -13,7 +13,7 @@ from modelgen.learn.rules.grammar import Grammar, Proposal, Quantity, Statement,
 def propose(grammar: Grammar) -> Iterator[Proposal]:
     pairs = [view for pair in grammar.couples if (view := views.zipped(*pair))]
     for view in grammar.values + pairs:
-        for group in (*grammar.groups(view, 0), *groupings.triples(view)):
+        for group in (*grammar.groups(view, 0), *(() if view.cost else groupings.triples(view))):
             items, scope = (group.items(view.at),), view.context + group.outer
             cost = view.cost + group.cost
             if view.sort != "flag":

@@ -35,7 +35,8 @@ def _compare(
 
     yield Statement(changes, scope, cost + 1)
     yield Statement(Op("eq", (a, b)), scope, cost + 1)
-    yield Quantity(Call("sum", listed(changes)), outer, cost + 4.5)
+    if first.values:
+        yield Quantity(Call("sum", listed(changes)), outer, cost + 4.5)
     yield Quantity(changes, scope, cost + 4)
     if first.values and second.values:
         roles = (first.values.role(a), second.values.role(b))
@@ -57,6 +58,7 @@ def _compare(
     yield Quantity(difference, scope, cost + 2, gaps=True)
     if pairing.directed:
         yield Quantity(minus(a, b), scope, cost + 2.2)
-    yield Quantity(Call("sum", listed(distance)), outer, cost + 5)
+    if first.values:
+        yield Quantity(Call("sum", listed(distance)), outer, cost + 5)
     for body, extra in ((difference, 1.5), (distance, 1.6), (plus(a, b), 3)):
         yield Statement(Call("all_different", listed(body)), outer, cost + extra)
