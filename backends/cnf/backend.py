@@ -61,14 +61,14 @@ class Cnf(Backend):
 
     def verify(self, problem: Problem, assignments: Ints, *, seconds: float = 60) -> list[Verdict]:
         verdicts: list[Verdict] = [None] * len(assignments)
-        inside = in_domain(problem, assignments).all(axis=1)
+        inside = in_domain(problem, assignments)
         try:
             with self._open(Dimacs(problem, self.templates)) as (solver, entries):
                 deadline = Deadline(seconds)
                 literals = [dict(enumerate(entry.literals, entry.lowest)) for entry in entries]
                 for number, row in enumerate(assignments.tolist()):
-                    assumed = list(map(dict.get, literals, row))
-                    if not inside[number] or None in assumed:
+                    assumed = [of.get(value, 0) for of, value in zip(literals, row, strict=True)]
+                    if not inside[number].all() or 0 in assumed:
                         verdicts[number] = False
                     elif not deadline.passed():
                         verdicts[number] = satisfiable(solver, assumed, deadline)

@@ -33,7 +33,7 @@ def tabulate(domains: Sequence[Domain], tree: Expr) -> tuple[list[Cell], Ints, I
     """A tree's variables, the rows of their values in order, and the tree's value for each."""
     scope = scope_of(tree)
     axes = np.meshgrid(*(np.array(domains[cell.position]) for cell in scope), indexing="ij")
-    columns = {cell: axis.ravel() for cell, axis in zip(scope, axes, strict=True)}
+    columns: dict[Cell, Ints] = {cell: axis.ravel() for cell, axis in zip(scope, axes, strict=True)}
     rows = np.column_stack(list(columns.values())) if scope else np.zeros((1, 0), np.int64)
 
     def value(node: Expr) -> Ints:

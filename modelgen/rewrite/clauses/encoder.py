@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -95,7 +95,7 @@ class Encoder:
 
     def _runs(self, scope: Scope, table: Ints | Bools) -> Iterator[tuple[list[int], int, range]]:
         """Each run of one value along the last axis, after the literals that escape its row."""
-        rows: list[list[int]] = table.reshape(-1, table.shape[-1]).tolist()
+        rows: Sequence[Sequence[int]] = table.reshape(-1, table.shape[-1]).tolist()
         for place, row in zip(np.ndindex(table.shape[:-1]), rows, strict=True):
             unless, start = self._unless(scope, place), 0
             for value, run in groupby(row):
