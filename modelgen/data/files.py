@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import io
 import lzma
+import os
 import zlib
 from collections import deque
 from collections.abc import Iterator
@@ -39,8 +40,8 @@ def suffix(path: Path) -> str:
 
 
 def stem(path: Path) -> str:
-    """The name without its suffixes."""
-    return _unpacked(path).stem
+    """The name without its suffixes, as text that any file can hold."""
+    return os.fsencode(_unpacked(path).stem).decode(errors="replace")
 
 
 def _unpacked(path: Path) -> Path:

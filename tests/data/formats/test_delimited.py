@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+import sys
 
 import numpy as np
 import pytest
@@ -112,3 +113,8 @@ def test_a_large_compressed_file_is_measured_and_then_read(save, only, monkeypat
     monkeypatch.setattr(limits, "UNPACKED", 20)
     with pytest.raises(LimitError, match="unpacked bytes"):
         read(path)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_file_name_that_is_not_unicode(save, only):
+    assert only(save(CLEAN, "b\udcff.csv")).name == "b\ufffd"
