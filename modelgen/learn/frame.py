@@ -37,17 +37,34 @@ def trim(model: Model) -> Model:
     parts += [e for v in model.variables for e in (*v.shape, v.lower, v.upper)]
     parts += [e for rule in model.rules for e in (rule.expr, rule.over, rule.lb, rule.ub)]
     used = names(*(part for part in parts if part is not None))
+    model = _tie_squares(model, used)
     for parameter in reversed(model.parameters):
         if parameter.name in used:
             used |= names(*parameter.shape, parameter.formula or Const(0))
+    given = used - {p.name for p in model.parameters if p.formula is not None}
     return replace(
         model,
         parameters=tuple(p for p in model.parameters if p.name in used),
         instances=tuple(
-            replace(b, values={name: v for name, v in b.values.items() if name in used})
+            replace(b, values={name: v for name, v in b.values.items() if name in given})
             for b in model.instances
         ),
     )
+
+
+def _tie_squares(model: Model, used: set[str]) -> Model:
+    """Once a rule uses the root of a length, a new size has to move both."""
+    extents = {e.name for v in model.variables for e in v.shape if isinstance(e, Ref)}
+    parameters = {p.name: p for p in model.parameters}
+    for root in model.parameters:
+        if root.name in used and root.source and root.source.kind == "root":
+            parameters = {root.name: root} | parameters
+            for name in extents & set(model.instances[0].values):
+                if all(b.values[name] == b.values[root.name] ** 2 for b in model.instances):
+                    parameters[name] = Parameter(
+                        name, formula=times(Ref(root.name), Ref(root.name))
+                    )
+    return replace(model, parameters=tuple(parameters.values()))
 
 
 class _Builder:
@@ -56,6 +73,7 @@ class _Builder:
         self.taken = {array.name for array in dataset.instances[0].arrays}
         self.parameters: dict[str, Parameter] = {}
         self.scalars: dict[Expr, Sizes] = {}
+        self.sizes_of_things: set[Sizes] = set()
         self.extents: dict[tuple[str, Sizes], Expr] = {}
         for name, values in self.data.items():
             if not values[0].ndim:
@@ -96,6 +114,9 @@ class _Builder:
 
     def extent(self, sizes: Sizes, wanted: str, source: Source, key: str = "") -> Expr:
         """The length of an axis. Axes with different keys are tied only if their sizes vary."""
+        if source.kind == "length" and key and sizes not in self.sizes_of_things:
+            self.scalars[own := self.extents.get((key, sizes)) or self.add(wanted, source)] = sizes
+            return self.extents.setdefault((key, sizes), own)
         key = key if len(set(sizes)) == 1 else ""
         if (key, sizes) not in self.extents:
             found = None if key else self.formula(sizes)
@@ -114,7 +135,8 @@ class _Builder:
             key = first.axes[axis].key if first.axes else ""
             wanted = f"n_{key}" if key else next((c for c in "nmpq" if c not in self.taken), "n")
             shape.append(self.extent(sizes, wanted, Source("extent", first.name, axis), key))
-            if min(sizes) >= 4 and all(math.isqrt(size) ** 2 == size for size in sizes):
+            ordered = not first.axes or first.axes[axis].ordered
+            if ordered and min(sizes) >= 4 and all(math.isqrt(size) ** 2 == size for size in sizes):
                 roots = tuple(map(math.isqrt, sizes))
                 if roots not in self.scalars.values():
                     self.scalars[self.add("side", Source("root", first.name, axis))] = roots
@@ -151,9 +173,9 @@ class _Builder:
 
     def add_arrays(self) -> None:
         tables = records.tables(self.data)
+        self.sizes_of_things = {sizes for _, sizes in self.extents} | set(self.scalars.values())
         for table, fields in tables.items():
-            known = {sizes for _, sizes in self.extents} | set(self.scalars.values())
-            keys = records.key_fields(fields, self.data, known)
+            keys = records.key_fields(fields, self.data, self.sizes_of_things)
             keys = keys if all(self.data[field][0].ndim == 1 for field in fields) else {}
             for name in fields:
                 if name in keys:
@@ -173,7 +195,8 @@ class _Builder:
         for axis, sizes in enumerate(axes):
             source = Source("length", name, axis, tuple(keys))
             # Plain records are as many as the variables only by luck, unless the sizes vary.
-            key = table if table != name and not keys and not axis else ""
-            entries = "_entries" if f"{table}.item" in self.data else ""
+            listed = table != name or (len(axes) == 2 and set(axes[1]) == {2})
+            key = table if listed and not keys and not axis else ""
+            entries = "_entries" if f"{table}.list" in self.data else ""
             shape.append(self.extent(sizes, f"n_{table}{entries}", source, key))
         self.add(wanted, Source("data", name, keys=tuple(keys)), tuple(shape))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from modelgen.ir.model import Rule
-from modelgen.ir.nodes import ZERO, Call, Expr, Generator, Op, Ref
+from modelgen.ir.nodes import ZERO, Call, Expr, Generator, Op, Ref, names, walk
 
 Relation = Literal["holds", "eq", "ne", "le", "ge"]
 
@@ -56,7 +56,7 @@ class Candidate:
         paid = any({c.relation, self.relation} == {"le", "ge"} for c in twins)
         if paid:
             return 2.5 if self.exceptions else 3.5
-        return self.cost + MARGIN + 2 * bool(self.exceptions)
+        return self.cost + MARGIN + 4 * bool(self.exceptions)
 
     @property
     def basic(self) -> bool:
@@ -81,6 +81,16 @@ class Candidate:
     def exact_sum(self) -> bool:
         """Whether it fixes the value of a sum or a count."""
         return self.relation == "eq" and isinstance(self.expr, Call)
+
+    @property
+    def linear(self) -> bool:
+        """Whether it is an exact sum, with no exception, that multiplies no two cells."""
+        products = (n for n in walk(self.expr) if isinstance(n, Op) and n.op == "mul")
+        return (
+            self.exact_sum
+            and not self.exceptions
+            and not any(names(n.args[0]) & names(n.args[1]) for n in products)
+        )
 
     @property
     def trusted(self) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from modelgen.ir.model import Bools, Ints
-from modelgen.learn.rules.candidate import Candidate
+from modelgen.learn.rules.candidate import MARGIN, Candidate
 from modelgen.learn.rules.chance import Floats, Trial, evidence, independence
 from modelgen.learn.rules.explore import DEEP, STEPS, Explorer, Pool
 from modelgen.learn.rules.samples import RIVALS, Sample
@@ -72,7 +72,7 @@ class Chooser:
     def __init__(
         self,
         samples: list[Sample],
-        confirm: Callable[[Candidate], int | None],
+        confirm: Callable[[Candidate, list[Candidate]], int | None],
         rng: np.random.Generator,
         deadline: Deadline,
     ) -> None:
@@ -154,18 +154,20 @@ class Chooser:
             if self.kept:
                 self._gauge(weighing.pools)
                 weighing.independence = self.independence
-            if not self._add_from(weighing) and not self._look_closer():
+            if not self._add_from(weighing) and not self._look_closer(source()):
                 break
 
     def _in_reach(self, candidate: Candidate, gain: float) -> bool:
         """Whether it falls short by no more than a short walk can be off."""
         threshold = candidate.threshold(self.kept)
-        return 0.6 * threshold - 2.2 <= gain < threshold
+        return gain < threshold and (threshold < MARGIN or gain >= 0.6 * threshold - 1)
 
-    def _look_closer(self) -> bool:
+    def _look_closer(self, source: list[Candidate]) -> bool:
         """Weigh again, with more care, the candidates that only just fall short."""
         runners_up = self.runners_up
-        close = [c for c in runners_up if self._in_reach(c, self.gains[c])]
+        close = [
+            c for c in source if c not in self.kept and self._in_reach(c, self.gains.get(c, 0))
+        ]
         if not close or self._add_from(self.weigh(close, DEEP)):
             return bool(close)
         self.runners_up = runners_up
@@ -190,12 +192,12 @@ class Chooser:
                 gains = weighing.gains()
         rows = np.flatnonzero(open_ & weighing.rejections().any(axis=1))
         self.runners_up = [candidates[row] for row in rows]
-        self.gains.update(zip(self.runners_up, gains[rows].tolist(), strict=True))
+        self.gains.update({candidates[row]: float(gains[row]) for row in np.flatnonzero(open_)})
         return added
 
     def admit(self, candidate: Candidate, gain: float) -> bool:
         """Keep a candidate, if all the examples bear it out as the samples did."""
-        exceptions = self._confirm(candidate)
+        exceptions = self._confirm(candidate, self.kept)
         if exceptions is not None and bool(exceptions) <= bool(candidate.exceptions):
             self.kept.append(candidate)
             self.gains[candidate] = gain
@@ -239,7 +241,9 @@ class Chooser:
         covers = weighing.rejections()
         covers = (covers & covers[0]).sum(axis=1) >= 0.98 * covers[0].sum()
         best = _strongest(weighing.candidates, gains, covers)
-        if scores[0] < 0 or (best and scores[best] > scores[0]):
+        # A second bound has just had its close look. Noise alone must not undo that.
+        slack = 1 if rule.threshold(self.kept) < MARGIN else 0
+        if scores[0] < -slack or (best and scores[best] > scores[0]):
             self.kept.remove(rule)
             better = weighing.candidates[best]
             if best and scores[best] > 0 and not self.admit(better, float(gains[best])):
@@ -247,17 +251,22 @@ class Chooser:
                 self.kept.append(rule)
 
     def _weaker_form(self, rule: Candidate) -> bool:
-        """Whether one other rule rejects all that this one does, as a circuit does all-different.
+        """Whether all that a rule rejects is rejected by one other rule, as a circuit does for
+        all-different; or, for a total, by the finer totals that add up to it.
 
         Any move breaks an exact sum, which so seems to imply everything. Only a solver can tell.
         """
-        stronger = np.array(
-            [c is not rule and not (c.exact_sum or c.exceptions) for c in self.kept]
-        )
-        for explorer in self.explorers:
-            verdicts = explorer.judged(self.kept)
-            stronger &= ~verdicts[:, ~verdicts[self.kept.index(rule)]].any(axis=1)
-        return bool(stronger.any()) and not rule.exact_sum
+        judged = [explorer.judged(self.kept) for explorer in self.explorers]
+        row = self.kept.index(rule)
+        accept = np.concatenate([verdicts[:, ~verdicts[row]] for verdicts in judged], axis=1)
+        if rule.exact_sum:
+            tuples = [self.samples[0].bench.expand(c.over)[0].count for c in self.kept]
+            finer = [
+                c.linear and count > tuples[row] for c, count in zip(self.kept, tuples, strict=True)
+            ]
+            return rule.linear and not accept[finer].all(axis=0).any()
+        others = [c is not rule and not (c.exact_sum or c.exceptions) for c in self.kept]
+        return not accept[others].any(axis=1).all()
 
 
 def _best(candidates: list[Candidate], gains: Floats, ready: Bools, rejections: Bools) -> int:

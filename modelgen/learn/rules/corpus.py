@@ -30,12 +30,12 @@ class Corpus:
             self.solutions.append(values if len(rows) == len(values) else values[rows])
         self.size = sum(map(len, self.rows))
 
-    def exceptions(self, rule: Rule, allowed: int) -> int | None:
-        """How many solutions break a rule; None if too many do, or it is undefined somewhere."""
+    def exceptions(self, rules: tuple[Rule, ...], allowed: int) -> int | None:
+        """How many solutions break some rule; None if too many do, or one is undefined somewhere."""
         count = 0
         for problem, solutions in zip(self.problems, self.solutions, strict=True):
             try:
-                count += int((~evaluate.satisfied(problem, (rule,), solutions)).sum())
+                count += int((~evaluate.satisfied(problem, rules, solutions)).any(axis=1).sum())
             except InputError:
                 return None
             if count > allowed:

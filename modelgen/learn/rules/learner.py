@@ -11,7 +11,6 @@ from __future__ import annotations
 import itertools
 import math
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
@@ -80,9 +79,10 @@ class _Run:
         self.stated = self._stated()
         self.objective = find_objective(grammar, self.stated, share) if self.stated else None
 
-        @cache
-        def confirm(candidate: Candidate) -> int | None:
-            return corpus.exceptions(candidate.rule, int(share * corpus.size))
+        def confirm(candidate: Candidate, kept: list[Candidate]) -> int | None:
+            # Mistakes are few in all, not just few for each rule.
+            rules = [candidate, *(c for c in kept if c.exceptions and candidate.exceptions)]
+            return corpus.exceptions(tuple(c.rule for c in rules), int(share * corpus.size))
 
         self.chooser = Chooser(samples, confirm, rng, deadline)
         allowed = int(share * sum(sample.count for sample in samples))
@@ -96,7 +96,7 @@ class _Run:
         self.chooser.choose()
         if not deadline.passed():
             doubts.settle(self.chooser, corpus.problems, self._unexplained())
-        self.possible = [c for c in doubts.possible(self.chooser) if confirm(c) == 0]
+        self.possible = [c for c in doubts.possible(self.chooser) if confirm(c, []) == 0]
 
     def _stated(self) -> list[Stated]:
         corpus = self.corpus
@@ -146,7 +146,8 @@ class _Run:
         gain = sum(self.chooser.gains[candidate] for candidate in group)
         number, witness = self.chooser.witness(group[0]) or (None, np.zeros(0, int))
         evidence = Evidence(
-            corpus.size - (corpus.exceptions(rule, corpus.size) or 0 if status == "nearly" else 0),
+            corpus.size
+            - (corpus.exceptions((rule,), corpus.size) or 0 if status == "nearly" else 0),
             round(-gain / math.log(10), 1),
             "" if number is None else corpus.problems[number].binding.name,
             tuple(witness.tolist()),

@@ -82,7 +82,7 @@ def _totals(words: Vocabulary, quantity: Quantity) -> Iterator[tuple[Expr, float
     def over(function: Function, body: Expr) -> Expr:
         return Call(function, (Each(body, scope.generator),))
 
-    yield over("sum", expr), cost + 0.5
+    yield over("sum", expr), cost + 0.5 + 2 * isinstance(expr, Call)
     if not is_boolean(expr):
         yield over("max", expr), cost + 1
         yield over("min", expr), cost + 1.5

@@ -94,7 +94,7 @@ def _pinned(view: View, spans: tuple[Span, ...], pins: dict[int, Callable[[Expr]
 def pointers(words: Vocabulary, span: Span) -> Iterator[tuple[Field, Callable[..., Expr]]]:
     """The data that could name positions of `span`, each with the position that a cell names."""
     for data in words.fields.values():
-        for base in data.bases(span.sizes):
+        for base in words.bases(data, span):
             if not data.is_flag or max(span.sizes) <= 2:
                 yield data, lambda *at, name=data.name, base=base: minus(Ref(name, at), base)
 
@@ -138,7 +138,7 @@ def flags(view: View) -> Iterator[View]:
         if view.cost == 0:
             yield test("eq", values.index, 3, values.trimmed(0, 1).loop())
     for k in range(count if few else 1):
-        yield test("eq", plus(values.start, k), 2 + math.log(count if few else 3))
+        yield test("eq", plus(values.start, k), 2 + 0.2 * (k == 0) + math.log(count if few else 3))
         if max(values.sizes) > 2:
             yield test("ne", plus(values.start, k), 2 + (k > 0) + math.log(count if few else 3))
 
@@ -266,7 +266,8 @@ def joined(a: View, b: View) -> Iterator[View]:
 def squares(view: View) -> Iterator[tuple[int, int]]:
     """The pairs of axes that run over equally many things."""
     for p, q in itertools.combinations(range(len(view.spans)), 2):
-        if (view.spans[p].start, view.spans[p].stop) == (view.spans[q].start, view.spans[q].stop):
+        a, b = view.spans[p], view.spans[q]
+        if a.stop == b.stop or (a.sizes == b.sizes and a.ordered and b.ordered):
             yield p, q
 
 

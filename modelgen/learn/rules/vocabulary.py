@@ -54,12 +54,10 @@ class Field:
         Small numbers fit any long axis, so on average they must `reach` this far along it.
         """
         pairs = [(top, size) for top, size in zip(self.highest, sizes, strict=True) if size]
-        zeros_due = sum(v.size / max(size, 1) for v, size in zip(self.values, sizes, strict=True))
         return [
             base
             for base in (0, 1)
-            if (base >= self.lowest or zeros_due < 2 or base)
-            and self.lowest >= base
+            if self.lowest >= base
             and all(top - base < size for top, size in pairs)
             and sum((top - base + 1) / size for top, size in pairs) >= reach * len(pairs)
         ]
@@ -86,7 +84,8 @@ class Vocabulary:
         shapes = [e for p in frame.parameters for e in p.shape]
         shapes += [e for v in frame.variables for e in v.shape]
         domains = [e for v in frame.variables for e in (v.lower, v.upper)]
-        self.dimensions = {Ref(name) for name in names(*shapes, *domains)}
+        roots = {p.name for p in frame.parameters if p.source and p.source.kind == "root"}
+        self.dimensions = {Ref(name) for name in names(*shapes, *domains) | roots}
         self.extents = {self.sizes(extent): extent for extent in shapes}
         self.fields = {
             p.name: Field(
@@ -135,7 +134,9 @@ class Vocabulary:
         counts = tuple(top - start + 1 for top in field.highest)
         if entries < 1.3 * distinct or distinct < 0.6 * sum(counts) or max(counts) < 2:
             return None
+        lengths = {p.name for p in self.model.parameters if p.source and p.source.kind == "length"}
         known = self.extents | {sizes: name for name, sizes in self.scalars.items()}
+        known = {sizes: count for sizes, count in known.items() if not names(count) & lengths}
         for sizes, count in known.items():
             slack = [size - used for size, used in zip(sizes, counts, strict=True)]
             # The last group may be empty in some instance. One size alone may match by luck.
@@ -167,6 +168,14 @@ class Vocabulary:
         for field in self.fields.values():
             for lookup in index_by(field.name, field.spans, roles, spare):
                 yield field, lookup
+
+    def bases(self, field: Field, span: Span) -> list[int]:
+        """What a field could count from, if it names positions of `span`."""
+        bases = field.bases(span.sizes)
+        due = sum(v.size / max(n, 1) for v, n in zip(field.values, span.sizes, strict=True))
+        siblings = (f for f in self.fields.values() if f.spans[0].sizes == field.spans[0].sizes)
+        # Where records count from 0, some field of theirs would have shown a 0 by now.
+        return [1] if len(bases) > 1 and due >= 2 and all(f.lowest for f in siblings) else bases
 
     def lengths(self, span: Span) -> Iterator[tuple[Expr, Sizes]]:
         """The scalars that could be a length within `span`: of a window, a block or a gap."""
