@@ -130,8 +130,8 @@ def main() -> None:
             trial.solve("rrn-test-17", images=True)
             trial.solve("rrn-test-17", "--unique", images=True)
         if given.only in (None, "pemrf"):
-            for hardening in ("evidence", "empirical"):
-                trial.learn(9000, "--method", "pemrf", "--harden", hardening)
+            for options in ((), ("--harden", "empirical", "--lambda", "8")):
+                trial.learn(9000, "--method", "pemrf", *options)
                 trial.solve("rrn-test-17")
 
 

@@ -12,6 +12,7 @@ from modelgen.ir.model import Bools, Model, Rule
 from modelgen.ir.problem import Problem
 from modelgen.learn.cells import cell_refs
 from modelgen.learn.costs.bans import as_rules, bans, news
+from modelgen.learn.costs.baseline import against_baseline
 from modelgen.learn.costs.hardening import Absences
 from modelgen.learn.costs.network import Network
 from modelgen.learn.costs.options import CostOptions
@@ -71,11 +72,17 @@ def learn_costs(
         few = referee.contest(sample.weighted(sample.thinned(_CALIBRATING, rng)), rng, deadline)
         fitted = fit_pemrf(writer, few, options, rng, deadline, executor)
     else:
-        contest = referee.contest(sample, rng, deadline)
+        contest, baseline = referee.contest(sample, rng, deadline), np.zeros(coding.width)
         certain = absences.nearly_decided()
         if forbidden is not None and forbidden.any():
             certain &= ~coding.blocks(forbidden).astype(bool)
+        if not (contest.faithful or deadline.passed()) and (
+            found := against_baseline(ruled, sample, rng)
+        ):
+            (contest, baseline), certain = found, certain & False
         fitted = fit_pseudo(contest, meanings, certain, options.lam, rng, deadline, executor)
+        network = replace(fitted.network, unary=fitted.network.unary + baseline)
+        fitted = replace(fitted, network=network)
 
     if options.harden == "empirical":
         rules = hardened(forbidden := _unpaid(fitted.network, meanings, tally))

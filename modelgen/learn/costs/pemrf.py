@@ -118,7 +118,7 @@ def _choose(
     deadline: Deadline,
     executor: Executor,
 ) -> tuple[float, list[dict[str, float]]]:
-    """The largest lambda whose mistakes are within a standard error of the fewest."""
+    """The middle one of the lambdas whose mistakes are within a standard error of the fewest."""
     base, rows = writer.problem, np.arange(len(exam.values))
     blanks = (~exam.known[0, : exam.cells]).sum()
     mistakes: list[Ints] = []
@@ -144,4 +144,4 @@ def _choose(
             break
     behind = np.array(mistakes) - mistakes[int(totals.argmin())]
     close = behind.mean(axis=1) <= behind.std(axis=1) / np.sqrt(len(rows))
-    return list(path)[int(close.argmax())], curve
+    return list(path)[np.flatnonzero(close)[close.sum() // 2]], curve

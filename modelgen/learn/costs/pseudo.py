@@ -18,8 +18,10 @@ from modelgen.learn.costs.shapes import Meanings
 from modelgen.learn.statistics import Floats
 from modelgen.parallel import Deadline, Executor
 
-LAMBDAS = (16.0, 8.0, 5.6, 4.0, 3.2, 2.5, 2.0, 1.4, 1.0, 0.7, 0.5, 0.35, 0.25)
+LAMBDAS = (64.0, 16.0, 8.0, 5.6, 4.0, 3.2, 2.5, 2.0, 1.4, 1.0, 0.7, 0.5, 0.35, 0.25)
 _WORDS = ("adaptive group lasso", "held-out pseudo-likelihood loss")
+_SAFE = 5.6
+"""A z-score that noise does not reach, even among millions of components."""
 _FAINT, _MANY = 1.4, 1000
 _FOLDS = 5
 _ALL_FOLDS = 300_000
@@ -70,8 +72,10 @@ def fit_pseudo(
     few = _at_most(contest, _PATH, rng)
     if lam is None and few.sample.total >= _FOLDS:
         network, lam, curve = _cross_validate(few, scales, network, rng, deadline, executor)
+        # What was too faint to matter in a share of the examples may be plain in all of them.
+        lam = lam if few is contest else min(lam, _SAFE)
     else:
-        lam, likelihood = lam or LAMBDAS[3], Likelihood(few, scales.centre)
+        lam, likelihood = lam or _SAFE, Likelihood(few, scales.centre)
         for larger in (each for each in LAMBDAS if each > lam):
             network = _advance(likelihood, scales, network, larger, deadline)
     network = _finish(contest, scales, network, lam, rng, deadline, executor)
@@ -133,12 +137,17 @@ def _cross_validate(
 ) -> tuple[Network, float, list[dict[str, float]]]:
     """The largest lambda within a standard error of the best, with a fold's network at it."""
     sample = contest.sample
-    dealt = _folds(sample.weights, _FOLDS, rng)
+    # Where many rows occur once, new examples are often new rows, and the repeats of others come
+    # in batches. A held-out row must then take its copies with it, or learning by heart would win.
+    batched = (sample.weights == 1).sum() >= max(len(sample) / 3, 50)
+    batch = sample.weights if batched else np.ones(len(sample))
+    dealt = _folds(sample.weights / batch, _FOLDS, rng) * batch
     indicators = (len(sample) + len(contest.owners)) * sample.coding.width
     if indicators > _ALL_FOLDS or sample.total > 3 * _MANY:
         dealt = dealt[:1]
     splits = [(contest.weighted(sample.weights - held), contest.weighted(held)) for held in dealt]
     weights = np.concatenate([held.sample.weights for _, held in splits])
+    squares = np.concatenate([(held * batch)[held > 0] for held in dealt])
     networks, path, losses, curve = [start] * len(splits), [], [], []
     for lam in LAMBDAS:
         jobs = [_Fold(scales, *s, n, lam, deadline) for s, n in zip(splits, networks, strict=True)]
@@ -150,8 +159,8 @@ def _cross_validate(
         curve.append(point(lam, float(2 * means[-1] / len(sample.coding.sizes)), networks[0]))
         best = int(means.argmin())
         behind = np.array(losses) - losses[best]
-        spread = np.average((behind.T - (means - means[best])) ** 2, axis=0, weights=weights)
-        close = means - means[best] <= np.sqrt(spread / weights.sum()) + 1e-6
+        errors = np.sqrt(squares @ (behind.T - (means - means[best])) ** 2) / weights.sum()
+        close = means - means[best] <= errors + 1e-6
         worse = means[best:] > means[best] + 1e-6
         clearly = not close[-1] and len(path[-1].pairs) > 2 * len(path[best].pairs)
         # In few examples even a hard rule has a small z-score, and noise comes in before it.

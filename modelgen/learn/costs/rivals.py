@@ -44,6 +44,8 @@ class Contest:
     """[rivals, cells]: the codes of other solutions, each near the row that `owners` gives."""
     shares: Floats = field(default_factory=lambda: np.zeros(0))
     """The weight of each rival."""
+    faithful: bool = True
+    """False where some of the rules had to be ignored."""
 
     def weighted(self, weights: Floats) -> Contest:
         """The rows to which `weights` leaves any examples, with their alternatives."""
@@ -63,6 +65,7 @@ class Referee:
         self.arrays = [name for name, start in problem.offsets.items() if start < self.cells]
         hidden = set(problem.shapes) - set(self.arrays)
         self.rules = tuple(r for r in problem.model.enforced if not names(r.expr) & hidden)
+        self.sees_all = len(self.rules) == len(problem.model.enforced)
 
     def accepts(self, codes: Ints, rules: tuple[Rule, ...] | None = None) -> Bools:
         """Whether each row obeys the rules."""
@@ -77,7 +80,7 @@ class Referee:
         watching = self._watching()
         changes = sum(int(self.coding.sizes[cells].sum()) for cells, _ in watching)
         if not changes:
-            return Contest(sample)
+            return Contest(sample, faithful=self.sees_all)
         rows = max(_CHECKED // (changes * self.problem.cells), 30)
         sample = sample.weighted(sample.thinned(rows, rng))
         if sample.beliefs is not None:  # a misread example has no solutions near it
@@ -88,15 +91,17 @@ class Referee:
         free = (np.add.reduceat(allowed, self.coding.starts, axis=1, dtype=int) > 1).mean(axis=0)
         tight = (free < 0.5) & (self.coding.sizes > 1)
         if not tight.any():
-            return Contest(sample, allowed)
+            return Contest(sample, allowed, faithful=self.sees_all)
         owners, rivals = self._rivals(sample, np.flatnonzero(tight), rng, deadline)
         moved = np.zeros(sample.codes.shape, bool)
         np.logical_or.at(moved, owners, changed := rivals != sample.codes[owners])
         # Of a cell that no move changes, all that can be learned is what it is without the rules.
-        allowed |= (free + moved.mean(axis=0) < _PINNED)[self.coding.cell]
+        pinned = tight & (free + moved.mean(axis=0) < _PINNED)
+        allowed |= pinned[self.coding.cell]
+        faithful = self.sees_all and not pinned.any()
         share = min(0.5, len(sample) * tight.sum() / max(changed.sum(), 1))
         first, counts = distinct_rows(np.column_stack([owners, rivals]))
-        return Contest(sample, allowed, owners[first], rivals[first], share * counts)
+        return Contest(sample, allowed, owners[first], rivals[first], share * counts, faithful)
 
     def _assignments(self, codes: Ints) -> Ints:
         rows = np.empty((len(codes), self.problem.cells), self.problem.dtype)

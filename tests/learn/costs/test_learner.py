@@ -119,6 +119,17 @@ def test_preferences_among_permutations_where_no_single_cell_can_change():
     assert divergence(model, space, energy) < 0.02
 
 
+def test_preferences_among_solutions_that_no_small_move_connects():
+    space = np.array([(a, b, (a + b) % 3, (a + 2 * b) % 3, c) for a, b, c in SPACE[::3, :3]])
+    energy = 0.8 * space[:, 0] - 0.5 * space[:, 2] + 1.5 * (space[:, 1] == space[:, 4])
+    names = {f"v{k}": ([], 0, 2) for k in range(5)} | {"total": ([], 0, 4)}
+    rules = ["total == v0 + v1", "v2 == mod(total, 3)", "v3 == mod(total + v1, 3)"]
+    dataset = flat_dataset(draw(space, energy, 5000), 0, 2)
+    model = learn_costs(dataset, known=model_from_text(names, rules))
+    whole = np.column_stack([space, space[:, 0] + space[:, 1]])
+    assert divergence(model, whole, energy) < 0.015
+
+
 def test_what_known_rules_explain_is_not_taken_for_a_preference():
     space = np.array([row for row in product(range(4), repeat=4) if sum(row) <= 4])
     known = model_from_text({"x": ([4], 0, 3)}, ["sum(x[i] for i in range(4)) <= 4"])
