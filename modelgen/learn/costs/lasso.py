@@ -145,7 +145,11 @@ class Lasso:
     ) -> Network:
         """The best costs, when the loss's slope is multiplied by `boost` and moved by `offset`."""
         tables, ridge = products(self.pairs, likelihood.size), _RIDGE * self.errors**2
-        ridge[self.cuts[1] :] *= _FREE_RIDGE / _RIDGE
+        # Copies that come in batches are less evidence than their number says.
+        sample = likelihood.contest.sample
+        ridge[self.cuts[1] :] *= (
+            _FREE_RIDGE / _RIDGE * (sample.weights @ sample.batches()) / sample.total
+        )
 
         def slope(point: Floats) -> Floats:
             loss = self.gradient(likelihood, tables, point)

@@ -137,10 +137,7 @@ def _cross_validate(
 ) -> tuple[Network, float, list[dict[str, float]]]:
     """The largest lambda within a standard error of the best, with a fold's network at it."""
     sample = contest.sample
-    # Where many rows occur once, new examples are often new rows, and the repeats of others come
-    # in batches. A held-out row must then take its copies with it, or learning by heart would win.
-    batched = (sample.weights == 1).sum() >= max(len(sample) / 3, 50)
-    batch = sample.weights if batched else np.ones(len(sample))
+    batch = sample.batches()  # split a batch, and learning it by heart would win
     dealt = _folds(sample.weights / batch, _FOLDS, rng) * batch
     indicators = (len(sample) + len(contest.owners)) * sample.coding.width
     if indicators > _ALL_FOLDS or sample.total > 3 * _MANY:

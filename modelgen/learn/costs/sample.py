@@ -57,6 +57,14 @@ class Sample:
             return self.weights
         return rng.binomial(self.weights.astype(np.int64), rows / self.total).astype(float)
 
+    def batches(self) -> Floats:
+        """How many of each row's examples may have come together, as a fleet order does.
+
+        Where many rows occur just once, the many copies of another are not independent draws.
+        """
+        varied = (self.weights == 1).sum() >= max(len(self) / 3, 50)
+        return self.weights if varied else np.ones(len(self))
+
     def indicators(self) -> Floats:
         """The expected indicator of each value: [rows, columns]."""
         return self.coding.one_hot(self.codes) if self.beliefs is None else self.beliefs
