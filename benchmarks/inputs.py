@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 import datetime
 import math
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -105,13 +106,15 @@ def _trade(grid: Ints, side: int, rng: np.random.Generator) -> None:
     grid[np.ix_(pair, cycle)] = grid[np.ix_(pair[::-1], cycle)]
 
 
-def write_digits(path: Path, rows: Ints) -> Path:
-    """Flat rows of single digits, quickly. A 0 is written as `?`."""
+def write_numbers(path: Path, rows: Ints) -> Path:
+    """Flat rows of numbers from 0 up. Single digits take a short cut, as there can be millions."""
     rows = rows.reshape(len(rows), -1)
+    header = [f"v{k}" for k in range(rows.shape[1])]
+    if rows.max() > 9:
+        return write_rows(path, header, rows)
     text = np.full((len(rows), 2 * rows.shape[1]), ord(","), np.uint8)
-    text[:, ::2], text[:, -1] = np.frombuffer(b"?123456789", np.uint8)[rows], ord("\n")
-    header = ",".join(f"v{k}" for k in range(rows.shape[1])) + "\n"
-    path.write_bytes(header.encode() + text.tobytes())
+    text[:, ::2], text[:, -1] = rows + ord("0"), ord("\n")
+    path.write_bytes(f"{','.join(header)}\n".encode() + text.tobytes())
     return path
 
 
@@ -132,20 +135,24 @@ def timetables(count: int, classes: int, periods: int, rng: np.random.Generator)
     return tables + 1
 
 
+KINDS: dict[str, tuple[Callable[..., Ints], Callable[[Path, Ints], object], str]] = {
+    "rosters": (rosters, write_rosters, ""),
+    "sudoku": (sudokus, write_numbers, ".csv"),
+    "timetables": (timetables, np.save, ".npy"),
+}
+"""How each is made and written, and the suffix of its file."""
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("kind", choices=["rosters", "sudoku", "timetables"])
+    parser.add_argument("kind", choices=list(KINDS))
     parser.add_argument("path", type=Path)
     parser.add_argument("sizes", type=int, nargs="+")
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
-    make, write = {
-        "rosters": (rosters, write_rosters),
-        "sudoku": (sudokus, write_digits),
-        "timetables": (timetables, np.save),
-    }[given.kind]
+    make, write, _ = KINDS[given.kind]
     write(given.path, make(*given.sizes, np.random.default_rng(given.seed)))
 
 

@@ -1,0 +1,77 @@
+"""Every job on a small, a usual and a ten times larger input, as a command and through the API."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import inputs
+from benchmarks.speed import jobs
+from benchmarks.speed.bench import Bench, table
+
+SIZES = {
+    "rosters": [(10, 7), (20, 28), (60, 91)],
+    "timetables": [(4, 6), (8, 20), (25, 64)],
+}
+EXAMPLES = 50
+BLANKS = 10
+"""Cells to fill in `--given`."""
+LIMIT = 30
+REPEATED = 5
+"""A command that takes more seconds is not repeated through the API, which only saves start-up."""
+
+
+def rosters(bench: Bench) -> None:
+    """Every command, on folders of rosters."""
+    _matrix(bench, "rosters")
+
+
+def timetables(bench: Bench) -> None:
+    """Every command, on arrays of timetables."""
+    _matrix(bench, "timetables")
+
+
+def _matrix(bench: Bench, kind: str) -> None:
+    columns = [_column(bench, kind, shape) for shape in SIZES[kind]]
+    header = [
+        f"{a} by {b}{what}" for a, b in SIZES[kind] for what in (": command", ": API", ": MB")
+    ]
+    rows = ([name, *(cell for column in columns for cell in column[name])] for name in columns[0])
+    table(f"Seconds for each job, on {EXAMPLES} {kind}", ["job", *header], rows)
+
+
+def _column(bench: Bench, kind: str, shape: tuple[int, int]) -> dict[str, list[str]]:
+    examples = bench.generated(kind, EXAMPLES, *shape)
+    paths = examples, _given(bench, kind, shape), bench.model_of(examples), bench.folder / "output"
+    runs = {name: bench.modelgen(*job.line, limit=LIMIT) for name, job in jobs.jobs(*paths).items()}
+    quick = [name for name, taken in runs.items() if taken.within(REPEATED)]
+    api = bench.run(sys.executable, "-m", jobs.__name__, *paths, *quick, limit=LIMIT * len(runs))
+    print(api.errors, end="", file=sys.stderr)
+    calls = {name: f"{float(s):.2f}" for name, s in zip(quick, api.output.split(), strict=False)}
+    column = {
+        f"`{name}`": [
+            taken.time + " (no answer)" * (taken.status == 1),
+            calls.get(name, "-"),
+            f"{taken.megabytes:.0f}",
+        ]
+        for name, taken in runs.items()
+    }
+    return column | {"all those calls in one process": ["-", api.time, f"{api.megabytes:.0f}"]}
+
+
+def _given(bench: Bench, kind: str, shape: tuple[int, int]) -> Path:
+    """A new solution with some cells left open."""
+
+    def write(path: Path, rng: np.random.Generator) -> None:
+        grids = inputs.KINDS[kind][0](1, *shape, rng)
+        grids.flat[rng.choice(grids.size, BLANKS, replace=False)] = -1
+        if kind == "rosters":
+            inputs.write_rosters(path, grids)
+        else:
+            path.write_text(json.dumps(np.where(grids < 0, None, grids).tolist()))
+
+    suffix = "" if kind == "rosters" else ".json"
+    return bench.input(f"given-{kind}-{shape[0]}x{shape[1]}{suffix}", write)
