@@ -14,7 +14,9 @@ from dataclasses import replace
 import numpy as np
 
 from modelgen.ir.model import Ints
+from modelgen.ir.nodes import names
 from modelgen.ir.problem import Problem
+from modelgen.learn.cells import cell_refs
 from modelgen.learn.costs.rivals import Contest
 from modelgen.learn.costs.sample import Sample
 from modelgen.learn.statistics import Floats
@@ -31,10 +33,8 @@ _SHARE = 2.0
 """The weight of an example's rivals together, at which they tell as much as the example does."""
 
 
-def against_baseline(
-    problem: Problem, sample: Sample, rng: np.random.Generator
-) -> tuple[Contest, Floats] | None:
-    """The contest for further costs and the baseline's unary costs, if the rules compile."""
+def against_baseline(problem: Problem, sample: Sample, rng: np.random.Generator) -> Contest | None:
+    """The examples against solutions drawn from the baseline, if the rules compile."""
     network = lower(Problem(replace(problem.model, costs=(), objective=None), problem.binding))
     try:
         layers = eliminate(network, {})
@@ -54,9 +54,13 @@ def against_baseline(
     each = np.clip(np.rint(sample.weights * min(room / 2 / sample.total, 8)), 1, None).astype(int)
     owners = np.repeat(np.arange(len(sample)), each)
     drawn = _draw(layers, weights, starts[: problem.cells], len(owners), rng)
-    rivals = coding.encode((drawn + problem.lower)[:, :cells])
-    alone = coding.one_hot(sample.codes) > 0
-    return Contest(sample, alone, owners, rivals, _SHARE / each[owners]), -weights[places]
+    # A cell that no rule mentions is still best judged by changing it alone.
+    ruled = names(*(rule.expr for rule in problem.model.enforced))
+    free = np.array([ref.name not in ruled for ref in cell_refs(problem)[:cells]])
+    rivals = np.where(free, sample.codes[owners], coding.encode((drawn + problem.lower)[:, :cells]))
+    allowed = (coding.one_hot(sample.codes) > 0) | free[coding.cell]
+    baseline = np.where(free[coding.cell], 0, -weights[places])
+    return Contest(sample, allowed, owners, rivals, _SHARE / each[owners], baseline=baseline)
 
 
 def _likeliest(diagram: Diagram, others: Floats, places: Ints, shares: Floats) -> Floats:

@@ -72,17 +72,14 @@ def learn_costs(
         few = referee.contest(sample.weighted(sample.thinned(_CALIBRATING, rng)), rng, deadline)
         fitted = fit_pemrf(writer, few, options, rng, deadline, executor)
     else:
-        contest, baseline = referee.contest(sample, rng, deadline), np.zeros(coding.width)
         certain = absences.nearly_decided()
         if forbidden is not None and forbidden.any():
             certain &= ~coding.blocks(forbidden).astype(bool)
-        if not (contest.faithful or deadline.passed()) and (
-            found := against_baseline(ruled, sample, rng)
-        ):
-            (contest, baseline), certain = found, certain & False
+        contest = referee.contest(sample, rng, deadline)
+        if not contest.faithful and not deadline.passed():
+            contest = against_baseline(ruled, sample, rng) or contest
+        certain &= contest.baseline is None
         fitted = fit_pseudo(contest, meanings, certain, options.lam, rng, deadline, executor)
-        network = replace(fitted.network, unary=fitted.network.unary + baseline)
-        fitted = replace(fitted, network=network)
 
     if options.harden == "empirical":
         rules = hardened(forbidden := _unpaid(fitted.network, meanings, tally))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -79,6 +79,8 @@ def fit_pseudo(
         for larger in (each for each in LAMBDAS if each > lam):
             network = _advance(likelihood, scales, network, larger, deadline)
     network = _finish(contest, scales, network, lam, rng, deadline, executor)
+    if contest.baseline is not None:
+        network = replace(network, unary=network.unary + contest.baseline)
     return Fitted(network.uncentred(meanings, scales.centre), lam, *_WORDS, curve)
 
 

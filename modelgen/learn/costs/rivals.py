@@ -46,6 +46,8 @@ class Contest:
     """The weight of each rival."""
     faithful: bool = True
     """False where some of the rules had to be ignored."""
+    baseline: Floats | None = None
+    """Unary costs that the rivals were drawn under. The contest shows only what comes on top."""
 
     def weighted(self, weights: Floats) -> Contest:
         """The rows to which `weights` leaves any examples, with their alternatives."""
