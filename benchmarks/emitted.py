@@ -7,6 +7,7 @@ its answer, and the median over the seeds.
 
 import argparse
 import json
+import re
 import resource
 import statistics
 import time
@@ -25,7 +26,9 @@ from modelgen.ir.build import model_from_text
 from modelgen.ir.problem import Problem
 
 LIMIT = 30
-RESTARTS = "solve :: int_search(array1d(x), dom_w_deg, indomain_random) :: restart_luby(250) "
+RESTARTS = (
+    "solve :: int_search(array1d(x), dom_w_deg, indomain_random) :: restart_luby(250) satisfy"
+)
 
 
 def queens(random: np.random.Generator) -> Problem:
@@ -89,7 +92,7 @@ def clock() -> float:
 def on_gecode(name: str, problem: Problem, seed: int) -> tuple[float, float]:
     def solve(files: dict[str, str]) -> bool:
         if name == "roster":
-            files["model.mzn"] = files["model.mzn"].replace("solve ", RESTARTS)
+            files["model.mzn"] = re.sub(r"(?m)^solve [^;]*", RESTARTS, files["model.mzn"])
         command = ["minizinc", "--solver", "gecode", "-r", str(seed + 1), *files]
         end = "==========" if problem.optimises else "----------"
         return end in process.run(command, files, seconds=LIMIT).stdout

@@ -12,8 +12,23 @@ from modelgen.backend.printer import WIDTH, wrap
 from modelgen.backend.render import render
 from modelgen.errors import LimitError
 from modelgen.ir.build import minus, plus
-from modelgen.ir.model import Ints, Parameter, Rule, Variable
-from modelgen.ir.nodes import ONE, ZERO, Const, Expr, Generator, Index, Loop, Op, Ref
+from modelgen.ir.model import Ints, Model, Parameter, Rule, Variable
+from modelgen.ir.nodes import (
+    ONE,
+    ZERO,
+    Call,
+    Const,
+    Each,
+    Expr,
+    Generator,
+    Index,
+    Loop,
+    Op,
+    Ref,
+    children,
+    is_boolean,
+    walk,
+)
 from modelgen.ir.problem import Problem
 
 from .cardinality import Cardinality, cardinality
@@ -25,6 +40,17 @@ _STEP = "  "
 
 def _line(text: str, indent: str = "") -> str:
     return wrap(text, indent, _STEP, r" (?=\| |where |/\\ |\\/ |-> )")
+
+
+def _counts(model: Model) -> bool:
+    """Whether a rule counts the cells that pass a test."""
+    return any(
+        isinstance(node, Call) and node.function == "sum" and is_boolean(vector.body)
+        for rule in model.rules
+        for node in walk(rule.expr)
+        for vector in children(node)
+        if isinstance(vector, Each)
+    )
 
 
 class Files(ZincPrinter):
@@ -74,6 +100,9 @@ class Files(ZincPrinter):
         goal = model.objective
         aim = f"{goal.sense} {self.integer(goal.expr)}" if goal else "satisfy"
         suggest = not goal and len(model.variables) == 1 and bool(model.variables[0].shape)
+        # Gecode tries the lowest value first, which leaves a roster all "off" until it is too late.
+        counts = suggest and all(p.cells for p in self.listing.problems) and _counts(model)
+        search = self._search(restarts=self.restarts) if self.restarts or counts else ""
         sets = [
             f"set of int: {name} = {self.span(ZERO, minus(extent, 1))};"
             for (_, extent), name in list(self.sets.declared.items())
@@ -88,12 +117,12 @@ class Files(ZincPrinter):
             "variables": variables,
             "limits": limits,
             "rules": rules,
-            "solve": _line(f"solve {self._search() if self.restarts else ''}{aim};"),
-            "search": self._search() if suggest else "",
+            "solve": _line(f"solve {search}{aim};"),
+            "search": self._search(restarts=True) if suggest else "",
             "helpers": self.helpers,
         }
 
-    def _search(self) -> str:
+    def _search(self, *, restarts: bool) -> str:
         variables = self.listing.model.variables
         scalars = ", ".join(self.ids[v.name] for v in variables if not v.shape)
         lists = [f"[{scalars}]"] if scalars else []
@@ -103,7 +132,8 @@ class Files(ZincPrinter):
             cell = self.fresh("cell")
             lists = [f"[{cell} + 0 | {cell} in {each}]" for each in lists]
         cells = " ++ ".join(lists)
-        return f":: int_search({cells}, dom_w_deg, indomain_random) :: restart_luby(250) "
+        values = "indomain_random) :: restart_luby(250)" if restarts else "indomain_max)"
+        return f":: int_search({cells}, dom_w_deg, {values} "
 
     def _array_of(self, name: str, shape: tuple[Expr, ...]) -> str:
         if len(shape) > MOST_AXES:

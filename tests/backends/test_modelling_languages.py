@@ -209,3 +209,13 @@ def test_minizinc_names_its_index_sets():
 def test_a_loop_that_never_runs_may_hold_an_empty_list(backend):
     problem = Problem(grid("x[i, 0] < min([]) + max([]) for i in range(0)"))
     assert backend.count(problem).solutions == 3**4
+
+
+def test_a_roster_is_searched_from_its_shifts_and_still_lists_every_solution_once():
+    model = grid("sum(x[i, j] != 0 for j in range(n)) == 1 for i in range(n)")
+    backend = installed("minizinc")
+    text = backend.emit([Problem(model)])["model.mzn"]
+    assert "\nsolve :: int_search(array1d(x), dom_w_deg, indomain_max) satisfy;" in text
+    assert "\nsolve satisfy;" in backend.emit(SIZES)["model.mzn"]
+    found = backend.count(Problem(model))
+    assert (found.solutions, found.exact) == (16, True)
