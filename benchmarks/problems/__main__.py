@@ -8,13 +8,14 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from benchmarks.problems import first, second
+from benchmarks.problems import first, second, third
 from benchmarks.problems.instances import write_problem
 from benchmarks.problems.spec import Problem
 
+SETS = {"first": first, "second": second, "third": third}
 PROBLEMS = {
     name: (title, problem)
-    for title, module in (("first", first), ("second", second))
+    for title, module in SETS.items()
     for name, problem in vars(module).items()
     if isinstance(problem, Problem)
 }
@@ -24,9 +25,9 @@ def main() -> None:
     """Write the problems that the command line names, or all of them."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks.problems", description=__doc__)
     parser.add_argument("folder", type=Path, metavar="DIR")
-    parser.add_argument("names", nargs="*", metavar="NAME", help="a problem, first or second")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="a problem, or a set of twelve")
     options = parser.parse_args()
-    if unknown := set(options.names) - {*PROBLEMS, "first", "second"}:
+    if unknown := set(options.names) - {*PROBLEMS, *SETS}:
         parser.error(f"there is no {min(unknown)!r}; choose from {', '.join(PROBLEMS)}")
     for name, (title, problem) in PROBLEMS.items():
         if not options.names or {name, title} & set(options.names):
