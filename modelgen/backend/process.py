@@ -56,7 +56,7 @@ def run(
     command: Sequence[str], files: Mapping[str, str | bytes] | None = None, *, seconds: float
 ) -> Finished:
     """Run a program in a new folder that holds `files`, and kill it after `seconds`."""
-    with _folder(files or {}) as folder:
+    with folder_with(files or {}) as folder:
         return _run(command, folder, seconds, Path(command[0]).name)
 
 
@@ -73,7 +73,7 @@ def call(
     that it raises is raised here; any other is a failure.
     """
     request = pickle.dumps([os.path.abspath(p) for p in sys.path]) + pickle.dumps((function, args))
-    with _folder({**(files or {}), "request.pickle": request}) as folder:
+    with folder_with({**(files or {}), "request.pickle": request}) as folder:
         child = Path(__file__).with_name("child.py")
         done = _run([sys.executable, "-P", str(child)], folder, seconds, name)
         answer = folder / "answer.pickle"
@@ -87,11 +87,17 @@ def call(
 
 
 @contextmanager
-def _folder(files: Mapping[str, str | bytes]) -> Iterator[Path]:
+def folder_with(files: Mapping[str, str | bytes]) -> Iterator[Path]:
+    """A temporary folder that holds `files`."""
     with tempfile.TemporaryDirectory(prefix="modelgen-") as name:
-        for file, content in files.items():
-            Path(name, file).write_bytes(content.encode() if isinstance(content, str) else content)
+        write(Path(name), files)
         yield Path(name)
+
+
+def write(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    """Put `files` in a folder."""
+    for file, content in files.items():
+        (folder / file).write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 @contextmanager
@@ -116,31 +122,41 @@ def _guard(folder: Path) -> Iterator[Callable[[int], object]]:
             guard.kill()
 
 
-def _run(command: Sequence[str], folder: Path, seconds: float, name: str) -> Finished:
-    with _guard(folder) as watch, _start(command, folder) as child:
+@contextmanager
+def started(
+    command: Sequence[str], folder: Path, *, talks: bool = False
+) -> Iterator[subprocess.Popen[str]]:
+    """A program that runs in `folder` until the block ends or this process dies. One that
+    `talks` has a pipe for input, and one for all of its output."""
+    with _guard(folder) as watch, _start(command, folder, talks) as child:
         try:
             watch(child.pid)
-            with suppress(subprocess.TimeoutExpired):
-                out, err = child.communicate(timeout=min(seconds, _LONGEST))
-                return Finished(out, err, child.returncode, _failure(name, child, err or out))
+            yield child
         finally:
-            _stop(child)
+            stop(child)
+
+
+def _run(command: Sequence[str], folder: Path, seconds: float, name: str) -> Finished:
+    with started(command, folder) as child:
+        with suppress(subprocess.TimeoutExpired):
+            out, err = child.communicate(timeout=min(seconds, _LONGEST))
+            return Finished(out, err, child.returncode, failure_of(name, child, err or out))
+        stop(child)
         out = err = ""
         with suppress(subprocess.TimeoutExpired):
             out, err = child.communicate(timeout=_PATIENCE)
-        failure = f"{name} gave no answer in {seconds:.3g} s and was stopped"
-        return Finished(out, err, child.returncode, failure, timed_out=True)
+        return Finished(out, err, child.returncode, overdue(name, seconds), timed_out=True)
 
 
-def _start(command: Sequence[str], folder: Path) -> subprocess.Popen[str]:
+def _start(command: Sequence[str], folder: Path, talks: bool) -> subprocess.Popen[str]:
     try:
         return subprocess.Popen(
             command,
             cwd=folder,
             env={**os.environ, "TMPDIR": str(folder)},
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE if talks else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
+            stderr=subprocess.STDOUT if talks else subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
             start_new_session=True,
@@ -151,7 +167,8 @@ def _start(command: Sequence[str], folder: Path) -> subprocess.Popen[str]:
         ) from None
 
 
-def _stop(child: subprocess.Popen[str]) -> None:
+def stop(child: subprocess.Popen[str]) -> None:
+    """End a program and all that it started."""
     if sys.platform == "win32":
         child.kill()
     else:
@@ -162,7 +179,13 @@ def _stop(child: subprocess.Popen[str]) -> None:
     child.wait()
 
 
-def _failure(name: str, child: subprocess.Popen[str], output: str) -> str:
+def overdue(name: str, seconds: float) -> str:
+    """The failure of a program that hung."""
+    return f"{name} gave no answer in {seconds:.3g} s and was stopped"
+
+
+def failure_of(name: str, child: subprocess.Popen[str], output: str) -> str:
+    """The failure, if any, of a program that has ended."""
     if child.returncode < 0:
         return f"{name} crashed ({signal.strsignal(-child.returncode)})"
     if child.returncode > 0:
