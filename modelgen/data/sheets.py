@@ -67,8 +67,11 @@ def fresh_sheets(answer: Answer, reading: Mapping[str, Any]) -> list[Sheet]:
         return [Sheet("solutions", _list(answer, reading))]
     names = [cell for name, shape in problem.shapes.items() for cell in cell_names(name, shape)]
     names, order = column_order(problem) or (names, np.arange(problem.cells))
-    header = [] if layout == "rows" and not reading.get("header", True) else [names]
-    return [Sheet("solutions", header + answer.words()[:, order].tolist())]
+    rows = answer.words()[:, order].tolist()
+    if layout == "strings" and problem.lower.min() >= 0 and problem.upper.max() <= 9:
+        names, rows = [reading["value"]], [["".join(w or "." for w in row)] for row in rows]
+    bare = layout in ("rows", "strings") and not reading.get("header", True)
+    return [Sheet("solutions", rows if bare else [names, *rows])]
 
 
 def _axis_words(problem: Problem) -> list[tuple[str, ...]]:
@@ -125,6 +128,13 @@ def fill(sheet: Sheet, batch: Batch, found: Match, answer: Answer) -> None:
         answer.words(),
         answer.mask,
     )
+    if batch.reading["layout"] == "strings":
+        letters = np.array(batch.words, object)[batch.codes]
+        held = order[order >= 0]
+        letters[:, held] = np.where(mask[:, order >= 0], words[:, order >= 0], letters[:, held])
+        for row, string in zip(spots.body.rows.tolist(), letters.tolist(), strict=True):
+            sheet.put(row, int(spots.columns[0, 0]), "".join(string))
+        return
     shape = (len(words), batch.codes.shape[1])
     given = spots.rows if len(batch.codes) else np.array([[len(sheet.rows)]])
     rows = np.full(words.shape, -1)

@@ -10,6 +10,7 @@ from modelgen.data.examples import Array, Dataset
 _LAYOUTS = {
     "challenge": "Challenge JSON",
     "rows": "One example a row",
+    "strings": "One string of digits a row",
     "grid": "One grid a sheet or file",
     "long": "A long table",
     "tuples": "A list of true tuples",

@@ -171,7 +171,7 @@ def _repeated(batch: Batch, answer: Answer, times: int) -> list[Sheet]:
             Answer(problem, answer.assignments[number::times], answer.mask[number::times]),
         )
         sheets.append(replace(sheet, name=f"{sheet.name[:24]} {number + 1}", changed=None))
-    if batch.reading["layout"] != "rows" or not sheets:
+    if batch.reading["layout"] not in ("rows", "strings") or not sheets:
         return sheets
     examples = set(body.rows.tolist()) or {len(sheets[0].rows) - 1}
     rows = [

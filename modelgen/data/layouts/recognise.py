@@ -17,6 +17,7 @@ from modelgen.data.layouts.long import long_batches
 from modelgen.data.layouts.positions import counts_up, is_date, kind_of
 from modelgen.data.layouts.roles import found_roles, named_roles, people_first
 from modelgen.data.layouts.rows import rows_batch
+from modelgen.data.layouts.strings import strings_batch, strings_body
 from modelgen.data.options import ReadOptions
 from modelgen.data.table import Body, Table
 from modelgen.data.words import ASKED, flags, fold
@@ -31,6 +32,11 @@ def table_batches(
     tables: Sequence[Table], options: ReadOptions, model: Model | None = None, partial: bool = False
 ) -> list[Batch]:
     """The examples of some tables. A `model` says what to expect."""
+    if options.layout in (None, "rows") and not (options.axes or options.value or options.label):
+        strings = [strings_body(table, options.range) for table in tables]
+        if all(strings):
+            shaped = model is None and options.layout is None
+            return [strings_batch(b, shaped=shaped, partial=partial) for b in strings if b]
     remarks = [table for table in tables if _is_remark(table, tables)]
     bodies = [_body(t, options, model, partial) for t in tables if t not in remarks]
     bodies[0] = replace(
