@@ -46,7 +46,7 @@ class _Block:
 
     def total(self, block: Ints, dtype: Any) -> Ints:
         real = block if self.real is None else block * self.real[:, :, None]
-        result: Ints = real.sum(axis=1, dtype=dtype)
+        result: Ints = np.einsum("lwe->le", real.astype(dtype, copy=False))
         return result
 
 

@@ -187,6 +187,11 @@ class Model:
         return tuple(rule for rule in self.rules if rule.status == "enforced")
 
     @property
+    def names(self) -> set[str]:
+        """The names of the parameters and variables."""
+        return {p.name for p in self.parameters} | {v.name for v in self.variables}
+
+    @property
     def labels(self) -> dict[str, tuple[str, ...]]:
         """The value labels of each variable array that has them."""
         return {v.name: v.labels for v in self.variables if v.labels}

@@ -1,1 +1,1 @@
-"""The rule learner: compose candidates from a grammar, and keep those that the evidence bears out."""
+"""The rule learner: compose candidates from a grammar, and keep what the evidence bears out."""

@@ -90,7 +90,7 @@ class Side:
         if self.base is not NOTHING and top > self.base.reach and sample.count > allowed:
             return False
         drawn = peaks[sample.count + DRAWS :]
-        self.promise += (sample.count + 10) * np.count_nonzero(drawn > top) / len(drawn)
+        self.promise += (sample.count + 10) * int(np.count_nonzero(drawn > top)) / len(drawn)
         return len(self.samples) < 2 or self.promise >= len(self.samples)
 
     @property
@@ -211,7 +211,9 @@ class Fitter:
                 return None
             luck.add(sample, broken)
         stated = formula.stated or (side.base.stated and formula.expr == ZERO)
-        if not luck.expected > exceptions or not (stated or luck.ceiling >= quantity.cost):
+        if luck.expected <= (exceptions > 1) * exceptions or not (
+            stated or luck.ceiling >= quantity.cost
+        ):
             return None
 
         pressing, close, at, below = {}, 0, 0, 0
@@ -232,6 +234,7 @@ class Fitter:
         bound, cost = _bound(side.base, formula)
         varied = len(set(limits)) if side.base is NOTHING else len(limits)
         if not stated:
+            # A true bound is reached in every instance.
             cost += 4 * sum(excess < 0 for _, excess in pressing.values()) / len(rows)
         if ceiling < MARGIN + cost:
             return None

@@ -50,12 +50,15 @@ class Candidate:
         """Whether it gives a variable its value."""
         return self.variable and self.relation == "eq" and isinstance(self.bound, Ref)
 
+    def completes(self, kept: Iterable[Candidate]) -> bool:
+        """Whether it is the other bound of a kept rule."""
+        twins = (c for c in kept if c.expr == self.expr and c.over == self.over)
+        return any({c.relation, self.relation} == {"le", "ge"} for c in twins)
+
     def threshold(self, kept: Iterable[Candidate]) -> float:
         """The evidence that makes it a rule. What has one bound is likely to have the other."""
-        twins = (c for c in kept if c.expr == self.expr and c.over == self.over)
-        paid = any({c.relation, self.relation} == {"le", "ge"} for c in twins)
-        if paid:
-            return 2.5 if self.exceptions else 3.5
+        if self.completes(kept):
+            return 2 if self.exceptions else 3.5
         return self.cost + MARGIN + 4 * bool(self.exceptions)
 
     @property
@@ -67,6 +70,8 @@ class Candidate:
     def plain(self) -> bool:
         """Whether it is short and exact, like all-different rows or a row sum."""
         match self.relation, self.expr:
+            case "eq", Ref() if not self.over.loops:
+                exact = False
             case "eq", Call(function):
                 exact = function == "sum"
             case ("eq", _) | ("holds", Op("eq" | "ne")):

@@ -99,7 +99,11 @@ def evidence(
         if size >= 6:
             each = np.where(count == size, np.maximum(each, _beyond(trial, mask)), each)
         pressure, shunned = _pressure(candidates, place, trial, mask, count)
-        gains += np.minimum(sample.count * each, pressure)
+        # A walk stirs only a corner of a large instance, and each corner is as likely to fail.
+        corners = np.minimum(trial.tuples, sample.bench.cells) / 40 if sample.large else 1
+        gains += np.minimum(sample.count * each, pressure) * np.where(
+            count < size, np.maximum(corners, 1), 1
+        )
         loose |= sample.count * shunned > _SHUNNED
     examples = sum(sample.count for sample in samples)
     # If examples shun the room that a fitted bound leaves, some other rule is the real limit.

@@ -31,7 +31,7 @@ class Corpus:
         self.size = sum(map(len, self.rows))
 
     def exceptions(self, rules: tuple[Rule, ...], allowed: int) -> int | None:
-        """How many solutions break some rule; None if too many do, or one is undefined somewhere."""
+        """How many solutions break some rule; None if too many do, or a rule is undefined."""
         count = 0
         for problem, solutions in zip(self.problems, self.solutions, strict=True):
             try:
@@ -45,7 +45,7 @@ class Corpus:
     def breaking(self, rules: list[Rule]) -> list[Bools]:
         """Which examples of each instance, repeats included, break any of the rules."""
         return [
-            ~evaluate.satisfied(problem, tuple(rules), instance.solutions.values).all(axis=1)
+            np.asarray(~evaluate.satisfied(problem, tuple(rules), instance.solutions.values).all(1))
             for instance, problem in zip(self.instances, self.problems, strict=True)
         ]
 

@@ -50,9 +50,9 @@ def _by_label(words: Vocabulary, view: View) -> Iterator[Group]:
             continue
         both = Op("and", (Op("eq", (a.ref, first.index)), Op("eq", (b.ref, second.index))))
         yield from _split(view, _axes(view, a.used), first.loop() + second.loop(), both, 6)
-        if groups := _common(words, a.ref.name, b.ref.name):
-            either = Op("or", tuple(Op("eq", (end.ref, groups.index)) for end in (a, b)))
-            yield from _split(view, _axes(view, a.used), groups.loop(), either, 4)
+        if things := _common(words, a.ref.name, b.ref.name):
+            either = Op("or", tuple(Op("eq", (end.ref, things.index)) for end in (a, b)))
+            yield from _split(view, _axes(view, a.used), things.loop(), either, 4)
 
 
 def _common(words: Vocabulary, *fields: str) -> Span | None:

@@ -14,16 +14,16 @@ from modelgen.ir.nodes import Expr, Index, Ref, names, walk
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import text
 from modelgen.learn.rules.candidate import Candidate
-from modelgen.learn.rules.choose import Chooser
 from modelgen.learn.rules.explore import STEPS
 from modelgen.learn.rules.formulas import Formulas, constant
 from modelgen.learn.rules.polish import with_plain_names
+from modelgen.learn.rules.selection import Selection
 from modelgen.learn.rules.vocabulary import Vocabulary
 
 MOST_POSSIBLE = 3
 
 
-def settle(chooser: Chooser, problems: list[Problem], non_solutions: list[Ints]) -> None:
+def settle(selection: Selection, problems: list[Problem], non_solutions: list[Ints]) -> None:
     """Add the candidates that explain non-solutions which the rules so far accept."""
 
     def accepted(rules: list[Candidate], pools: list[Ints]) -> list[Bools]:
@@ -31,51 +31,49 @@ def settle(chooser: Chooser, problems: list[Problem], non_solutions: list[Ints])
         return [evaluate.satisfied(p, plain, x) for p, x in zip(problems, pools, strict=True)]
 
     while True:
-        verdicts = accepted(chooser.kept, non_solutions)
+        verdicts = accepted(selection.kept, non_solutions)
         non_solutions = [
             x[ok.all(axis=1)][:200] for x, ok in zip(non_solutions, verdicts, strict=True)
         ]
         left = sum(map(len, non_solutions))
         if not left:
             return
-        candidates = [c for c in chooser.exact if c not in chooser.kept]
+        candidates = [c for c in selection.exact if c not in selection.kept]
         candidates = [c for c in candidates if _rejects(c, problems, non_solutions)]
         if not candidates:
             return
         rejected = (~np.concatenate(accepted(candidates, non_solutions))).sum(axis=0)
-        weighing = chooser.weigh(candidates, STEPS)
+        weighing = selection.weigh(candidates, STEPS)
         shares = weighing.rejections()
         shares = (shares.sum(axis=1) + 1) / (shares.shape[1] + 20)
         # Rejecting far more than its usual share of them is as unlikely by luck as this.
         surprise = rejected * np.log(np.maximum(rejected / (left * shares), 1))
         gains = weighing.gains() + surprise * (rejected >= left / 10)
-        scores = gains - [c.threshold(chooser.kept) for c in candidates]
+        scores = gains - weighing.thresholds()
         if scores.max() < 0:
             return
         ranks = [c.rank for c in candidates]
         best = int(np.where(scores >= 0.9 * scores.max(), ranks, np.inf).argmin())
-        chooser.admit(candidates[best], float(gains[best]))
+        selection.admit(candidates[best], float(gains[best]))
 
 
 def _rejects(candidate: Candidate, problems: list[Problem], pools: list[Ints]) -> bool:
     try:
         pairs = [(p, x) for p, x in zip(problems, pools, strict=True) if len(x)]
-        return not all([evaluate.satisfied(p, (candidate.rule,), x).all() for p, x in pairs])
+        return sum(int((~evaluate.satisfied(p, (candidate.rule,), x)).sum()) for p, x in pairs) > 0
     except InputError:
         return False
 
 
-def possible(chooser: Chooser) -> list[Candidate]:
+def possible(selection: Selection) -> list[Candidate]:
     """The best candidates whose evidence pays for their length, but with no margin."""
     doubtful = [
-        c
-        for c in chooser.runners_up
-        if c not in chooser.kept and not c.exceptions and chooser.gains[c] >= c.cost + 1
+        c for c in selection.waiting(selection.exact) if selection.gains.get(c, 0) >= c.cost + 1
     ]
-    if chooser.independence < 0.5:
+    if selection.independence < 0.5:
         return []
     best: dict[tuple[Expr, str], Candidate] = {}
-    for candidate in sorted(doubtful, key=lambda c: c.cost - chooser.gains[c]):
+    for candidate in doubtful:
         best.setdefault((candidate.expr, candidate.relation), candidate)
     return list(best.values())[:MOST_POSSIBLE]
 

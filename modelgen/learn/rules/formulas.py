@@ -148,12 +148,12 @@ class Formulas:
         return found.take(np.flatnonzero(np.ptp(found.values[:, self._instances :], axis=1)))
 
     def matching(self, numbers: list[int], wanted: list[int], most: float) -> Iterator[Formula]:
-        """The formulas up to the cost `most` that give `wanted` in these instances, shortest first."""
+        """The formulas that give `wanted` in these instances, shortest first, up to a cost."""
         table = self._all
         rows = np.flatnonzero(
             table.values[: np.searchsorted(table.costs, most), numbers[0]] == wanted[0]
         )
-        rows = rows[(table.values[np.ix_(rows, numbers)] == wanted).all(axis=1)]
+        rows = rows[(table.values[rows][:, numbers] == wanted).all(axis=1)]
         stated = {atom.expr for atom in self.atoms if atom.stated}
         for row in rows.tolist():
             expr, values = table.write(row), table.values[row, : self._instances].astype(np.int64)

@@ -22,13 +22,15 @@ from modelgen.ir.problem import Problem
 from modelgen.learn.frame import frame, trim
 from modelgen.learn.rules import doubts, polish
 from modelgen.learn.rules.candidate import Candidate
-from modelgen.learn.rules.choose import Chooser
+from modelgen.learn.rules.choose import choose, offer
 from modelgen.learn.rules.corpus import Corpus
 from modelgen.learn.rules.formulas import formulas_of
 from modelgen.learn.rules.grammar import Grammar
 from modelgen.learn.rules.objective import Stated, find_objective, with_sense
+from modelgen.learn.rules.quotas import with_quotas
 from modelgen.learn.rules.samples import draw_samples
 from modelgen.learn.rules.screen import screen
+from modelgen.learn.rules.selection import Selection
 from modelgen.learn.rules.vocabulary import Vocabulary
 from modelgen.parallel import SERIAL, Deadline, Executor
 
@@ -48,7 +50,7 @@ def learn_rules(
 ) -> Model:
     """The model of a data set. Up to the share `tolerate` of its examples may be set aside."""
     run = _Run(dataset, max(tolerate, NEARLY), seed, deadline or Deadline(), executor)
-    broken = [candidate.rule for candidate in run.chooser.kept if candidate.exceptions]
+    broken = [candidate.rule for candidate in run.selection.kept if candidate.exceptions]
     if broken and tolerate:
         aside = run.corpus.breaking(broken)
         if sum(rows.sum() for rows in aside) <= tolerate * sum(map(len, aside)) + 1e-9:
@@ -69,7 +71,7 @@ class _Run:
         aside: list[Bools] | None = None,
     ) -> None:
         self.deadline, self.aside = deadline, aside
-        self.words = Vocabulary(frame(dataset))
+        self.words = Vocabulary(with_quotas(frame(dataset), dataset, NEARLY))
         self.corpus = corpus = Corpus(dataset, self.words.problems, aside)
         rng = np.random.default_rng(seed)
         samples = draw_samples(corpus.problems, corpus.solutions, rng)
@@ -84,19 +86,19 @@ class _Run:
             rules = [candidate, *(c for c in kept if c.exceptions and candidate.exceptions)]
             return corpus.exceptions(tuple(c.rule for c in rules), int(share * corpus.size))
 
-        self.chooser = Chooser(samples, confirm, rng, deadline)
+        self.selection = Selection(samples, confirm, rng, deadline)
         allowed = int(share * sum(sample.count for sample in samples))
         for least, most in itertools.pairwise(_TIERS):
-            proposals = grammar.between(least, most, [c.rule for c in self.chooser.kept])
+            proposals = grammar.between(least, most, [c.rule for c in self.selection.kept])
             found = screen(self.words, proposals, samples, allowed, deadline, executor)
-            if (rivals := self.chooser.offer(found)) is not None:
+            if (rivals := offer(self.selection, found)) is not None:
                 samples = [s.against(pool) for s, pool in zip(samples, rivals, strict=True)]
                 if not any(map(len, rivals)):
                     break
-        self.chooser.choose()
+        choose(self.selection)
         if not deadline.passed():
-            doubts.settle(self.chooser, corpus.problems, self._unexplained())
-        self.possible = [c for c in doubts.possible(self.chooser) if confirm(c, []) == 0]
+            doubts.settle(self.selection, corpus.problems, self._unexplained())
+        self.possible = [c for c in doubts.possible(self.selection) if confirm(c, []) == 0]
 
     def _stated(self) -> list[Stated]:
         corpus = self.corpus
@@ -112,7 +114,7 @@ class _Run:
         found = []
         for instance, problem in zip(self.corpus.instances, self.corpus.problems, strict=True):
             values, stated = instance.non_solutions.values, instance.non_solutions.objective
-            open_ = evaluate.in_domain(problem, values).all(axis=1)
+            open_ = np.asarray(evaluate.in_domain(problem, values).all(axis=1))
             if stated is not None and self.objective is None:
                 open_[:] = False
             elif stated is not None and self.objective is not None:
@@ -122,12 +124,16 @@ class _Run:
 
     def model(self) -> Model:
         base = self.words.model
-        taken = {each.name for each in (*base.parameters, *base.variables)}
-        kept = [c for c in (*self.chooser.exact, *self.chooser.inexact) if c in self.chooser.kept]
-        groups = [(g, "nearly" if g[0].exceptions else "enforced") for g in polish.merged(kept)]
+        taken = base.names
+        kept = [
+            c for c in (*self.selection.exact, *self.selection.inexact) if c in self.selection.kept
+        ]
+        groups: list[tuple[list[Candidate], Status]] = [
+            (g, "nearly" if g[0].exceptions else "enforced") for g in polish.merged(kept)
+        ]
         groups += [([candidate], "possible") for candidate in self.possible]
         rules = tuple(
-            self._rule(group, f"r{number}", status, taken)  # type: ignore[arg-type]
+            self._rule(group, f"r{number}", status, taken)
             for number, (group, status) in enumerate(groups, 1)
         )
         model = replace(base, rules=rules, notes=tuple(self._notes(rules)))
@@ -143,8 +149,8 @@ class _Run:
         rule, corpus = polish.as_rule(group, taken), self.corpus
         broken = status == "nearly" or self.aside is not None
         exceptions = corpus.names(corpus.breaking([rule])) if broken else ()
-        gain = sum(self.chooser.gains[candidate] for candidate in group)
-        number, witness = self.chooser.witness(group[0]) or (None, np.zeros(0, int))
+        gain = sum(self.selection.gains[candidate] for candidate in group)
+        number, witness = self.selection.witness(group[0]) or (None, np.zeros(0, int))
         evidence = Evidence(
             corpus.size
             - (corpus.exceptions((rule,), corpus.size) or 0 if status == "nearly" else 0),

@@ -119,7 +119,9 @@ def _set(space: Space, cells: Ints, x: Ints, rng: Rng) -> None:
 
 
 def _nudge(cells: Ints, x: Ints, rng: Rng) -> None:
-    x[np.arange(len(x)), rng.choice(cells, len(x))] += rng.choice(np.int8([-1, 1]), len(x))
+    x[np.arange(len(x)), rng.choice(cells, len(x))] += rng.choice(
+        np.array([-1, 1], np.int8), len(x)
+    )
 
 
 def _balance(grid: Ints, x: Ints, rng: Rng) -> None:

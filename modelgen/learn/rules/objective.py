@@ -94,6 +94,7 @@ def _totals(words: Vocabulary, quantity: Quantity) -> Iterator[tuple[Expr, float
         yield over("sum", times(expr, expr)), cost + 4
     for _, lookup in words.lookups(tuple(dict.fromkeys(scope.roles))):
         yield over("sum", times(lookup.ref, expr)), cost + 2
+        yield over("max", times(lookup.ref, expr)), cost + 4
         excess = minus(expr, lookup.ref)
         yield over("sum", Call("max", (Items((ZERO, excess)),))), cost + 4.5
         yield over("sum", Op("abs", (excess,))), cost + 4.5
@@ -180,7 +181,7 @@ class _Search:
         explained = along[:, None] ** 2 + (along - overlap * along[:, None]) ** 2 / np.maximum(
             1 - overlap**2, 1e-6
         )
-        fits = [[k] for k in np.flatnonzero(along**2 > 1 - 1e-9)]
+        fits = [[k] for k in np.flatnonzero(along**2 > 1 - 1e-9).tolist()]
         fits += sorted(np.argwhere(np.triu(abs(explained - 1) < 1e-9, 1)).tolist(), key=sum)
         for rows in fits[:8]:
             design = np.vstack([values[rows], np.ones(len(goal))]).T

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from modelgen.ir.build import minus, plus, times
-from modelgen.ir.nodes import ONE, Const, Expr, Index, Loop, Op, Ref
+from modelgen.ir.nodes import ONE, ZERO, Const, Expr, Index, Loop, Op, Ref
 from modelgen.learn.rules.groupings import around
 from modelgen.learn.rules.scope import Indices, Scope, Span, loops, others, placed
 from modelgen.learn.rules.views import View, pointers, squares, transposed
-from modelgen.learn.rules.vocabulary import Vocabulary
+from modelgen.learn.rules.vocabulary import REACH, Vocabulary
 
 
 @dataclass(frozen=True)
@@ -82,22 +82,28 @@ def _by_position(words: Vocabulary, span: Span) -> Iterator[Link]:
         yield Link(Scope(), span.loop(stop=half), i, plus(i, half), 4.5)
 
 
-def _by_data(words: Vocabulary, span: Span) -> Iterator[Link]:
-    i, j = span.index, span.copy()
-    named = list(pointers(words, span))
+def listed_pairs(words: Vocabulary, span: Span, reach: float = REACH) -> Iterator[Link]:
+    """Pairs of positions that records name by two fields, or a matrix by its two columns."""
+    named = list(pointers(words, span, reach))
     columns = [(data, at) for data, at in named if len(data.spans) == 1]
     for (a, left), (b, right) in itertools.combinations(columns, 2):
         if a is not b and a.spans[0].sizes == b.spans[0].sizes:
             table = replace(a.spans[0], name="e#pair")
             yield Link(Scope(), table.loop(), left(table.index), right(table.index), 2)
     for data, at in named:
+        if len(data.spans) == 2 and set(data.spans[1].sizes) == {2}:
+            table = replace(data.spans[0], name="e#pair")
+            yield Link(Scope(), table.loop(), at(table.index, ZERO), at(table.index, ONE), 2)
+
+
+def _by_data(words: Vocabulary, span: Span) -> Iterator[Link]:
+    i, j = span.index, span.copy()
+    yield from listed_pairs(words, span)
+    for data, at in pointers(words, span):
         table = replace(data.spans[0], name="e#pair")
         if len(data.spans) == 1 and table.sizes == span.sizes:
             yield Link(Scope(), span.loop(), i, at(i), 4)
-        elif len(data.spans) == 2 and set(data.spans[1].sizes) == {2}:
-            ends = [at(table.index, Const(end)) for end in (0, 1)]
-            yield Link(Scope(), table.loop(), ends[0], ends[1], 2)
-        elif len(data.spans) == 2:
+        elif len(data.spans) == 2 and max(data.spans[1].sizes) > 2:
             place = data.spans[1].trimmed(0, 1)
             ends = [at(table.index, plus(place.index, end)) for end in (0, 1)]
             yield Link(table.loop(), place.loop(), ends[0], ends[1], 4)
@@ -137,14 +143,15 @@ def pairings(words: Vocabulary, view: View) -> Iterator[Pairing]:
 
 def _on_a_plane(down: Span, across: Span) -> Iterator[Pairing]:
     """Cells a diagonal step apart, or a knight's move."""
+    i, j = down.index, across.index
+    corners = Scope((step(down, ONE, 0).along + step(across, ONE, 0).along).loops)
+    yield Pairing(Scope(), corners, (i, j), (plus(i, 1), plus(j, 1)), 3.5)
+    yield Pairing(Scope(), corners, (i, plus(j, 1)), (plus(i, 1), j), 3.5)
     row, column = down.copy(), across.copy()
-    cell, other = (down.index, across.index), (row.index, column.index)
-    area = Op("abs", (times(minus(row.index, down.index), minus(column.index, across.index)),))
-    for reach in (1, 2):
-        near = around(row, down.index, reach) + around(column, across.index, reach)
-        tests = Op("gt", (row.index, down.index)), Op("eq", (area, Const(reach)))
-        scope = Scope((loops((down, across)) + near).loops, tests)
-        yield Pairing(Scope(), scope, cell, other, 3.5 + reach / 2, directed=False)
+    area = Op("abs", (times(minus(row.index, i), minus(column.index, j)),))
+    near = loops((down, across)) + around(row, i, 2) + around(column, j, 2)
+    leaps = Scope(near.loops, (Op("gt", (row.index, i)), Op("eq", (area, Const(2)))))
+    yield Pairing(Scope(), leaps, (i, j), (row.index, column.index), 4.5, directed=False)
 
 
 def _cells_by_records(words: Vocabulary, view: View) -> Iterator[Pairing]:

@@ -7,6 +7,7 @@ import keyword
 import re
 from collections.abc import Collection, Iterator
 
+from modelgen.ir.build import plus
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import (
     Call,
@@ -55,6 +56,8 @@ def as_rule(group: list[Candidate], taken: Collection[str]) -> Rule:
         return Rule(namer.expr(_plain_test(first)), over)
     if first.relation in ("holds", "ne") or first.variable:
         return Rule(namer.expr(first.rule.expr), over)
+    if gap := _as_precedence(first) if len(group) == 1 else None:
+        return Rule(namer.expr(gap), over)
     sides = {c.relation: namer.expr(c.bound) for c in group}
     lb, ub = (sides.get("eq", sides.get(side)) for side in ("ge", "le"))
     return Rule(namer.expr(first.expr), over, lb, ub)
@@ -63,6 +66,14 @@ def as_rule(group: list[Candidate], taken: Collection[str]) -> Rule:
 def with_plain_names(expr: Expr, taken: Collection[str]) -> Expr:
     """An expression with loop names that are not `taken`."""
     return _Namer(frozenset(taken), {}).expr(expr)
+
+
+def _as_precedence(candidate: Candidate) -> Expr | None:
+    """`b - a >= d` is `a + d <= b`: one thing ends before another starts."""
+    match candidate.expr, candidate.relation:
+        case Op("sub", (later, earlier)), "ge":
+            return Op("le", (plus(earlier, candidate.bound), later))
+    return None
 
 
 def _plain_test(candidate: Candidate) -> Expr:

@@ -24,7 +24,6 @@ DRAWS = 32
 RIVALS = 80
 """Assignments that the rules known so far allow."""
 LARGE = 1200
-"""From this many cells, a proposal is first tried on a few of its index tuples."""
 
 
 class Bench(Space):
@@ -81,11 +80,12 @@ class Bench(Space):
         if values is None:
             values = self.compiled(candidate.expr, candidate.over).values(columns)
         if candidate.relation == "holds":
-            return (values == 0).view(np.int8)
+            return np.equal(values, 0).view(np.int8)
         bound = self.compiled(candidate.bound, candidate.over).values(columns)
         if candidate.relation in ("eq", "ne"):
-            broken: Ints = values != bound if candidate.relation == "eq" else values == bound
-            return broken.view(np.int8)
+            test = np.not_equal if candidate.relation == "eq" else np.equal
+            broken: Ints = test(values, bound).view(np.int8)
+            return broken
         return subtract(values, bound) if candidate.relation == "le" else subtract(bound, values)
 
 
@@ -125,6 +125,11 @@ class Sample:
     def examples(self) -> Ints:
         """The examples, one a row."""
         return self.columns[:, : self.count].T
+
+    @property
+    def large(self) -> bool:
+        """Whether the instance is too large to try everything on all of it."""
+        return self.bench.cells >= LARGE
 
     def against(self, rivals: Ints) -> Sample:
         """The same sample with other rivals; with none, the examples stand in."""

@@ -18,7 +18,7 @@ from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.chance import Luck
 from modelgen.learn.rules.formulas import constant, formulas_of
 from modelgen.learn.rules.grammar import Pattern, Proposal, Quantity, Statement
-from modelgen.learn.rules.samples import LARGE, Sample
+from modelgen.learn.rules.samples import Sample
 from modelgen.learn.rules.vocabulary import Vocabulary
 from modelgen.parallel import Deadline, Executor
 
@@ -45,7 +45,7 @@ def screen(
     executor: Executor,
 ) -> list[Candidate]:
     """The candidates that at most `allowed` of the samples' examples break."""
-    if max(sample.bench.cells for sample in samples) < LARGE:
+    if not any(sample.large for sample in samples):
         found = _Screen(words, samples, allowed).run(proposals, deadline)
     else:
         jobs = [
@@ -93,7 +93,7 @@ class _Screen:
             excess = sample.bench.excess(candidate, sample.columns)
             if excess.shape[1] == 1:
                 return
-            broken = excess.any(axis=0)
+            broken = np.asarray(excess.any(axis=0))
             exceptions += int(np.count_nonzero(broken[: sample.count]))
             if exceptions > self.allowed:
                 return

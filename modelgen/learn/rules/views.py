@@ -15,7 +15,7 @@ from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import Variable
 from modelgen.ir.nodes import ZERO, Call, Const, Each, Expr, Op, Operator, Ref
 from modelgen.learn.rules.scope import Indices, Role, Scope, Span, others, placed
-from modelgen.learn.rules.vocabulary import Field, Vocabulary, index_by
+from modelgen.learn.rules.vocabulary import REACH, Field, Vocabulary, index_by
 
 FEW_VALUES = 8
 """Up to this many numbers, each may have a meaning of its own, as labels do."""
@@ -91,10 +91,12 @@ def _pinned(view: View, spans: tuple[Span, ...], pins: dict[int, Callable[[Expr]
     return replace(view, spans=spans, at=at)
 
 
-def pointers(words: Vocabulary, span: Span) -> Iterator[tuple[Field, Callable[..., Expr]]]:
+def pointers(
+    words: Vocabulary, span: Span, reach: float = REACH
+) -> Iterator[tuple[Field, Callable[..., Expr]]]:
     """The data that could name positions of `span`, each with the position that a cell names."""
     for data in words.fields.values():
-        for base in words.bases(data, span):
+        for base in words.bases(data, span, reach):
             if not data.is_flag or max(span.sizes) <= 2:
                 yield data, lambda *at, name=data.name, base=base: minus(Ref(name, at), base)
 
@@ -122,7 +124,7 @@ def gathered(words: Vocabulary, view: View) -> Iterator[View]:
 
 
 def flags(view: View) -> Iterator[View]:
-    """`x == v` for every value, or all but the first or last; `x == c` and `x != c` for one value."""
+    """`x == v` for all values, or all but an end; `x == c` and `x != c` for one value."""
     values = view.values
     if view.sort == "flag" or values is None or max(values.sizes) > 120:
         return
@@ -132,7 +134,8 @@ def flags(view: View) -> Iterator[View]:
 
     count = values.sizes[0]
     few = len(set(values.sizes)) == 1 and count <= FEW_VALUES * (3 if view.sort == "code" else 1)
-    yield test("eq", values.index, 1.5, values.loop())
+    # Each label has its own meaning, so a rule for all of them is no likelier than a rule for one.
+    yield test("eq", values.index, 4 if few and view.sort == "code" else 1.5, values.loop())
     if view.sort == "number":
         yield test("eq", values.index, 2.5, values.trimmed(1, 0).loop())
         if view.cost == 0:

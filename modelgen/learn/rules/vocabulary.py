@@ -20,6 +20,9 @@ from modelgen.ir.problem import Problem
 from modelgen.learn.records import Sizes
 from modelgen.learn.rules.scope import Role, Scope, Span, loops
 
+REACH = 0.55
+"""Small numbers fit any long axis, so positions must on average reach this far along it."""
+
 
 @dataclass(frozen=True, eq=False)
 class Field:
@@ -48,11 +51,8 @@ class Field:
         """One of its cells."""
         return Ref(self.name, indices)
 
-    def bases(self, sizes: Sizes, reach: float = 0.55) -> list[int]:
-        """0, 1 or both, if counting from there its values are positions among `sizes`.
-
-        Small numbers fit any long axis, so on average they must `reach` this far along it.
-        """
+    def bases(self, sizes: Sizes, reach: float = REACH) -> list[int]:
+        """0, 1 or both, if counting from there its values are positions among `sizes`."""
         pairs = [(top, size) for top, size in zip(self.highest, sizes, strict=True) if size]
         return [
             base
@@ -94,10 +94,13 @@ class Vocabulary:
                 tuple(problem.values[p.name] for problem in self.problems),
             )
             for p in frame.parameters
-            if p.shape and p.source and p.source.kind == "data"
+            if p.shape and (p.source is None or p.source.kind == "data")
         }
         self.axes = {variable.name: self._axes(variable) for variable in frame.variables}
-        self.groups = {f.name: g for f in self.fields.values() if (g := self._groups(f))}
+        given = [
+            self.fields[p.name] for p in frame.parameters if p.source and p.name in self.fields
+        ]
+        self.groups = {f.name: g for f in given if (g := self._groups(f))}
 
     def sizes(self, expr: Expr) -> Sizes:
         """The value of an expression in each instance."""
@@ -169,9 +172,9 @@ class Vocabulary:
             for lookup in index_by(field.name, field.spans, roles, spare):
                 yield field, lookup
 
-    def bases(self, field: Field, span: Span) -> list[int]:
+    def bases(self, field: Field, span: Span, reach: float) -> list[int]:
         """What a field could count from, if it names positions of `span`."""
-        bases = field.bases(span.sizes)
+        bases = field.bases(span.sizes, reach)
         due = sum(v.size / max(n, 1) for v, n in zip(field.values, span.sizes, strict=True))
         siblings = (f for f in self.fields.values() if f.spans[0].sizes == field.spans[0].sizes)
         # Where records count from 0, some field of theirs would have shown a 0 by now.

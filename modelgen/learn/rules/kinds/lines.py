@@ -24,13 +24,12 @@ def propose(grammar: Grammar) -> Iterator[Proposal]:
                 yield from _ordered(a, b, inner, link.along, 4)
     for first, second in grammar.couples:
         for group in groupings.slices(first):
-            a, b, inner = first.at(group.members[0]), second.at(group.members[0]), group.inner
+            a, b = first.at(group.members[0]), second.at(group.members[0])
+            inner = group.inner.generator
             cost = first.cost + group.cost + 4
-            yield Quantity(
-                Call("sum", (Each(Op("eq", (a, b)), inner.generator),)), group.outer, cost + 1
-            )
+            yield Quantity(Call("sum", (Each(Op("eq", (a, b)), inner),)), group.outer, cost + 1)
             if "code" not in (first.sort, second.sort):
-                yield from _ordered(a, b, inner.generator, group.outer, cost)
+                yield from _ordered(a, b, inner, group.outer, cost)
 
 
 def _ordered(a: Expr, b: Expr, inner: Generator, scope: Scope, cost: float) -> Iterator[Proposal]:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import permutations
 
 from modelgen.ir.build import minus, plus
 from modelgen.ir.nodes import ONE, Call, Const, Expr, Items, Op, is_boolean
 from modelgen.learn.rules import views
 from modelgen.learn.rules.grammar import Grammar, Pattern, Proposal, Statement, each
-from modelgen.learn.rules.pairings import pairings, step
+from modelgen.learn.rules.pairings import listed_pairs, pairings, step
 from modelgen.learn.rules.scope import Scope, loops, others, placed
 from modelgen.learn.rules.views import View
 from modelgen.learn.rules.vocabulary import Vocabulary
@@ -62,36 +60,16 @@ def _forbidden(words: Vocabulary, view: View) -> Iterator[Proposal]:
 def _forbidden_by_data(words: Vocabulary, view: View) -> Iterator[Proposal]:
     """Records that each name two values, of which the second may not follow the first."""
     values = view.values
-    if values is None:
-        return
-    named = [
-        (data, lambda k, data=data, base=base: plus(minus(data.cell(k), base), values.start))
-        for data in words.fields.values()
-        for base in data.bases(values.sizes, 0)
-        if len(data.spans) == 1
-    ]
-    choices = [
-        (a.spans[0], first, then)
-        for (a, first), (b, then) in permutations(named, 2)
-        if a is not b and a.spans[0].sizes == b.spans[0].sizes
-    ]
-    for data in words.fields.values():
-        if len(data.spans) == 2 and set(data.spans[1].sizes) == {2}:
-            for base in data.bases(values.sizes, 0):
-                first, then = (
-                    lambda k, e=end, d=data, b=base: plus(
-                        minus(d.cell(k, Const(e)), b), values.start
-                    )
-                    for end in (0, 1)
-                )
-                choices.append((data.spans[0], first, then))
-    for axis, span in enumerate(view.spans):
-        for records, first, then in choices if span.ordered else ():
-            table, link = replace(records, name="k#succession"), step(span, ONE, 0)
-            a, b = (view.at(placed(view.spans, {axis: at})) for at in (link.left, link.right))
-            both = Op("and", (Op("eq", (a, first(table.index))), Op("eq", (b, then(table.index)))))
-            scope = loops(others(view.spans, axis)) + link.along + table.loop()
-            yield Statement(Op("not", (both,)), scope, view.cost + 6)
+    for link in listed_pairs(words, values, reach=0) if values else ():
+        assert values is not None
+        named = plus(link.left, values.start), plus(link.right, values.start)
+        for axis, span in enumerate(view.spans):
+            next_to = step(span, ONE, 0)
+            a, b = (view.at(placed(view.spans, {axis: at})) for at in (next_to.left, next_to.right))
+            scope = loops(others(view.spans, axis)) + next_to.along + link.along
+            for first, then in (named, named[::-1]) if span.ordered else ():
+                both = Op("and", (Op("eq", (a, first)), Op("eq", (b, then))))
+                yield Statement(Op("not", (both,)), scope, view.cost + 6)
 
 
 def _runs(words: Vocabulary, view: View) -> Iterator[Proposal]:
