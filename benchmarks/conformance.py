@@ -4,9 +4,12 @@ import argparse
 import sys
 import time
 
-from modelgen.backend.registry import backend_names
+from modelgen.backend.registry import backend_names, load_backend
 from modelgen.parallel import open_executor
 from modelgen.verify import conformance
+
+BLOCK = 200
+"""The models that each worker checks before failures are printed."""
 
 
 def main() -> int:
@@ -22,8 +25,9 @@ def main() -> int:
     with open_executor(options.jobs, options.scheduler) as executor:
         for name in options.backends or backend_names():
             start, passed = time.perf_counter(), len(seeds)
-            for first in range(0, len(seeds), 50):
-                for failure in conformance.run(name, seeds[first : first + 50], executor):
+            backend, block = load_backend(name), BLOCK * executor.jobs
+            for first in range(0, len(seeds), block):
+                for failure in conformance.run(backend, seeds[first : first + block], executor):
                     print(failure, flush=True)
                     passed, status = passed - 1, 1
             print(f"{name}: {passed} of {len(seeds)} pass, {time.perf_counter() - start:.0f} s")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from modelgen.backend import process
 from modelgen.backend.protocol import Backend, Count, Solutions
-from modelgen.errors import SolverError
+from modelgen.backend.resident import Resident
 from modelgen.ir.problem import Problem
 from modelgen.rewrite.costnetwork import CostNetwork, cost_network
 
@@ -30,6 +30,11 @@ class Wcsp(Backend):
 
     name = "wcsp"
     formats = ("wcsp", "cfn")
+
+    def __init__(self, templates: Path | None = None) -> None:
+        super().__init__(templates)
+        program = str(Path(__file__).with_name("toulbar2.py"))
+        self._toulbar2 = Resident("toulbar2", [sys.executable, "-P", program])
 
     def missing(self) -> str | None:
         if util.find_spec("pytoulbar2"):
@@ -72,19 +77,17 @@ class Wcsp(Backend):
         self, network: CostNetwork, mode: str, limit: int, seconds: float
     ) -> tuple[str, bool, str]:
         """What toulbar2 printed, whether it ran to its end, and its failure if any."""
-        if advice := self.missing():
-            raise SolverError(advice)
-        program = [sys.executable, "-P", str(Path(__file__).with_name("toulbar2.py"))]
+        self.require()
         budget = max(math.ceil(min(seconds, 1e6)), 1)
         arguments = ("model.wcsp", len(network.sizes), mode, min(limit, _UNLIMITED), budget)
-        done = process.run(
-            [*program, *map(str, arguments)],
+        done = self._toulbar2.ask(
+            list(map(str, arguments)),
             {"model.wcsp": printer.wcsp(network, self.templates)},
             seconds=seconds + process.GRACE,
         )
-        failure = done.failure.replace(Path(sys.executable).name, "toulbar2", 1)
+        failure = done.failure
         ending = re.search(r"^search (complete|stopped)$", done.stdout, re.MULTILINE)
-        if not failure and (not ending or re.search(r"(?i)error|EOF", done.stdout + done.stderr)):
-            failure = f"toulbar2 gave no answer: {process.reason(done.stderr or done.stdout)}"
+        if not failure and (not ending or re.search(r"(?i)error|EOF", done.stdout)):
+            failure = f"toulbar2 gave no answer: {process.reason(done.stdout)}"
             return "", False, failure
         return done.stdout, not failure and bool(ending and ending[1] == "complete"), failure

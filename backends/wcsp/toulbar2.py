@@ -1,17 +1,20 @@
-"""The program that runs toulbar2, whose state is process-wide, on one file.
+"""The program that runs toulbar2, for `modelgen.backend.resident`.
 
-Usage: toulbar2.py FILE VARIABLES MODE LIMIT SECONDS. It imports nothing of modelgen, to start
-quickly. toulbar2 prints each solution as it finds it, so that a search that is stopped loses
-none. The last line says whether the search ran to its end.
+A request is FILE VARIABLES MODE LIMIT SECONDS. toulbar2's state is process-wide, so each gets a
+fork of its own. toulbar2 prints each solution as it finds it, so that a search that is stopped
+loses none. The last line of an answer says whether the search ran to its end.
 """
 
+import ctypes
+import os
+import signal
 import sys
 
+import pytoulbar2
 
-def main(path: str, variables: int, mode: str, limit: int, seconds: int) -> str:
+
+def search(path: str, variables: int, mode: str, limit: int, seconds: int) -> str:
     """Enumerate, optimise or count."""
-    import pytoulbar2
-
     solver = pytoulbar2.CFN(verbose=0 if mode == "count" else -1)
     option = solver.Option
     if mode != "optimise":
@@ -36,6 +39,27 @@ def main(path: str, variables: int, mode: str, limit: int, seconds: int) -> str:
     return "stopped" if option.limited else "complete"
 
 
+def serve() -> None:
+    """Answer each line of input."""
+    while True:
+        print(f"\nready {sum(os.times()[:4]):.2f}", flush=True)
+        if not (request := sys.stdin.readline().split()):
+            return
+        if not os.fork():
+            path, variables, mode, limit, seconds = request
+            ending = search(path, int(variables), mode, int(limit), int(seconds))
+            ctypes.CDLL(None).fflush(None)
+            print(f"\nsearch {ending}", flush=True)
+            os._exit(0)
+        # When both are told to stop, the fork goes first, so that its time is counted.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        code = os.waitstatus_to_exitcode(os.wait()[1])
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+        if code < 0:
+            signal.raise_signal(-code)
+        if code:
+            sys.exit(code)
+
+
 if __name__ == "__main__":
-    file, count, task, most, budget = sys.argv[1:]
-    sys.stdout.write(f"\nsearch {main(file, int(count), task, int(most), int(budget))}\n")
+    serve()

@@ -4,13 +4,21 @@ from __future__ import annotations
 
 import re
 import shutil
+from dataclasses import replace
 from importlib import util
 from pathlib import Path
 from typing import NamedTuple
 
 from modelgen.backend import process
+from modelgen.backend.resident import Resident
+
+ALONE = 2
+"""The calls that each get a Java of their own."""
 
 _JAVA = ("-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:TieredStopAtLevel=1", "-Xss64m")
+_OPEN_HOOKS = "--add-opens=java.base/java.lang=ALL-UNNAMED"
+_BRANCH_ON_ALL = ["-aaa", "-dsp=false"]
+"""After an optimum that needed no decision, ACE 2.6 crashes as it tries to undo one."""
 _SOLUTION = re.compile(
     r"^v +(<instantiation.*<values>(.*)</values> *</instantiation>)", re.MULTILINE
 )
@@ -45,36 +53,52 @@ def missing() -> str | None:
     return None if shutil.which("java") else "install Java 11 or later (apt install default-jre)"
 
 
-def search(text: str, limit: int | None, seconds: float) -> Answer:
-    """Up to `limit` solutions or, with no limit, better and better ones."""
-    budget = max(int(min(seconds, 1e6) * 1000), 1)
-    options = ["-npc", "-v=-1", "-xe", "-ev", f"-t={budget}", f"-s={limit or 'all'}"]
-    done = _java("main.Head", "model.xml", *options, files={"model.xml": text}, seconds=seconds)
-    found = _SOLUTION.findall(done.stdout)
-    failure = done.failure.replace("java", "ACE", 1)
-    if not done.timed_out and (
-        "! ERROR" in done.stdout or not re.search(r"^s [A-Z]", done.stdout, re.MULTILINE)
-    ):
-        failure = f"ACE gave no answer: {process.reason(done.stdout + done.stderr)}"
-    if any("*" in values for _, values in found):
-        return Answer([], [], False, "ACE left a variable without a value; check the template")
-    complete = not failure and "d COMPLETE EXPLORATION" in done.stdout
-    return Answer([whole for whole, _ in found], [_values(v) for _, v in found], complete, failure)
+class Ace:
+    """The first few calls each start Java. Later ones share one Java, if it can compile
+    Resident.java. That takes as long as those few calls, and makes each further one quick."""
 
+    def __init__(self) -> None:
+        self._java = ["java", *_JAVA, "-cp", str(jar())]
+        source = str(Path(__file__).with_name("Resident.java"))
+        self._resident = Resident("ACE", [*self._java, _OPEN_HOOKS, source])
+        self._calls = 0
 
-def objection(text: str, instantiation: str, seconds: float) -> str:
-    """What the official checker has against a solution. It is empty if the checker accepts it."""
-    files = {"model.xml": text, "solution.xml": instantiation}
-    done = _java("org.xcsp.parser.callbacks.SolutionChecker", *files, files=files, seconds=seconds)
-    if re.search(r"^OK\b", done.stdout, re.MULTILINE):
-        return ""
-    reason = done.failure or process.reason(done.stdout + done.stderr)
-    return f"the XCSP3 checker does not accept ACE's solution: {reason}"
+    def search(self, text: str, limit: int | None, seconds: float) -> Answer:
+        """Up to `limit` solutions or, with no limit, better and better ones."""
+        budget = max(int(min(seconds, 1e6) * 1000), 1)
+        options = ["-npc", "-v=-1", "-xe", "-ev", f"-t={budget}", f"-s={limit or 'all'}"]
+        options += [] if limit else _BRANCH_ON_ALL
+        done = self._run(["main.Head", "model.xml", *options], {"model.xml": text}, seconds)
+        found = _SOLUTION.findall(done.stdout)
+        failure = done.failure
+        if not failure and (
+            "! ERROR" in done.stdout or not re.search(r"^s [A-Z]", done.stdout, re.MULTILINE)
+        ):
+            failure = f"ACE gave no answer: {process.reason(done.stdout + done.stderr)}"
+        if any("*" in values for _, values in found):
+            return Answer([], [], False, "ACE left a variable without a value; check the template")
+        complete = not failure and "d COMPLETE EXPLORATION" in done.stdout
+        rows = [_values(values) for _, values in found]
+        return Answer([whole for whole, _ in found], rows, complete, failure)
 
+    def objection(self, text: str, instantiation: str, seconds: float) -> str:
+        """What the official checker has against a solution. It is empty if the checker agrees."""
+        files = {"model.xml": text, "solution.xml": instantiation}
+        done = self._run(["org.xcsp.parser.callbacks.SolutionChecker", *files], files, seconds)
+        if re.search(r"^OK\b", done.stdout, re.MULTILINE):
+            return ""
+        reason = done.failure or process.reason(done.stdout + done.stderr)
+        return f"the XCSP3 checker does not accept ACE's solution: {reason}"
 
-def _java(main: str, *args: str, files: dict[str, str], seconds: float) -> process.Finished:
-    command = ["java", *_JAVA, "-cp", str(jar()), main, *args]
-    return process.run(command, files, seconds=seconds + process.GRACE)
+    def _run(self, words: list[str], files: dict[str, str], seconds: float) -> process.Finished:
+        self._calls += 1
+        seconds += process.GRACE
+        if self._calls > ALONE and self._resident.starts:
+            done = self._resident.ask(words, files, seconds=seconds)
+            if self._resident.starts:
+                return done
+        done = process.run([*self._java, *words], files, seconds=seconds)
+        return replace(done, failure=done.failure.replace("java", "ACE", 1))
 
 
 def _values(text: str) -> list[int]:

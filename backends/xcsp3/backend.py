@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
+from pathlib import Path
 
 from modelgen.backend.protocol import Backend, Solutions, Verdict
-from modelgen.errors import SolverError
 from modelgen.ir.model import Rule
 from modelgen.ir.problem import Problem
 
@@ -26,6 +26,10 @@ class Xcsp3(Backend):
     formats = ("xcsp3",)
     _checked = True
 
+    def __init__(self, templates: Path | None = None) -> None:
+        super().__init__(templates)
+        self._ace = ace.Ace()
+
     def missing(self) -> str | None:
         return ace.missing()
 
@@ -40,17 +44,16 @@ class Xcsp3(Backend):
         self, problem: Problem, *, limit: int = 1, optimise: bool = False, seconds: float = 60
     ) -> Solutions:
         """A lone solution or an optimum also has to pass the official checker."""
-        if advice := self.missing():
-            raise SolverError(advice)
+        self.require()
         text, scale = write(problem, self.templates, costs=optimise)
         improving = optimise and problem.optimises
-        answer = ace.search(text, None if improving else 1 if optimise else limit, seconds)
+        answer = self._ace.search(text, None if improving else 1 if optimise else limit, seconds)
         rows = answer.rows[-1:] if optimise else answer.rows
         objection = ""
         if any(len(row) < problem.cells for row in rows):
             objection = "ACE's solutions have too few variables; check the template"
         elif rows and self._checked and (optimise or limit == 1):
-            objection = ace.objection(text, answer.instantiations[-1], max(seconds, _CHECK))
+            objection = self._ace.objection(text, answer.instantiations[-1], max(seconds, _CHECK))
         if objection:
             return Solutions(matrix(problem, []), False, failure=objection)
         cost = (answer.cost or 0) * scale if optimise and rows else None
@@ -58,7 +61,7 @@ class Xcsp3(Backend):
         return Solutions(matrix(problem, rows), complete, cost, answer.failure)
 
     def implies(self, problem: Problem, rule: Rule, *, seconds: float = 1) -> Verdict:
-        """A solution here only keeps a rule, which is safe, so Java is not started to check it."""
+        """A solution here only keeps a rule, which is safe, so the checker is spared."""
         unchecked = copy(self)
         unchecked._checked = False
         return Backend.implies(unchecked, problem, rule, seconds=seconds)

@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from modelgen.backend.protocol import Backend, Solutions
 from modelgen.backend.registry import load_backend
-from modelgen.errors import SolverError
 from modelgen.ir import evaluate
 from modelgen.ir.model import Ints, Model
 from modelgen.ir.problem import Problem
@@ -50,9 +50,12 @@ class Failure:
 def run(backend: Backend | str, seeds: Iterable[int], executor: Executor = SERIAL) -> list[Failure]:
     """The failures of a back end, given as an object or by name, on the models for `seeds`."""
     backend = load_backend(backend) if isinstance(backend, str) else backend
-    if advice := backend.missing():
-        raise SolverError(f"{backend.name} has no solver: {advice}")
-    return [failure for failure in executor.map(partial(_try, backend), seeds) if failure]
+    backend.require()
+    # A worker gets many seeds at once, because each copy of a back end starts its own solver.
+    listed = list(seeds)
+    shares = [listed[k :: executor.jobs] for k in range(executor.jobs)]
+    failures = chain.from_iterable(executor.map(partial(_try_all, backend), shares))
+    return sorted(failures, key=lambda failure: failure.seed)
 
 
 def check(backend: Backend, model: Model) -> str | None:
@@ -62,6 +65,10 @@ def check(backend: Backend, model: Model) -> str | None:
         return next(_faults(backend, Problem(model)), None)
     except Exception as error:
         return f"raised {type(error).__name__}: {error}"
+
+
+def _try_all(backend: Backend, seeds: list[int]) -> list[Failure]:
+    return [failure for seed in seeds if (failure := _try(backend, seed))]
 
 
 def _try(backend: Backend, seed: int) -> Failure | None:
