@@ -69,8 +69,8 @@ class Body:
     """The row that names the columns."""
     left_out: tuple[str, ...] = ()
     """What was not read, in a few words each."""
-    part: int = 0
-    """Its number from 1, where a sheet holds several grids."""
+    part: str = ""
+    """Its name, where a sheet holds several grids."""
 
     @cached_property
     def cells(self) -> Ints:

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from modelgen.data.layouts import margins
-from modelgen.data.layouts.grid import block_height
 from modelgen.data.layouts.keys import Keys, Roles, long_roles, may_have_keys, pairing_roles
 from modelgen.data.layouts.long import SOLUTION_COLUMN
 from modelgen.data.layouts.roles import columns_like, people_first
 from modelgen.data.layouts.rows import gathered
+from modelgen.data.layouts.stacks import block_height
 from modelgen.data.table import Body
 from modelgen.data.words import fold
 from modelgen.ir.model import Model

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from modelgen.data.batch import Batch, Spots
 from modelgen.data.layouts import margins
 from modelgen.data.layouts.positions import Positions, counts_up, kind_of, positions, prefix
+from modelgen.data.layouts.stacks import block_height, stacked
 from modelgen.data.table import Body
 from modelgen.data.words import fold, identity, whole
 from modelgen.errors import InputError
@@ -24,59 +24,7 @@ def grid_batches(bodies: Sequence[Body]) -> list[Batch]:
     headers = {tuple(map(fold, body.names)) for body in bodies}
     # Headers that come in several orders are names. In one order, they may be times.
     shuffled = len({tuple(sorted(header)) for header in headers}) < len(headers)
-    return [batch for body in bodies for part in _stacked(body) for batch in _grids(part, shuffled)]
-
-
-def _stacked(body: Body) -> list[Body]:
-    """The grids of a sheet that holds several, each with its own header or row names."""
-    if not len(body.rows):
-        return [body]
-    if body.header is None:
-        height = block_height(body)
-        if not height or not margins.holds_names(replace(body, rows=body.rows[:height]), 0):
-            return [body]
-        blocks = enumerate(body.rows.reshape(-1, height), 1)
-        return [replace(body, rows=rows, part=number) for number, rows in blocks]
-    table = body.table
-    below = np.arange(body.header, body.rows[-1])
-    top, cells = table.codes[body.header, body.columns], table.codes[below][:, body.columns]
-    alike = (cells[:, 0] == top[0]) & ((cells > 0) == (top > 0)).all(axis=1)
-    heads = [row for row in below[alike].tolist() if _is_header_again(body, row)]
-    if len(heads) < 2:
-        return [body]
-    parts = []
-    for number, (head, end) in enumerate(pairwise([*heads, body.rows[-1] + 1]), 1):
-        parts.append(
-            replace(
-                body,
-                part=number,
-                header=head,
-                rows=body.rows[(body.rows > head) & (body.rows < end)],
-            )
-        )
-    return parts
-
-
-def _is_header_again(body: Body, row: int) -> bool:
-    words = body.table.text(body.table.codes[row, body.columns])
-    if words[1:] == body.names[1:]:
-        return (
-            row not in body.rows or not body.table.numeric[body.table.codes[row, body.columns[0]]]
-        )
-    return kind_of(words[1:]) == kind_of(body.names[1:]) == "date"
-
-
-def block_height(body: Body) -> int:
-    """The height of the grids, if empty rows cut a body into several of one size; or else 0."""
-    cuts = [0, *(np.flatnonzero(np.diff(body.rows) > 1) + 1).tolist(), len(body.rows)]
-    heights = {b - a for a, b in pairwise(cuts)}
-    height = heights.pop()
-    # The bands of one square grid are not grids.
-    bands = len(body.rows) == len(body.columns) and not margins.holds_names(
-        replace(body, rows=body.rows[:height]), 0
-    )
-    several = len(cuts) > 2 and not bands
-    return height if several and not heights and height > 1 else 0
+    return [batch for body in bodies for part in stacked(body) for batch in _grids(part, shuffled)]
 
 
 def title_column(body: Body) -> int | None:
@@ -129,7 +77,7 @@ def _grids(body: Body, shuffled: bool) -> Iterator[Batch]:
     if axes and shuffled and columns and columns.kind == "name":
         axes = (axes[0], Axis(axes[1].name, False, axes[1].entity))
     spots = Spots(body, np.repeat(down, len(across), axis=1), np.tile(across, height)[None, :])
-    name = f"{table.name} {body.part}" if body.part else table.name
+    name = body.part or table.name
     yield Batch(
         table.place,
         name,
@@ -223,7 +171,8 @@ def axis_name(header: str, found: Positions | None, otherwise: str) -> str:
     if not header and found is not None:
         month = found.kind == "number" and 28 <= len(found.labels) <= 31 and "28" in found.labels
         header = "day" if month or found.kind in ("date", "weekday") else prefix(found.labels)
-        header = "time" if found.kind == "time" else header
+        # An initial, as in D1 and D2, makes no word for a sentence.
+        header = "time" if found.kind == "time" else header * (len(header) > 1)
     return header.lower().strip(" _#-") or otherwise
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from modelgen.ir.model import Ints
 
 _WIDEST = 8
 _EXAMPLE_WORDS = ("example", "solution", "sample", "id")
+_PLAN_WORDS = {"example", "solution", "sample", "roster", "rota", "plan", "schedule", "timetable"}
+_POSITION_WORDS = {"day", "weekday", "hour", "time", "slot", "row", "column", "col"}
 
 
 class Roles(NamedTuple):
@@ -138,8 +141,14 @@ def _candidates(keys: Keys, value: int | None) -> Iterator[Roles]:
         ):
             yield Roles(tuple(others), column, lone)
             continue
-        for example in sorted(others, key=keys.dated):
+        for example in sorted(others, key=lambda k: _unlike_examples(keys, k)):
             yield Roles(tuple(k for k in others if k != example), column, example)
+
+
+def _unlike_examples(keys: Keys, column: int) -> tuple[bool, bool]:
+    """Sorts first the columns that are likeliest to name the examples, where any of them could."""
+    words = set(re.findall(r"[^\W\d_]+", fold(keys.body.names[column])))
+    return keys.dated(column) or bool(words & _POSITION_WORDS), not words & _PLAN_WORDS
 
 
 def _reads_as_rows(keys: Keys, roles: Roles) -> bool:

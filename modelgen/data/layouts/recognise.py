@@ -11,12 +11,13 @@ from modelgen.data.batch import Batch
 from modelgen.data.layouts import margins
 from modelgen.data.layouts.body import find_body
 from modelgen.data.layouts.expected import column_names, expected_layout
-from modelgen.data.layouts.grid import block_height, grid_batches
+from modelgen.data.layouts.grid import grid_batches
 from modelgen.data.layouts.keys import Keys, Roles, long_roles, may_have_keys, pairing_roles
 from modelgen.data.layouts.long import long_batches
 from modelgen.data.layouts.positions import counts_up, is_date, kind_of
 from modelgen.data.layouts.roles import found_roles, named_roles, people_first
 from modelgen.data.layouts.rows import rows_batch
+from modelgen.data.layouts.stacks import block_height, by_column
 from modelgen.data.layouts.strings import strings_batch, strings_body
 from modelgen.data.options import ReadOptions
 from modelgen.data.table import Body, Table
@@ -115,6 +116,8 @@ def _guess(body: Body, bodies: Sequence[Body]) -> Layout:
             height > 2 * width or kind_of(body.names) == "weekday"
         )
         return "rows" if (unnamed or variables) and not several else "grid"
+    if by_column(body):
+        return "grid"
     if may_have_keys(body) and (roles := _keyed(body)):
         return roles
     if height and margins.holds_names(body, 0):

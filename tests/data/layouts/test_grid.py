@@ -135,3 +135,13 @@ def test_dates_down_the_side(save, only, roster):
     assert [axis.ordered for axis in only(weeks).arrays[0].axes] == [True, False]
     with pytest.raises(InputError, match="--layout grid or --layout rows"):
         read(weeks[0])
+
+
+@pytest.mark.parametrize(
+    "days", [["Mon", "Tue", "Wed", "Thu", "Fri"], [f"day{k}" for k in "12345"]]
+)
+def test_a_column_may_tell_the_grids_apart(save, only, roster, days):
+    rows = [[week, *row] for week in (7, 8, 9) for row in roster.wide()[1:]]
+    instance = only(save([["week", "nurse", *days], *rows]))
+    assert instance.solutions.values.tolist() == [list(roster.values)] * 3
+    assert instance.solutions.names == ("week 7", "week 8", "week 9")

@@ -102,3 +102,14 @@ def test_a_bad_position_is_placed(save, only, season, cell, message):
     season[3][0] = cell
     with pytest.raises(InputError, match=f"line 4, column A: {message}"):
         only(save(season), axes=AXES)
+
+
+def test_the_examples_need_not_be_named_in_the_first_column(save, only, roster):
+    rows = [
+        [day, row[0], plan, cell]
+        for day in range(1, 6)
+        for row in roster.wide()[1:]
+        for plan, cell in enumerate([row[day]] * 4)
+    ]
+    instance = only(save([["day", "nurse", "plan", "shift"], *rows]))
+    assert instance.solutions.values.tolist() == [list(roster.values)] * 4
