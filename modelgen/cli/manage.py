@@ -94,7 +94,7 @@ def _change(source: Path, changed: Model, output: Path | None, as_json: bool) ->
     finish(as_json, changed, written, lines=(*changed.lines(formulas=False), *written.lines()))
 
 
-@click.command(cls=Command, epilog="modelgen drop out/model.json workload")
+@click.command(cls=Command, epilog="modelgen drop out/model.json r3")
 @options.together(_SOURCE, _RULES, _TARGET, options.json)
 def drop(source: Path, names: tuple[str, ...], output: Path | None, as_json: bool) -> None:
     """Stop enforcing rules.
@@ -105,7 +105,7 @@ def drop(source: Path, names: tuple[str, ...], output: Path | None, as_json: boo
     _change(source, modelgen.Model.load(source).drop(*names), output, as_json)
 
 
-@click.command(cls=Command, epilog="modelgen confirm out/model.json window")
+@click.command(cls=Command, epilog="modelgen confirm out/model.json r7 r8 -o confirmed")
 @options.together(_SOURCE, _RULES, _TARGET, options.json)
 def confirm(source: Path, names: tuple[str, ...], output: Path | None, as_json: bool) -> None:
     """Enforce possible, nearly true or dropped rules.

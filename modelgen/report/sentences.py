@@ -15,6 +15,7 @@ _PHRASES = (
     counts.total,
     counts.load,
     counts.variety,
+    counts.monotony,
     counts.tour,
     counts.apart,
     sequences.pattern,

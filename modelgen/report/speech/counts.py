@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
+from modelgen.data.words import OFF
 from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import ONE, ZERO, Call, Const, Each, Expr, Generator, Index, Op, Ref
@@ -65,13 +66,15 @@ def count(speaker: Speaker, rule: Rule) -> str | None:
     units = group.unit if amount.endswith(" 1") else plural(group.unit)
     if op == "ne":
         return f"{place} has {amount} {units} other than {word}{during}"
+    if word == OFF and group.unit != "cell":
+        return f"{place} has {amount} {units} {OFF}{during}"
     if group.variable.labels and not word[:1].isdigit():
         return f"{place} has {amount} {word}{during}"
     return f"{place} has {amount} {units} with the value {word}{during}"
 
 
 def appearances(speaker: Speaker, rule: Rule) -> str | None:
-    """On true tuples: "Each club appears exactly once for each matchday." """
+    """On true tuples: "Each club appears exactly once per matchday." """
     match rule.expr:
         case Call("sum", (Each(Op("add", (Ref() as cell, Ref() as twin)), inner),)):
             if not (swap := speaker.swapped(cell, twin)):
@@ -89,7 +92,7 @@ def appearances(speaker: Speaker, rule: Rule) -> str | None:
     roles = {axis.name: axis.entity for axis in variable.axes if axis.entity}
     own = [noun for noun in group.each if noun.removeprefix("another ") in roles]
     often = speaker.times(rule) + _during(group)
-    often += "".join(f" for each {noun}" for noun in group.each if own and noun not in own)
+    often += "".join(f" per {noun}" for noun in group.each if own and noun not in own)
     if len(own) == 1:
         role = "" if swap else f" as {own[0]}"
         return f"each {roles[own[0]]} appears{role} {often}"
@@ -162,10 +165,25 @@ def variety(speaker: Speaker, rule: Rule) -> str | None:
         return f"{place} has {speaker.bounds(rule)} different values{during}"
     if function == "all_equal":
         return f"{place} has one value throughout{during}"
+    if group.by_data and len(group.variable.shape) == 1:
+        things = plural("item" if group.unit == "cell" else group.unit).capitalize()
+        return f"{things} with the same {listed(group.each)} differ in {group.variable.name}"
     if place.startswith("each "):
         during = during.replace("each", "any", 1)
         return f"{place.replace('each', 'no', 1)} has the same value twice{during}"
     return f"the values of {place} are all different{during}"
+
+
+def monotony(speaker: Speaker, rule: Rule) -> str | None:
+    """ "No row has one value throughout 3 consecutive columns." """
+    match rule.condition:
+        case Op("not", (Call("all_equal", (Each(cell, inner),)),)):
+            group = group_of(speaker, cell, rule.over, inner)
+            if group and group.each and (group.window or not group.during):
+                nobody = _place(speaker, group).replace("each", "no", 1)
+                stretch = group.during.removeprefix("any")
+                return f"{nobody} has one value throughout{stretch}"
+    return None
 
 
 def tour(speaker: Speaker, rule: Rule) -> str | None:

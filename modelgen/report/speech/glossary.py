@@ -21,7 +21,7 @@ from modelgen.ir.nodes import (
 )
 from modelgen.ir.problem import Problem
 from modelgen.report.places import axis_nouns
-from modelgen.report.words import counted_by
+from modelgen.report.words import counted_by, plural
 
 _OPPOSITE: dict[Operator, Operator] = {
     "eq": "ne",
@@ -115,5 +115,8 @@ class Glossary:
         if values is not None:
             return "value", values.lower, plus(values.upper, 1)
         noun = counted_by(loop.stop)
-        noun += " entry" * noun.endswith("ed")
-        return noun * (noun not in self.variables), ZERO, loop.stop
+        # `n_links` counts links, but `n_leave` counts the entries of a list called leave.
+        things = isinstance(loop.stop, Ref) and loop.stop.name.lower().endswith(plural(noun)[-2:])
+        if noun and (not things or noun.endswith("ss") or noun in self.variables):
+            noun += " entry"
+        return noun, ZERO, loop.stop

@@ -62,13 +62,19 @@ class _Matcher:
         self.inner: dict[Expr, Loop] = {Index(loop.name): loop for loop in inner.loops}
         self.tests, self.shape = [*outer.where, *inner.where], variable.shape
         self.sides: list[tuple[str, str]] = []
+        self.windows: list[tuple[str, str]] = []
 
     def match(self, indices: tuple[Expr, ...]) -> Group | None:
         group = self.group
         if not self._main_diagonal(indices) and not all(starmap(self._axis, enumerate(indices))):
             return None
-        if len(self.sides) == 2:
-            group.each.append(f"{self.sides[0][0]} x {self.sides[1][0]} block")
+        if len(self.windows) == 2 and not self.sides:
+            group.each.append(_square("window", self.windows))
+            group.window, group.during = None, ""
+        elif len(self.windows) > 1:
+            return None
+        elif len(self.sides) == 2:
+            group.each.append(_square("block", self.sides))
         elif len(self.sides) == 1 and group.each and not group.during:
             group.during = f"each block of {counted(*self.sides[0])}"
         else:
@@ -130,9 +136,8 @@ class _Matcher:
         if length is None:
             return False
         words = self.speaker.number(length)
-        if not self.group.during and self._take(
-            self.outer, loop.start, plus(minus(extent, length), 1)
-        ):
+        if self._take(self.outer, loop.start, plus(minus(extent, length), 1)):
+            self.windows.append((words, noun))
             self.group.window, self.group.during = length, f"any {words} consecutive {plural(noun)}"
             return bool(self.inner.pop(index))
         for tile, tiles in self.outer.items():
@@ -159,7 +164,7 @@ class _Matcher:
                     self.group.each.append("diagonal" if op == "sub" else "antidiagonal")
                     return bool(self.outer.pop(line))
             case Op("eq", (Ref(name, at), label)) if label in self.outer and at == indices:
-                self.group.each.append(singular(name))
+                self.group.each.append(singular(name.removesuffix(".list")))
                 self.group.by_data = True
                 return bool(self.outer.pop(label))
             case Op("ne", pair) if len(self.group.each) == 2 and set(pair) <= set(indices):
@@ -168,6 +173,12 @@ class _Matcher:
                     self.group.each[1] = f"another {nouns[1]}"
                     return True
         return False
+
+
+def _square(kind: str, sides: list[tuple[str, str]]) -> str:
+    """ "3 x 3 block", or "block of k x k cells"."""
+    size = " x ".join(length for length, _ in sides)
+    return f"{size} {kind}" if all(n.isdigit() for n, _ in sides) else f"{kind} of {size} cells"
 
 
 def _beyond(stop: Expr, start: Expr) -> Expr | None:

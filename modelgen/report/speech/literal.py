@@ -6,6 +6,7 @@ from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import (
     COMPARISONS,
+    ONE,
     ZERO,
     Call,
     Const,
@@ -34,6 +35,10 @@ _MEASURES = {
     "sum": "the sum of", "min": "the smallest of", "max": "the largest of",
     "distinct": "the number of different values among",
 }  # fmt: skip
+_WHOLE = {
+    "sum": "the sum of", "min": "the smallest value in", "max": "the largest value in",
+    "distinct": "the number of different values in",
+}  # fmt: skip
 _TIMES = {"1": "once", "2": "twice"}
 _LONGEST_LIST = 30
 
@@ -59,6 +64,8 @@ class Speaker(Glossary):
 
     def times(self, rule: Rule) -> str:
         """ "exactly once", "at most 3 times"."""
+        if (rule.lb, rule.ub) == (ONE, Const(2)):
+            return "once or twice"
         how, _, number = self.bounds(rule).rpartition(" ")
         short = number in _TIMES and how in ("exactly", "at most", "at least")
         return f"{how} {_TIMES[number]}" if short else f"{how} {number} times"
@@ -80,14 +87,16 @@ class Speaker(Glossary):
             case Op("div" | "mod" as op, (a, b)):
                 return f"{self._factor(a, loose='mul')} {op} {self._factor(b)}"
             case Call("sum", (Each(body, over),)) if is_boolean(body) and over.loops:
-                things = self.loops(over, body, each=False)
-                return (
-                    f"the number of {things} {'and' if over.where else 'where'} {self.claim(body)}"
-                )
+                return f"the number of {self.loops(_with(over, body), body, each=False)}"
+            case Call("sum", (Each(Op("mul", (weight, test)) as body, over),)) if (
+                is_boolean(test) and over.loops
+            ):
+                things = self.loops(_with(over, test), body, each=False)
+                return f"the sum of {self._factor(weight, loose='mul')} over all {things}"
             case Call("sum", (Items(items),)) if items and all(map(is_boolean, items)):
                 return f"the number that hold of “{'”, “'.join(map(self.claim, items))}”"
             case Call(function, (Each(Ref(name, at), over),)) if self.is_whole(name, at, over):
-                return f"{_MEASURES[function]} the values of {name}"
+                return f"{_WHOLE[function]} {name}"
             case Call(function, (items,)):
                 return f"{_MEASURES[function]} {self.items(items)}"
         return text(self._atoms(expr))
@@ -163,6 +172,13 @@ class Speaker(Glossary):
         compound = isinstance(expr, Op) and expr.op in ("and", "or", "implies", "not")
         return f"({self.claim(expr)})" if compound else self.claim(expr)
 
+    def _test(self, expr: Expr) -> str:
+        """A filter. With a sign for its verb, the verb of the sentence can follow it."""
+        match expr:
+            case Op("eq", (a, b)):
+                return f"{self.number(a)} = {self.value(a, b)}"
+        return self._clause(expr)
+
     def _values(self, items: Vector) -> str:
         return f"the values {self.items(items)}" if isinstance(items, Each) else self.items(items)
 
@@ -183,7 +199,7 @@ class Speaker(Glossary):
     def loops(self, over: Generator, body: Node, *, each: bool) -> str:
         """A generator: "each nurse n and each day d", or "nurses n and days d"."""
         parts = [self._loop(loop, over, body, each=each) for loop in over.loops]
-        tests = " and ".join(map(self._clause, over.where))
+        tests = " and ".join(map(self._test, over.where))
         return (listed(parts) or "cases" * bool(tests)) + f" where {tests}" * bool(tests)
 
     def _loop(self, loop: Loop, over: Generator, body: Node, *, each: bool) -> str:
@@ -198,3 +214,7 @@ class Speaker(Glossary):
         # An index that is called "nurse" needs no second name.
         name = "" if noun.removeprefix("later ") == loop.name.replace("_", " ") else f" {loop.name}"
         return f"{words.strip()}{name}{span}".strip()
+
+
+def _with(over: Generator, test: Expr) -> Generator:
+    return Generator(over.loops, (*over.where, test))
