@@ -30,17 +30,22 @@ class Corpus:
             self.solutions.append(values if len(rows) == len(values) else values[rows])
         self.size = sum(map(len, self.rows))
 
-    def exceptions(self, rules: tuple[Rule, ...], allowed: int) -> int | None:
-        """How many solutions break some rule; None if too many do, or a rule is undefined."""
-        count = 0
+    def exceptions(self, rules: list[Rule], allowed: int) -> list[int] | None:
+        """How many solutions of each instance break some rule.
+
+        None if more than `allowed` do in all, or if a rule is undefined on some instance.
+        """
+        counts = []
         for problem, solutions in zip(self.problems, self.solutions, strict=True):
             try:
-                count += int((~evaluate.satisfied(problem, rules, solutions)).any(axis=1).sum())
+                counts.append(
+                    int((~evaluate.satisfied(problem, tuple(rules), solutions)).any(1).sum())
+                )
             except InputError:
                 return None
-            if count > allowed:
+            if sum(counts) > allowed:
                 return None
-        return count
+        return counts
 
     def breaking(self, rules: list[Rule]) -> list[Bools]:
         """Which examples of each instance, repeats included, break any of the rules."""

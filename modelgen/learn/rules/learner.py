@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 from dataclasses import replace
 
 import numpy as np
@@ -81,10 +82,12 @@ class _Run:
         self.stated = self._stated()
         self.objective = find_objective(grammar, self.stated, share) if self.stated else None
 
-        def confirm(candidate: Candidate, kept: list[Candidate]) -> int | None:
+        def confirm(candidate: Candidate, kept: list[Candidate]) -> float | None:
             # Mistakes are few in all, not just few for each rule.
             rules = [candidate, *(c for c in kept if c.exceptions and candidate.exceptions)]
-            return corpus.exceptions(tuple(c.rule for c in rules), int(share * corpus.size))
+            counts = corpus.exceptions([c.rule for c in rules], int(share * corpus.size))
+            sizes = (max(len(rows), 1) for rows in corpus.rows)
+            return None if counts is None else max(map(operator.truediv, counts, sizes))
 
         self.selection = Selection(samples, confirm, rng, deadline)
         allowed = int(share * sum(sample.count for sample in samples))
@@ -151,9 +154,9 @@ class _Run:
         exceptions = corpus.names(corpus.breaking([rule])) if broken else ()
         gain = sum(self.selection.gains[candidate] for candidate in group)
         number, witness = self.selection.witness(group[0]) or (None, np.zeros(0, int))
+        failing = corpus.exceptions([rule], corpus.size) if status == "nearly" else None
         evidence = Evidence(
-            corpus.size
-            - (corpus.exceptions((rule,), corpus.size) or 0 if status == "nearly" else 0),
+            corpus.size - sum(failing or []),
             round(-gain / math.log(10), 1),
             "" if number is None else corpus.problems[number].binding.name,
             tuple(witness.tolist()),

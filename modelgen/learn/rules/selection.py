@@ -15,8 +15,10 @@ from modelgen.learn.rules.samples import Sample
 from modelgen.learn.rules.weighing import Weighing
 from modelgen.parallel import Deadline
 
-Confirm = Callable[[Candidate, list[Candidate]], int | None]
-"""Counts the examples, among all, that break a candidate beside some rules; None rules it out."""
+Confirm = Callable[[Candidate, list[Candidate]], float | None]
+"""Tries a candidate, beside the kept rules, on all the examples. The answer is the largest share
+of an instance that breaks it, or None if that rules it out."""
+_RARE = 0.01
 
 
 class Selection:
@@ -58,15 +60,18 @@ class Selection:
 
     def admit(self, candidate: Candidate, gain: float) -> bool:
         """Keep a candidate, if all the examples bear it out as the samples did."""
-        exceptions = self.confirm(candidate, self.kept)
-        if exceptions is not None and bool(exceptions) <= bool(candidate.exceptions):
-            self.kept.append(candidate)
-            self.gains[candidate] = gain
-            return True
-        (self.inexact if candidate.exceptions else self.exact).remove(candidate)
-        if exceptions is not None:
-            self.inexact.append(replace(candidate, exceptions=1))
-        return False
+        broken = self.confirm(candidate, self.kept)
+        if broken is None:
+            (self.inexact if candidate.exceptions else self.exact).remove(candidate)
+            return False
+        if broken and not candidate.exceptions:
+            self.exact.remove(candidate)
+            self.inexact.append(candidate := replace(candidate, exceptions=1))
+            if broken > _RARE or not candidate.plain:
+                return False
+        self.kept.append(candidate)
+        self.gains[candidate] = gain
+        return True
 
     def witness(self, rule: Candidate) -> tuple[int, Ints] | None:
         """The number of an instance, and an assignment that no kept rule but `rule` rejects."""
