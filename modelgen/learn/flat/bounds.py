@@ -15,7 +15,7 @@ import numpy as np
 
 from modelgen.ir.model import Ints, Rule
 from modelgen.ir.nodes import Const, Op
-from modelgen.learn.flat.expressions import count, linear
+from modelgen.learn.expressions import count, linear
 from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample, scope_of
 
 _TIGHT = math.log(0.01)

@@ -11,6 +11,7 @@ import numpy as np
 
 from modelgen.ir.evaluate import satisfied, valid
 from modelgen.ir.model import Evidence, Ints, Model, Rule, Status
+from modelgen.learn.expressions import rule_names
 from modelgen.learn.flat import probes
 from modelgen.learn.flat.chance import DOUBTFUL, FAINT, SURE, log_choose
 from modelgen.learn.flat.sample import Finding, Sample
@@ -43,8 +44,7 @@ def extended(sample: Sample, findings: Sequence[Finding], non_solutions: Ints) -
     shown = [f for f in doubts if f.odds < (SURE if f.loose else DOUBTFUL) and f.rule not in chosen]
     possible = _adding(sample, shown[: 10 * _SHOWN], kept, pool)[:_SHOWN]
 
-    taken = {rule.name for rule in model.rules}
-    names = (f"r{k}" for k in range(1, len(taken) + len(findings) + 1) if f"r{k}" not in taken)
+    names = rule_names({rule.name for rule in model.rules})
     witnesses = _witnesses(sample, kept, possible, pool)
     rules: list[Rule] = []
     for finding, witness, name in zip(kept + possible, witnesses, names, strict=False):

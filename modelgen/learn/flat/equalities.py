@@ -14,8 +14,8 @@ import numpy as np
 
 from modelgen.ir.model import Ints, Rule
 from modelgen.ir.nodes import Const, Op
+from modelgen.learn.expressions import count, linear
 from modelgen.learn.flat.chance import log_choose
-from modelgen.learn.flat.expressions import count, linear
 from modelgen.learn.flat.sample import Finding, Sample, scope_of
 from modelgen.learn.statistics import Floats
 from modelgen.rewrite.cliques import Group

@@ -10,8 +10,8 @@ import numpy as np
 
 from modelgen.ir.evaluate import holds
 from modelgen.ir.model import Bools, Ints, Rule
+from modelgen.learn.expressions import linear
 from modelgen.learn.flat.chance import FAINT, SURE, log_chance, log_choose
-from modelgen.learn.flat.expressions import linear
 from modelgen.learn.flat.partitions import bits, crossing, exact_covers
 from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample, scope_of
 from modelgen.learn.statistics import Floats

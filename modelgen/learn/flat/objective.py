@@ -7,7 +7,7 @@ import numpy as np
 from modelgen.ir.build import plus, times
 from modelgen.ir.model import Ints, Objective
 from modelgen.ir.nodes import Const
-from modelgen.learn.flat.expressions import total
+from modelgen.learn.expressions import total
 from modelgen.learn.flat.sample import Sample
 
 _CHECKS = 3

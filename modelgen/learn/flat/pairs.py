@@ -10,9 +10,9 @@ import numpy as np
 from modelgen.ir.model import Bools, Ints, Rule
 from modelgen.ir.nodes import Const, Expr, Op
 from modelgen.ir.terms import dtype_for, magnitude_of
+from modelgen.learn.expressions import linear
 from modelgen.learn.flat.bounds import highest, tops
 from modelgen.learn.flat.chance import FAINT
-from modelgen.learn.flat.expressions import linear
 from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample
 
 _VALUES = 2_000_000

@@ -134,6 +134,10 @@ class Sample:
         """Whether a chance is worth a finding."""
         return chance < (FAINT if self.faint else DOUBTFUL - candidates)
 
+    def domain(self, cell: int) -> range:
+        """The values that the model allows a cell."""
+        return range(int(self.problem.lower[cell]), int(self.problem.upper[cell]) + 1)
+
     def test(self, cell: int, op: Operator, value: int) -> Expr:
         """A comparison of a cell with a value."""
         return Op(op, (self.cells[cell], Const(int(value))))

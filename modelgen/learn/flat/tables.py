@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from modelgen.ir.model import Bools, Ints, Rule
-from modelgen.ir.nodes import Expr, Items, Op, Table
+from modelgen.ir.nodes import Items, Table
+from modelgen.learn.expressions import rules_out
 from modelgen.learn.flat.chance import FAINT, SURE, log_chance, log_choose
-from modelgen.learn.flat.expressions import every
 from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample
 from modelgen.learn.statistics import Coding, Floats, pair_counts
 from modelgen.rewrite.cliques import Group
@@ -87,23 +87,16 @@ class _Writer:
             yield Finding(rule, scope, float(chances.sum()), candidates, 4, tables=tables)
             return
         left, right = (self.sample.coding.domains[cell] for cell in scope)
+        domain = self.sample.domain(scope[1])
         for a in causes:
             cause = self.sample.test(scope[0], "eq", left[a])
-            rule = Rule(Op("implies", (cause, self._effect(scope[1], right[forbidden[a]]))))
+            rule = rules_out(cause, self.sample.cells[scope[1]], right[forbidden[a]], domain)
             yield Finding(rule, scope, float(chances[a].sum()), candidates, 4)
-
-    def _domain(self, cell: int) -> range:
-        return range(int(self.sample.problem.lower[cell]), int(self.sample.problem.upper[cell]) + 1)
-
-    def _effect(self, cell: int, barred: Ints) -> Expr:
-        if len(barred) == len(self._domain(cell)) - 1:
-            return self.sample.test(cell, "eq", np.setdiff1d(self._domain(cell), barred)[0])
-        return every([self.sample.test(cell, "ne", value) for value in barred])
 
     def _table(self, scope: tuple[int, ...], forbidden: Bools) -> tuple[Rule, dict[str, Ints]]:
         left, right = (self.sample.coding.domains[cell] for cell in scope)
         barred = {(left[a], right[b]) for a, b in np.argwhere(forbidden)}
-        domains = [self._domain(cell) for cell in scope]
+        domains = [self.sample.domain(cell) for cell in scope]
         allowed = [(a, b) for a in domains[0] for b in domains[1] if (a, b) not in barred]
         cells = tuple(self.sample.cells[cell] for cell in scope)
         name = f"pairs_{min(scope) + 1}_{max(scope) + 1}"

@@ -9,8 +9,8 @@ import numpy as np
 
 from modelgen.ir.model import Bools, Ints, Rule
 from modelgen.ir.nodes import ZERO, Call, Const, Expr, Generator, Index, Items, Loop, Op, Ref
+from modelgen.learn.expressions import every
 from modelgen.learn.flat.chance import SURE, log_chance
-from modelgen.learn.flat.expressions import every
 from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample, scope_of
 
 _PEERS = 4

@@ -1,8 +1,9 @@
-"""Ground expressions, written as a person would."""
+"""Ground rules, written and named as a person would."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import reduce
 
 from modelgen.ir.build import plus, times
@@ -31,6 +32,27 @@ def every(tests: Sequence[Expr]) -> Expr:
     if len(tests) > _INLINE:
         return Call("all", (Items(tuple(tests)),))
     return reduce(lambda a, b: Op("and", (a, b)), tests)
+
+
+def rules_out(cause: Expr, cell: Expr, barred: Iterable[int], domain: range) -> Rule:
+    """Where `cause` holds, the cell takes none of the `barred` values of its domain.
+
+    >>> from modelgen.ir.nodes import Ref
+    >>> from modelgen.ir.text import rule_text
+    >>> rule_text(rules_out(Ref("a"), Ref("b"), [0, 2], range(3)))
+    'implies(a, b == 1)'
+    """
+    values = [int(value) for value in barred]
+    if len(values) == len(domain) - 1:
+        effect: Expr = Op("eq", (cell, Const(min(set(domain).difference(values)))))
+    else:
+        effect = every([Op("ne", (cell, Const(value))) for value in values])
+    return Rule(Op("implies", (cause, effect)))
+
+
+def rule_names(taken: Collection[str]) -> Iterator[str]:
+    """r1, r2 and so on, without the names that are taken."""
+    return (name for k in itertools.count(1) if (name := f"r{k}") not in taken)
 
 
 def linear(terms: Sequence[Expr], weights: Sequence[int], op: Operator, bound: int) -> Rule:
