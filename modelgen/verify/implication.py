@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from time import monotonic
 
 from modelgen.backend.protocol import Backend, Verdict
+from modelgen.backend.resident import processor_time
 from modelgen.errors import LimitError, SolverError
 from modelgen.ir.model import Binding, Rule
 from modelgen.ir.problem import Problem
@@ -46,21 +46,17 @@ def answer(seconds: float, deadline: Deadline, question: Question) -> Answer:
     for _ in range(3):
         if deadline.passed():
             break
-        start, used = monotonic(), _processor_time()
+        start, used = monotonic(), processor_time()
         try:
-            found = Answer(question(deadline.left(allowed)), _processor_time() - used)
+            found = Answer(question(deadline.left(allowed)), processor_time() - used)
         except (LimitError, SolverError) as error:
-            return Answer([None], _processor_time() - used, str(error))
+            return Answer([None], processor_time() - used, str(error))
         elapsed = monotonic() - start
         fair = seconds * min(elapsed / max(found.seconds, 0.01), _SLOWDOWN)
         if None not in found.verdicts or elapsed < allowed / 2 or fair < 1.5 * allowed:
             break
         allowed = fair
     return found
-
-
-def _processor_time() -> float:
-    return sum(os.times()[:4])
 
 
 def implies(
