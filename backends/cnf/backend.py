@@ -10,7 +10,6 @@ from typing import Any
 
 from modelgen.backend.cadical import cadical, satisfiable
 from modelgen.backend.protocol import Backend, Solutions, Verdict
-from modelgen.errors import SolverError
 from modelgen.ir.evaluate import in_domain
 from modelgen.ir.model import Ints, Rule
 from modelgen.ir.problem import Problem
@@ -88,8 +87,7 @@ class Cnf(Backend):
     ) -> list[Verdict]:
         from .pruner import prune
 
-        if advice := self.missing():
-            raise SolverError(advice)
+        self.require()
         return prune(problem, rules, order, seconds)
 
     def _enumerate(self, dimacs: Dimacs, limit: int, deadline: Deadline) -> Solutions:
@@ -106,8 +104,7 @@ class Cnf(Backend):
 
     @contextmanager
     def _open(self, dimacs: Dimacs) -> Iterator[tuple[Any, list[Entry]]]:
-        if advice := self.missing():
-            raise SolverError(advice)
+        self.require()
         text = dimacs.hard()
         with _reading():
             lines = (line.split() for line in text.splitlines() if line and line[0] not in "cp")

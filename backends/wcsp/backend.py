@@ -33,8 +33,7 @@ class Wcsp(Backend):
 
     def __init__(self, templates: Path | None = None) -> None:
         super().__init__(templates)
-        program = str(Path(__file__).with_name("toulbar2.py"))
-        self._toulbar2 = Resident("toulbar2", [sys.executable, "-P", program])
+        self._toulbar2 = Resident("toulbar2", _command)
 
     def missing(self) -> str | None:
         if util.find_spec("pytoulbar2"):
@@ -91,3 +90,7 @@ class Wcsp(Backend):
             failure = f"toulbar2 gave no answer: {process.reason(done.stdout)}"
             return "", False, failure
         return done.stdout, not failure and bool(ending and ending[1] == "complete"), failure
+
+
+def _command() -> list[str]:
+    return [sys.executable, "-P", str(Path(__file__).with_name("toulbar2.py"))]

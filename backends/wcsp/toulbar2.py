@@ -48,7 +48,7 @@ def serve() -> None:
         if not os.fork():
             path, variables, mode, limit, seconds = request
             ending = search(path, int(variables), mode, int(limit), int(seconds))
-            ctypes.CDLL(None).fflush(None)
+            ctypes.CDLL(None).fflush(None)  # os._exit would drop what toulbar2 has buffered
             print(f"\nsearch {ending}", flush=True)
             os._exit(0)
         # When both are told to stop, the fork goes first, so that its time is counted.

@@ -16,7 +16,6 @@ ALONE = 2
 """The calls that each get a Java of their own."""
 
 _JAVA = ("-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:TieredStopAtLevel=1", "-Xss64m")
-_OPEN_HOOKS = "--add-opens=java.base/java.lang=ALL-UNNAMED"
 _BRANCH_ON_ALL = ["-aaa", "-dsp=false"]
 """After an optimum that needed no decision, ACE 2.6 crashes as it tries to undo one."""
 _SOLUTION = re.compile(
@@ -58,10 +57,10 @@ class Ace:
     Resident.java. That takes as long as those few calls, and makes each further one quick."""
 
     def __init__(self) -> None:
-        self._java = ["java", *_JAVA, "-cp", str(jar())]
-        source = str(Path(__file__).with_name("Resident.java"))
-        self._resident = Resident("ACE", [*self._java, _OPEN_HOOKS, source])
-        self._calls = 0
+        self._resident, self._calls = Resident("ACE", _resident), 0
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Ace, ()
 
     def search(self, text: str, limit: int | None, seconds: float) -> Answer:
         """Up to `limit` solutions or, with no limit, better and better ones."""
@@ -97,8 +96,17 @@ class Ace:
             done = self._resident.ask(words, files, seconds=seconds)
             if self._resident.starts:
                 return done
-        done = process.run([*self._java, *words], files, seconds=seconds)
+        done = process.run(_java(*words), files, seconds=seconds)
         return replace(done, failure=done.failure.replace("java", "ACE", 1))
+
+
+def _java(*words: str) -> list[str]:
+    return ["java", *_JAVA, "-cp", str(jar()), *words]
+
+
+def _resident() -> list[str]:
+    source = Path(__file__).with_name("Resident.java")
+    return _java("--add-opens=java.base/java.lang=ALL-UNNAMED", str(source))
 
 
 def _values(text: str) -> list[int]:

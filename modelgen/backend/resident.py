@@ -12,7 +12,7 @@ import re
 import threading
 import weakref
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 
 from modelgen.backend import process
@@ -32,16 +32,17 @@ def processor_time() -> float:
 
 class Resident:
     """Starts its program when first asked, and again after a crash or a hang. The program stops
-    when this object is dropped, or when this process ends or is killed."""
+    when this object is dropped, or when this process ends or is killed. A pickled copy
+    starts its own, and `command` is a function so that it can do so on another machine."""
 
-    def __init__(self, name: str, command: Sequence[str]) -> None:
+    def __init__(self, name: str, command: Callable[[], Sequence[str]]) -> None:
         self.name, self.command = name, command
         self.starts = True
         """False once the program has failed to start."""
         # By process id, because a fork must not share its parent's pipes.
         self._idle: defaultdict[int, list[_Child]] = defaultdict(list)
 
-    def __reduce__(self) -> tuple[type[Resident], tuple[str, Sequence[str]]]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Resident, (self.name, self.command)
 
     def ask(
@@ -50,7 +51,7 @@ class Resident:
         """Like `process.run`, with all of the output in `stdout`."""
         idle = self._idle[os.getpid()]
         if not (child := _take(idle)):
-            child = _Child(self.name, self.command)
+            child = _Child(self.name, self.command())
             greeting = child.exchange("", {}, _START)
             if not child.close.alive:
                 self.starts = False
