@@ -6,7 +6,6 @@ unchanged since, is ever removed or overwritten; any other in the way is kept un
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
@@ -17,17 +16,11 @@ import msgspec
 
 from modelgen.api.outcome import Outcome
 from modelgen.data.atomic import write_files
+from modelgen.data.record import RECORD, Entry, content_of, digest, read_record
 from modelgen.errors import InputError
 from modelgen.report.words import listed
 
 MODEL = "model.json"
-RECORD = ".modelgen"
-
-
-class _Entry(msgspec.Struct):
-    content: str
-    model: str
-    form: str
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,22 +49,22 @@ class Written(Outcome):
 
 def write_folder(folder: Path, model: str, forms: Mapping[str, Mapping[str, str]]) -> Written:
     """Write the files of each format, all or none. `model` is the text of their model.json."""
-    stamp, earlier = _digest(model.encode()), _record(folder)
+    stamp, earlier = digest(model.encode()), read_record(folder)
     files = {
         name: text.encode(errors="replace")
         for each in forms.values()
         for name, text in each.items()
     }
     record = {
-        name: _Entry(_digest(files[name]), stamp, form) for form in forms for name in forms[form]
+        name: Entry(digest(files[name]), stamp, form) for form in forms for name in forms[form]
     }
     changes: dict[str, bytes | None] = dict(files)
     notes = []
     for name in dict.fromkeys([*files, *earlier]):
-        if (held := _content(folder / name)) is None or held == files.get(name):
+        if (held := content_of(folder / name)) is None or held == files.get(name):
             continue
         entry = earlier.get(name)
-        untouched = entry is not None and entry.content == _digest(held)
+        untouched = entry is not None and entry.content == digest(held)
         if name in files and not untouched:
             if entry is None and not name.startswith("model."):
                 raise InputError(f"{folder / name} is in the way; choose another folder with -o")
@@ -91,26 +84,6 @@ def write_folder(folder: Path, model: str, forms: Mapping[str, Mapping[str, str]
     return Written(tuple(folder / name for name in names), removed, tuple(notes))
 
 
-def _record(folder: Path) -> dict[str, _Entry]:
-    try:
-        record = msgspec.json.decode(_content(folder / RECORD) or b"{}", type=dict[str, _Entry])
-    except msgspec.DecodeError:
-        return {}
-    # The list may have come from elsewhere, so it gets no say outside its folder.
-    return {name: entry for name, entry in record.items() if Path(name).name == name}
-
-
-def _content(path: Path) -> bytes | None:
-    try:
-        return path.read_bytes() if path.is_file() else None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; choose another folder with -o") from None
-
-
 def _spare(folder: Path, name: str) -> str:
     names = (f"{name}.bak{number or ''}" for number in count())
     return next(spare for spare in names if not (folder / spare).exists())
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from modelgen import limits
+from modelgen.data.record import output_in
 from modelgen.data.words import natural
 from modelgen.errors import InputError
 
@@ -57,8 +58,9 @@ def expand(path: Path) -> list[Path]:
         files = [p for p in path.iterdir() if suffix(p) in known and p.is_file()]
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; check the folder") from error
-    # Hidden files and the lock files of office programs are no examples.
-    files = [p for p in files if not p.name.startswith((".", "~$"))]
+    # Hidden files, the lock files of office programs and our own output are no examples.
+    output = output_in(path)
+    files = [p for p in files if not p.name.startswith((".", "~$")) and p.name not in output]
     if not files:
         raise InputError(f"{path}: no example files in this folder; add {', '.join(known)} files")
     return sorted(files, key=lambda p: natural(p.name))

@@ -89,6 +89,8 @@ def _open_file(path: Path, options: ReadOptions, model: Model | None) -> Iterato
         value = read_dzn(files.decode(content, place), place)
     elif suffix in files.DOCUMENTS:
         value = read_json(content, place)
+        if isinstance(value, dict) and {"format", "variables", "rules"} <= value.keys():
+            raise InputError(f"{place}: this is a model; give examples, and leave it out of them")
     else:
         text = files.decode(content, place)
         del content

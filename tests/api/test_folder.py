@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from modelgen.api.folder import RECORD, write_folder
+from modelgen.api.folder import write_folder
+from modelgen.data.record import RECORD
 from modelgen.errors import InputError
 
 MINIZINC = {"minizinc": {"model.mzn": "rules", "week.dzn": "data"}}

@@ -103,3 +103,11 @@ def test_instance_files_may_share_a_name(cli):
     ran = cli("learn", "2", "3", "--grammar", "count-cp", *QUICK)
     assert (ran.status, ran.json["set_aside"]) == (0, [])
     assert cli("check", "out", "2", "3").status == 0
+
+
+def test_learning_twice_into_the_folder_of_examples_reads_only_the_examples(cli, root):
+    shutil.copytree(root / "samples/queens", "queens")
+    line = ("learn", "queens", "-o", "queens", "--emit", "minizinc", "--no-prune", "--no-verify")
+    first, second = cli(*line), cli(*line)
+    assert (first.status, second.out) == (0, first.out)
+    assert "this is a model" in cli("learn", "queens/model.json").err
