@@ -22,6 +22,14 @@ def resize(model: Model, values: Mapping[str, Any], base: Binding | None = None)
     if not values:
         return base
     changed = {name: _setting(model, name, value) for name, value in values.items()}
+    for parameter in model.parameters:
+        if parameter.name in changed and parameter.formula is not None:
+            value = int(changed.pop(parameter.name))
+            part = sizes.part_for(model, base.values, parameter.name, value)
+            if not part or part.keys() & changed.keys():
+                formula = text(parameter.formula)
+                raise InputError(f"{parameter.name!r} is computed as {formula}; set its parts")
+            changed |= {name: np.asarray(number, np.int64) for name, number in part.items()}
     scalars = {name: int(value) for name, value in changed.items() if not value.ndim}
     try:
         settings = sizes.with_domains_spread(
@@ -43,8 +51,6 @@ def _setting(model: Model, name: str, value: Any) -> Ints:
         free = ", ".join(p.name for p in model.parameters if p.formula is None and not p.shape)
         advice = f"choose from {free}" if free else "this model has none that can be set"
         raise InputError(f"no parameter {name!r}; {advice}")
-    if parameter.formula is not None:
-        raise InputError(f"{name!r} is computed as {text(parameter.formula)}; set its parts")
     array = as_array(value, name)
     if not is_whole(array):
         raise InputError(f"{name!r} takes whole numbers up to {limits.MAGNITUDE:,}; correct it")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import count, islice, product
 
 import numpy as np
@@ -51,7 +52,7 @@ def solve_sizes(
 ) -> dict[str, Ints] | None:
     """Values of the `free` scalars under which the arrays have these shapes, if there are any."""
     extents = {extent for shape in shapes.values() for extent in shape}
-    guesses = sorted({g for n in extents for g in (n, math.isqrt(n), n - 1, n + 1, n // 2, 2 * n)})
+    guesses = sorted({guess for extent in extents for guess in _guesses(extent)})
     for guess in islice(product(guesses, repeat=len(free)), 20_000):
         trial = {**values, **{name: np.asarray(g) for name, g in zip(free, guess, strict=True)}}
         try:
@@ -60,6 +61,26 @@ def solve_sizes(
         except InputError:
             continue
     return None
+
+
+def part_for(model: Model, values: Mapping[str, Ints], name: str, value: int) -> dict[str, int]:
+    """A setting of the one scalar in the formula of `name` that gives it this value, if any."""
+    parameters = {p.name: p for p in model.parameters}
+    formula = parameters[name].formula
+    assert formula is not None
+    parts = [parameters[part] for part in names(formula)]
+    if len(parts) != 1 or parts[0].shape or parts[0].formula is not None or value < 0:
+        return {}
+    for guess in _guesses(value):
+        with suppress(InputError):
+            trial = {**values, parts[0].name: np.asarray(guess)}
+            if data_space(model, trial).constant(formula) == value:
+                return {parts[0].name: guess}
+    return {}
+
+
+def _guesses(size: int) -> tuple[int, ...]:
+    return size, math.isqrt(size), size - 1, size + 1, size // 2, 2 * size
 
 
 def fitted_labels(model: Model, shapes: Shapes, labels: Labels) -> dict[str, tuple[str, ...]]:

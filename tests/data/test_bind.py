@@ -98,13 +98,20 @@ def test_a_side_and_its_root_stay_together():
         ({"w": 5}, "'w' is an array"),
         ({"size": 2.5}, "whole numbers"),
         ({"size": 10**30}, "whole numbers"),
-        ({"double": 2}, r"'double' is computed as 2 \* size"),
+        ({"double": 3}, r"'double' is computed as 2 \* size"),
     ],
 )
 def test_settings_that_cannot_be(weighted, values, message):
     double = Parameter("double", formula=parse("2 * size"))
     with pytest.raises(InputError, match=message):
         resize(replace(weighted, parameters=(*weighted.parameters, double)), values)
+
+
+def test_a_computed_size_is_set_through_its_one_part():
+    model = model_from_text({"g": (["n", "n"], 0, 1)}, data={"side": 2})
+    square = Parameter("n", formula=parse("side * side"))
+    model = replace(model, parameters=(*model.parameters, square))
+    assert int(resize(model, {"n": 16}).values["side"]) == 4
 
 
 def test_a_size_past_the_limit():
