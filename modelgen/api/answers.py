@@ -20,6 +20,9 @@ from modelgen.report.places import Places
 from modelgen.report.violations import Explainer
 from modelgen.report.words import listed
 
+_SHOWN = 6
+"""Places named on the screen for one rule of a clash."""
+
 
 @dataclass(frozen=True, eq=False)
 class Question:
@@ -40,8 +43,8 @@ class Answers(Outcome):
     options: ReadOptions | None
 
     def _save(self, path: Path | str, rows: list[tuple[Ints, Bools]]) -> Written:
-        """Write, for each question, its assignments and which of their cells to fill."""
-        if not any(filled.any() for _, filled in rows) and self.source is None:
+        """Write each question's assignments into the cells marked. With none, leave `path` be."""
+        if not any(filled.any() for _, filled in rows):
             return Written()
         by_instance: dict[Places, list[tuple[Ints, Bools]]] = {}
         for question, row in zip(self.questions, rows, strict=True):
@@ -83,9 +86,15 @@ def trouble(
         where: dict[str, list[str]] = {}
         for rule in parts["rules"]:
             where.setdefault(rule["sentence"], []).append(rule["where"])
-        yield from (f"  {words} ({'; '.join(spots)})" for words, spots in where.items())
+        for words, spots in where.items():
+            more = [f"and {len(spots) - _SHOWN:,} more"] * (len(spots) > _SHOWN)
+            yield f"  {words} ({'; '.join(spots[:_SHOWN] + more)})"
         if parts["tables"]:
             yield f"  the forbidden combinations of {listed(parts['tables'], most=20)}"
-        yield from (f"  {cell['cell']} is {cell['value']}" for cell in parts["cells"])
+        problem = question.places.problem
+        for position, cell in zip(clash.cells, parts["cells"], strict=True):
+            yield f"  {cell['cell']} is {cell['value']}"
+            if not problem.lower[position] <= question.given[position] <= problem.upper[position]:
+                yield f"  The value must be {question.places.domain(position)}."
         if not clash.minimal:
             yield "  (time ran out before this list was cut to a minimum)"

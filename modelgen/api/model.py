@@ -84,6 +84,8 @@ class Model(Outcome):
     def load(cls, path: Path | str) -> Model:
         """Open a model.json, the folder that holds one, or an XCSP, .wcsp or .cfn file."""
         file = Path(path, MODEL) if Path(path).is_dir() else Path(path)
+        if not file.exists():
+            raise InputError(f"{file}: no such file; give the model.json that `learn` wrote")
         return cls(rules.worded(read_known(file)))
 
     def save(self, path: Path | str) -> Written:

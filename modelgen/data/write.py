@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modelgen.data import files, write_arrays
 from modelgen.data.atomic import write_file
@@ -17,8 +18,8 @@ from modelgen.data.formats.delimited import delimited_text
 from modelgen.data.formats.documents import Challenge
 from modelgen.data.formats.workbook_writer import ods_bytes, xlsx_bytes
 from modelgen.data.load import Opened, batches_of, open_inputs
-from modelgen.data.match import match
-from modelgen.data.options import ReadOptions
+from modelgen.data.match import column_order, match
+from modelgen.data.options import LAYOUTS, ReadOptions
 from modelgen.data.sheets import Answer, copy_of, fill, fresh_sheets
 from modelgen.data.table import Sheet, Table
 from modelgen.errors import InputError
@@ -82,9 +83,25 @@ def write_answers(
 
 
 def solutions_text(problem: Problem, assignments: Ints) -> str:
-    """Solutions in the training layout, as CSV."""
-    answer = Answer(problem, np.atleast_2d(assignments))
-    return _text(fresh_sheets(answer, problem.model.reading), ",")
+    """Solutions in the training layout, as CSV. Arrays that have none are drawn row by row."""
+    answer, reading = Answer(problem, np.atleast_2d(assignments)), problem.model.reading
+    if reading.get("layout") in (*LAYOUTS, "strings") or column_order(problem):
+        return _text(fresh_sheets(answer, reading), ",")
+    return "\n".join("".join(_drawn(problem, words)) for words in answer.words())
+
+
+def _drawn(problem: Problem, words: NDArray[np.object_]) -> Iterator[str]:
+    for name, shape in problem.shapes.items():
+        cells = words[problem.positions(name).ravel()].tolist()
+        if len(shape) < 2 or not cells:
+            yield f"{name}: {' '.join(cells)}\n"
+            continue
+        yield f"{name}:\n"
+        width = max(map(len, cells))
+        for start in range(0, len(cells), shape[-1]):
+            gap = "\n" * (start > 0 and start % (shape[-1] * shape[-2]) == 0)
+            row = cells[start : start + shape[-1]]
+            yield f"{gap}  {' '.join(word.rjust(width) for word in row)}\n"
 
 
 def _json(suffix: str, answers: Sequence[Answer], given: Sequence[Opened]) -> bytes:

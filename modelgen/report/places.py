@@ -47,6 +47,14 @@ class Places:
             return value
         return labels[value] if 0 <= value < len(labels) else "an unknown label"
 
+    def domain(self, position: int) -> str:
+        """The values of a cell: "off, E or N", "from 1 to 9"."""
+        labels, problem = self.variables[self._locate(position)[0]].labels, self.problem
+        return (
+            listed(labels, "or", 8)
+            or f"from {problem.lower[position]} to {problem.upper[position]}"
+        )
+
     def arrays(self, assignment: Ints) -> dict[str, Any]:
         """A solution as nested lists of values or labels, by array name."""
         arrays = self.problem.split(assignment)

@@ -15,7 +15,6 @@ from modelgen.ir.space import Tuples
 from modelgen.ir.text import rule_text
 from modelgen.report.places import Places
 from modelgen.report.scopes import scope
-from modelgen.report.words import listed
 
 MOST = 10
 """Places named for one rule in one example."""
@@ -151,12 +150,8 @@ def _outside(places: Places, assignments: Ints) -> Found:
 
     @cache
     def word(cell: int, value: int) -> Violation:
-        labels = places.variables[problem.locate(cell)[0]].labels
-        allowed = listed(labels, "or", 8) or f"from {problem.lower[cell]} to {problem.upper[cell]}"
-        found = places.value(cell, value)
-        return Violation(
-            "domain", f"The value must be {allowed}.", places.cell(cell), found, (cell,)
-        )
+        sentence = f"The value must be {places.domain(cell)}."
+        return Violation("domain", sentence, places.cell(cell), places.value(cell, value), (cell,))
 
     rows, cells = _first(~evaluate.in_domain(problem, assignments))
     return zip(

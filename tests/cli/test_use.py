@@ -106,3 +106,17 @@ def test_check_quotes_a_code_that_the_model_does_not_know(cli, ward, root):
 def test_json_can_name_a_folder_that_is_not_utf_8(cli, latin):
     ran = cli("export", latin, "--emit", "cpmpy", "-o", "b\udcff", "--json")
     assert ran.json["files"] == ["b\udcff/model.py"]
+
+
+def test_a_failed_solve_leaves_an_earlier_answer(cli, ward, root):
+    Path("filled.csv").write_text("earlier")
+    draft = (root / "samples/roster/half-filled.csv").read_text()
+    Path("odd.csv").write_text(draft.replace("?", "X", 1))
+    ran = cli("solve", ward, "--given", "odd.csv", "-o", "filled.csv")
+    assert ran.status == 1 and " is X\n  The value must be off, E, L or N." in ran.out
+    assert Path("filled.csv").read_text() == "earlier"
+
+
+def test_solve_draws_an_array_row_by_row(cli, latin):
+    _, name, *rows = cli("solve", latin).out.splitlines()
+    assert name == "g:" and [sorted(row.split()) for row in rows] == [["1", "2", "3"]] * 3
