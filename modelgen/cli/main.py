@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 import traceback
@@ -79,6 +80,8 @@ def _fail(message: str) -> int:
 
 def main() -> None:
     """The console script."""
+    # Imports and solver models make many objects and few cycles.
+    gc.set_threshold(100_000, 50, 100)
     with insistent():
         try:
             status = run(sys.argv[1:])
@@ -91,4 +94,5 @@ def main() -> None:
     except OSError:
         # Python would try the closed pipe or the full disk again at exit, and print a traceback.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()  # Or Python would search every object for cycles on its way out.
     sys.exit(status)
