@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import threading
+from collections.abc import Sequence
 from typing import Any
 
-from modelgen.backend.cadical import interruptible
+from modelgen.backend.cadical import interruptible, satisfiable
 from modelgen.parallel import Deadline
 
 
@@ -15,11 +15,26 @@ def cheapest(weighted: Any, deadline: Deadline) -> tuple[list[int], int] | None:
 
     search = RC2Stratified if weighted.soft else RC2
     with interruptible(), search(weighted, adapt=True) as solver:
-        alarm = threading.Timer(deadline.left(1e6), solver.interrupt)
-        alarm.start()
+        solver.oracle = _Timed(solver.oracle, deadline)
         try:
-            model = solver.compute(expect_interrupt=True)
-        finally:
-            alarm.cancel()
-            alarm.join()
-        return None if model is None or solver.interrupted else (model, solver.cost)
+            return solver.compute(), solver.cost
+        except TimeoutError:
+            return None
+
+
+class _Timed:
+    """RC2's SAT solver, under a deadline. RC2's own `interrupt` makes it deaf to Ctrl-C, and is
+    forgotten if it comes between two levels of weights."""
+
+    def __init__(self, oracle: Any, deadline: Deadline) -> None:
+        self._oracle, self._deadline = oracle, deadline
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._oracle, name)
+
+    def solve_limited(self, assumptions: Sequence[int] = (), **_: object) -> bool:
+        if not self._deadline.passed():
+            answer = satisfiable(self._oracle, assumptions, self._deadline)
+            if answer is not None:
+                return answer
+        raise TimeoutError
