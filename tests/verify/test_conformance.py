@@ -8,7 +8,7 @@ from modelgen.verify import conformance
 from modelgen.verify.assignments import every_assignment
 
 # Fewer models where the solver is slow to start.
-MODELS = {"cnf": 100, "cpmpy": 60, "wcsp": 12, "minizinc": 12, "xcsp3": 5}
+MODELS = {"cnf": 100, "cpmpy": 60, "wcsp": 60, "xcsp3": 30, "minizinc": 12}
 
 
 @pytest.mark.parametrize("name", MODELS)
