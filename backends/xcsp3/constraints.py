@@ -14,7 +14,7 @@ REST = "%..."
 _OPERATORS = {"implies": "imp", "sum": "add", "any": "or", "all": "and"}
 
 
-class Element(NamedTuple):
+class XmlElement(NamedTuple):
     """An XML element. With `fields`, each a tag and its text, it has no `text` of its own."""
 
     tag: str
@@ -25,7 +25,7 @@ class Element(NamedTuple):
 class Group(NamedTuple):
     """A constraint, or with `args` one constraint for each of those."""
 
-    element: Element
+    element: XmlElement
     args: list[str]
 
 
@@ -34,25 +34,27 @@ class Constraints:
 
     def __init__(self, variables: Variables) -> None:
         self.variables = variables
-        self._rows: dict[Element, dict[tuple[str, ...], None]] = {}
+        self._rows: dict[XmlElement, dict[tuple[str, ...], None]] = {}
 
     def intension(self, tree: Expr) -> None:
         """Add a constraint in functional notation."""
         leaves: list[str] = []
-        self._add(Element("intension", self._pattern(tree, leaves)), *leaves, "")
+        self._add(XmlElement("intension", self._pattern(tree, leaves)), *leaves, "")
 
     def add(
         self, tag: str, items: Sequence[Expr], *args: Expr, main: str = "list", **fields: str
     ) -> None:
         """Add a global over `items`. `args` fill the `{}` of its other fields."""
         element = (
-            Element(tag, "", ((main, REST), *fields.items())) if fields else Element(tag, REST)
+            XmlElement(tag, "", ((main, REST), *fields.items()))
+            if fields
+            else XmlElement(tag, REST)
         )
         self._add(element, *map(self.text, args), self.listed(items))
 
     def pair(self, tag: str, *fields: tuple[str, str]) -> None:
         """Add a global that has two lists of variables, which a group cannot tell apart."""
-        self._add(Element(tag, "", fields), "")
+        self._add(XmlElement(tag, "", fields), "")
 
     def extension(self, cells: Sequence[Expr], rows: Ints, *, allowed: bool = True) -> None:
         """Add a table. Its rows must be different and in order."""
@@ -78,7 +80,7 @@ class Constraints:
         rows, self._rows = self._rows, {}
         return [_group(element, list(args)) for element, args in rows.items()]
 
-    def _add(self, element: Element, *row: str) -> None:
+    def _add(self, element: XmlElement, *row: str) -> None:
         self._rows.setdefault(element, {})[row] = None
 
     def _pattern(self, tree: Expr, leaves: list[str]) -> str:
@@ -100,7 +102,7 @@ def numbers(values: Iterable[int]) -> str:
     return " ".join(map(str, values))
 
 
-def _group(element: Element, rows: list[tuple[str, ...]]) -> Group:
+def _group(element: XmlElement, rows: list[tuple[str, ...]]) -> Group:
     """Arguments that never change go into the pattern, and equal ones are given once."""
     *columns, lists = zip(*rows, strict=True)
     changing = list(dict.fromkeys(column for column in columns if len(set(column)) > 1))
@@ -110,7 +112,7 @@ def _group(element: Element, rows: list[tuple[str, ...]]) -> Group:
     def fill(text: str) -> str:
         return text.format(*(next(words) for _ in range(text.count("{}")))).replace(REST, rest)
 
-    filled = Element(
+    filled = XmlElement(
         element.tag, fill(element.text), tuple((k, fill(v)) for k, v in element.fields)
     )
     args = zip(*changing, *([lists] if rest == REST else []), strict=True)

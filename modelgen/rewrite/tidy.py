@@ -32,11 +32,8 @@ from modelgen.ir.nodes import (
     transform,
     transform_generator,
 )
+from modelgen.rewrite.conditions import MIRRORED, negation
 
-_MIRROR: dict[str, Operator] = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
-_OPPOSITE: dict[str, Operator] = {
-    "eq": "ne", "ne": "eq", "lt": "ge", "le": "gt", "gt": "le", "ge": "lt",
-}  # fmt: skip
 _SINGLE = Loop("once only", ZERO, ONE)
 
 
@@ -76,16 +73,8 @@ def between(expr: Expr) -> tuple[Expr, Expr, Expr] | None:
 
 
 def _truth(expr: Expr) -> Expr:
+    """Unlike `as_truth`, this makes a test of a constant too, as a typed language needs."""
     return expr if is_boolean(expr) else Op("ne", (expr, ZERO))
-
-
-def _negation(truth: Expr) -> Expr:
-    match truth:
-        case Op("not", (inner,)):
-            return inner
-        case Op(op, args) if op in COMPARISONS:
-            return Op(_OPPOSITE[op], args)
-    return Op("not", (truth,))
 
 
 def _generator(over: Generator) -> Generator:
@@ -123,7 +112,7 @@ class _Tidy:
             case Table(items, relation):
                 return Table(_vector(items), relation)
             case Op("not", (arg,)):
-                return _negation(_truth(arg))
+                return negation(_truth(arg))
             case Op(op, args) if op in LOGIC:
                 return Op(op, tuple(map(_truth, args)))
             case Op(op, (left, right)) if op in COMPARISONS:
@@ -135,12 +124,12 @@ class _Tidy:
     def comparison(self, op: Operator, left: Expr, right: Expr) -> Expr:
         constant_first = isinstance(left, Const) and not isinstance(right, Const)
         if constant_first or (self.varies(right) and not self.varies(left)):
-            op, left, right = _MIRROR.get(op, op), right, left
+            op, left, right = MIRRORED[op], right, left
         match op, left, right:
             case ("ge" | "eq", _, Const(1)) | ("gt" | "ne", _, Const(0)) if is_boolean(left):
                 return left
             case ("le" | "eq", _, Const(0)) | ("lt" | "ne", _, Const(1)) if is_boolean(left):
-                return _negation(left)
+                return negation(left)
             case "ge", Op("abs", (Op("sub", (a, b)),)), Const(1):
                 return self.comparison("ne", a, b)
             case _, Op("sub", (a, b)), Const(0):
