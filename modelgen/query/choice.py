@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
@@ -15,10 +15,10 @@ from modelgen.ir.nodes import Table, walk
 from modelgen.ir.problem import Problem
 from modelgen.query.answers import Completion, Effort
 from modelgen.query.rebuilt import RebuiltSession
+from modelgen.query.residue import residue
 from modelgen.query.sat import SatSession
 from modelgen.query.session import Query, Session
 from modelgen.query.toulbar2 import Toulbar2Session
-from modelgen.rewrite.lower import lower
 
 Opener: TypeAlias = Callable[[], Session]
 
@@ -29,15 +29,23 @@ _ENTRIES = 200_000
 
 
 def open_session(
-    problem: Problem, backend: str | None = None, *, costs: bool, varied: bool = False
+    problem: Problem,
+    backend: str | None = None,
+    *,
+    costs: bool,
+    varied: bool = False,
+    fixed: Mapping[int, int] | None = None,
 ) -> Session:
-    """Without `costs`, any solution will do, and queries have no doubts."""
-    return _Relay(problem, _openers(problem, backend, costs, varied))
+    """Without `costs`, any solution will do, and queries have no doubts. Every query must fix
+    the cells of `fixed` to those indices."""
+    return _Relay(problem, _openers(problem, backend, costs, varied, fixed or {}))
 
 
-def _openers(problem: Problem, backend: str | None, costs: bool, varied: bool) -> list[Opener]:
+def _openers(
+    problem: Problem, backend: str | None, costs: bool, varied: bool, fixed: Mapping[int, int]
+) -> list[Opener]:
     def sat() -> Session:
-        return SatSession(problem, lower(problem, costs=False), varied=varied)
+        return SatSession(problem, residue(problem, fixed, costs=False), varied=varied)
 
     def toulbar2() -> Session:
         return Toulbar2Session(problem if costs else _hard(problem), _required("wcsp"))

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import starmap
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,6 +21,7 @@ from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 from modelgen.query.answers import Breach, Clash, Effort
 from modelgen.query.choice import enumerable, open_session
+from modelgen.query.residue import shared, unsettled
 from modelgen.query.session import Query
 from modelgen.rewrite.clauses.encoder import Encoder
 from modelgen.rewrite.lower import Lowering
@@ -58,7 +60,10 @@ class Explainer(ExitStack):
         for cell, costs in query.doubts.items():
             if (costs == FORBIDDEN).any():
                 given.append(_Given(cell, tuple(np.flatnonzero(costs != FORBIDDEN).tolist())))
-        parts, minimal = _shrunk(judge, [*given, *judge.parts], Deadline(effort.seconds))
+        # With the given cells, what they do not already make true is impossible by itself.
+        doubtful = starmap(_Tuple, unsettled(self._problem, shared(self._problem, [query])))
+        suspects: list[Part] = [*given, *doubtful, *judge.tables]
+        parts, minimal = _shrunk(judge, suspects, Deadline(effort.seconds))
         rules = self._problem.model.enforced
         tuples = sorted(part for part in parts if isinstance(part, _Tuple))
         return Clash(
@@ -98,9 +103,7 @@ class _Judge(ABC):
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.tuples = [problem.expand(rule.over)[0] for rule in problem.model.enforced]
-        tables = [k for k, t in enumerate(problem.model.costs) if (t.costs == FORBIDDEN).any()]
-        rules = (_Tuple(k, n) for k, each in enumerate(self.tuples) for n in range(each.count))
-        self.parts: list[Part] = [*rules, *tables]
+        self.tables = [k for k, t in enumerate(problem.model.costs) if (t.costs == FORBIDDEN).any()]
 
     @abstractmethod
     def possible(self, parts: Sequence[Part], deadline: Deadline) -> tuple[Verdict, set[Part]]:
@@ -117,8 +120,6 @@ class _Selectors(_Judge):
         self._solver = owner.enter_context(cadical(self._encoder.update()))
         self._conditions = [ground_rule(problem, rule) for rule in problem.model.enforced]
         self._literals: dict[Part, int] = {}
-        for part in self.parts:
-            self._literal(part)
 
     def _literal(self, part: Part) -> int:
         if part in self._literals:

@@ -14,6 +14,7 @@ from modelgen.query.choice import open_session, suits_sat
 from modelgen.query.clash import Explainer
 from modelgen.query.given import Given, refined
 from modelgen.query.readings import best_reading
+from modelgen.query.residue import shared
 from modelgen.query.session import Query, Session
 from modelgen.query.steep import guesses
 
@@ -48,7 +49,8 @@ def complete(
     queries = {row: rows.query(row) for row in range(len(rows)) if row not in strays}
     results = {row: Completion("impossible", nothing, clash=c) for row, c in strays.items()}
 
-    with open_session(problem, backend, costs=False) as judge:
+    fixed = shared(problem, queries.values())
+    with open_session(problem, backend, costs=False, fixed=fixed) as judge:
         # The hard constraints often settle a query, and far sooner than an optimiser would.
         quick = backend is None and suits_sat(problem)
         for row, query in queries.items():
@@ -62,7 +64,7 @@ def complete(
             _guess(problem, queries, results, effort)
         rest = [row for row in queries if row not in results]
         costs = problem.optimises or any(queries[row].doubts for row in rest)
-        with open_session(problem, backend, costs=costs, varied=True) as session:
+        with open_session(problem, backend, costs=costs, varied=True, fixed=fixed) as session:
             answers = session.solve([queries[row] for row in rest], solutions, effort)
         for row, answer in zip(rest, answers, strict=True):
             results[row] = _judged(judge, queries[row], answer, effort) if unique else answer

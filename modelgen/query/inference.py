@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +11,8 @@ import numpy as np
 from modelgen.ir.problem import Problem
 from modelgen.query.answers import Floats
 from modelgen.query.diagram import Diagram, compile_diagram
+from modelgen.query.residue import residue
 from modelgen.query.values import Values
-from modelgen.rewrite.lower import lower
 from modelgen.rewrite.network import Scope
 
 BATCH = 256
@@ -23,11 +24,14 @@ _DAMPING = 0.5
 
 class Inference:
     """Exact if the rules and the costs compile together. Otherwise the costs act as a mean field
-    on the compiled rules or, if those do not compile either, on the cells one by one."""
+    on the compiled rules or, if those do not compile either, on the cells one by one.
 
-    def __init__(self, problem: Problem) -> None:
+    All evidence must give the cells of `fixed` those indices.
+    """
+
+    def __init__(self, problem: Problem, fixed: Mapping[int, int] | None = None) -> None:
         self.problem = problem
-        self.network = lower(problem)
+        self.network = residue(problem, fixed or {}, costs=True)
         self.values = Values(self.network.sizes[: problem.cells])
         unit = -(10.0**-problem.model.precision)
         self._weights = {scope: table * unit for scope, table in self.network.costs.items()}

@@ -18,6 +18,7 @@ from modelgen.query.given import Given
 from modelgen.query.guide import Guide, load_guide
 from modelgen.query.inference import BATCH, Inference
 from modelgen.query.probe import Prober
+from modelgen.query.residue import shared
 from modelgen.query.values import TINY, Values, log
 
 _EFFORT = Effort()
@@ -29,7 +30,9 @@ def suggest(
     problem: Problem, given: Examples, *, explain: bool = True, effort: Effort = _EFFORT
 ) -> list[Advice]:
     """Advice for each example, on its cells marked `?` or, if it has none, on all its blanks."""
-    inference, rows = Inference(problem), Given(problem, given)
+    rows = Given(problem, given)
+    inside = np.flatnonzero(~rows.outside.any(axis=1)).tolist()
+    inference = Inference(problem, shared(problem, map(rows.query, inside)))
     predictor, values = load_guide(inference) or inference, inference.values
     marked = np.zeros(rows.known.shape, bool)
     if given.asked is not None:

@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from modelgen.data.examples import Examples
+from modelgen.ir import evaluate
+from modelgen.ir.build import model_from_text
+from modelgen.ir.problem import Problem
+from modelgen.query import residue
+from modelgen.query.complete import complete
+from modelgen.query.session import Query
+from modelgen.query.suggest import suggest
+from modelgen.verify.assignments import every_assignment, space_size, uniform
+from modelgen.verify.random_models import random_model
+
+RULES = [
+    "sum(x[i, j] != 0 for i in range(30)) == 15 for j in range(30)",
+    "not (x[i, j] == 2 and x[i, j + 1] == 1) for i in range(30) for j in range(29)",
+]
+LARGE = Problem(model_from_text({"x": ([30, 30], 0, 2)}, RULES))
+CHECKERED = np.indices((30, 30)).sum(axis=0).ravel() % 2
+
+
+def test_only_what_touches_an_open_cell_is_written():
+    fixed = dict(list(enumerate(CHECKERED.tolist()))[1:])
+    assert residue.shared(LARGE, [Query(fixed | {0: 0}), Query(fixed | {0: 1})]) == fixed
+    assert residue.unsettled(LARGE, fixed) == [(0, 0), (1, 0)]
+    assert len(residue.residue(LARGE, fixed, costs=False).constraints) <= 2
+
+
+def test_a_clash_in_a_large_sheet_is_minimal():
+    values = CHECKERED.copy()
+    values[1:3], values[32] = (2, 1), 0
+    (found,) = complete(LARGE, Examples(values[None], known=np.arange(900)[None] < 890))
+    assert (found.status, found.clash.cells, found.clash.minimal) == ("impossible", (1, 2), True)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_filling_cells_in_first_changes_no_answer(seed, monkeypatch):
+    monkeypatch.setattr(residue, "LARGE", 0)
+    problem, random = (
+        Problem(replace(random_model(seed), objective=None, costs=())),
+        np.random.default_rng(seed),
+    )
+    assert space_size(problem) < 1e6
+    every = every_assignment(problem)
+    valid = every[evaluate.valid(problem, every)]
+    row = random.choice(valid) if len(valid) and seed % 3 else uniform(problem, 1, random)[0]
+    known = random.random(problem.cells) < 0.6
+    fitting = valid[(valid == row)[:, known].all(axis=1)]
+    given = Examples(row[None], known=known[None])
+
+    (found,) = complete(problem, given, solutions=len(fitting) + 1)
+    assert sorted(found.assignments.tolist()) == sorted(fitting.tolist())
+    for each in suggest(problem, given)[0].suggestions:
+        assert set(each.values) == set(fitting[:, each.cell].tolist())
