@@ -198,5 +198,6 @@ class _Builder:
             listed = table != name or (len(axes) == 2 and set(axes[1]) == {2})
             key = table if listed and not keys and not axis else ""
             entries = "_entries" if f"{table}.list" in self.data else ""
-            shape.append(self.extent(sizes, f"n_{table}{entries}", source, key))
+            counted = (wanted if axis else table).replace(".", "_")
+            shape.append(self.extent(sizes, f"n_{counted}{entries}", source, key))
         self.add(wanted, Source("data", name, keys=tuple(keys)), tuple(shape))

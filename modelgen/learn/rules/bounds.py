@@ -11,13 +11,13 @@ import numpy as np
 
 from modelgen.ir.build import plus, times
 from modelgen.ir.model import Ints
-from modelgen.ir.nodes import ONE, ZERO, Expr, Ref, names
+from modelgen.ir.nodes import ONE, ZERO, Expr, names
 from modelgen.learn.rules.candidate import MARGIN, Candidate
 from modelgen.learn.rules.chance import Luck
 from modelgen.learn.rules.formulas import Formula, Formulas, constant
 from modelgen.learn.rules.grammar import Quantity
 from modelgen.learn.rules.samples import DRAWS, Sample, subtract
-from modelgen.learn.rules.vocabulary import Vocabulary, index_by
+from modelgen.learn.rules.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -39,24 +39,20 @@ def bases(words: Vocabulary, quantity: Quantity) -> list[Base]:
     """The bases that the loops of a quantity can index."""
     roles = tuple(dict.fromkeys(quantity.scope.roles))
     found = [NOTHING]
-    cells = [lookup for _, lookup in words.lookups(roles)]
-    cells = [cell for cell in cells if cell.ref != quantity.expr]
+    cells = [cell for cell in words.lookups(roles) if cell.ref != quantity.expr]
     found += [Base(cell.ref, 1 + math.log(len(cells)) / 2, stated=True) for cell in cells]
     if quantity.cost <= 5.5:
         found += [Base(role.position, 2.5, reach=3) for role in roles]
     own = names(quantity.expr)
     for variable in words.model.variables:
-        spans = words.axes[variable.name]
-        refs = [cell.ref for cell in index_by(variable.name, spans, roles)]
-        for ref in refs if spans else [Ref(variable.name)]:
+        array = words.arrays[variable.name]
+        for ref in [cell.ref for cell in array.lookups(roles)] if array.spans else [array.cell()]:
             # Within one array, only a count can stand for a cell, as in a magic sequence.
             if variable.name in own and not (quantity.cost <= 4 and "v#value" in _loops(quantity)):
                 continue
             found.append(Base(ref, 2.5, reach=0, variable=True))
             if variable.upper == ONE:
-                sizes = [cell.ref for cell in cells] + [
-                    s for s in words.scalars if s not in words.dimensions
-                ]
+                sizes = [cell.ref for cell in cells] + words.settings
                 found += [Base(times(size, ref), 4, reach=0, variable=True) for size in sizes]
     return found
 

@@ -59,7 +59,8 @@ class Candidate:
         """The evidence that makes it a rule. What has one bound is likely to have the other."""
         if self.completes(kept):
             return 2 if self.exceptions else 3.5
-        return self.cost + MARGIN + 4 * bool(self.exceptions)
+        # A long rule that holds is more often the shadow of one that the grammar lacks.
+        return self.cost + MARGIN + 1.5 * max(self.cost - 9.5, 0) + 4 * bool(self.exceptions)
 
     @property
     def basic(self) -> bool:

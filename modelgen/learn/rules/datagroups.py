@@ -6,10 +6,12 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
-from modelgen.ir.nodes import ONE, Expr, Op
+from modelgen.ir.nodes import ONE, Call, Each, Expr, Op
+from modelgen.learn.rules.fields import Field
 from modelgen.learn.rules.groupings import Group
+from modelgen.learn.rules.pairings import listed_pairs
 from modelgen.learn.rules.scope import Scope, Span, loops, others, placed
-from modelgen.learn.rules.views import View, pointers
+from modelgen.learn.rules.views import View
 from modelgen.learn.rules.vocabulary import Vocabulary
 
 
@@ -17,7 +19,9 @@ def data_groups(words: Vocabulary, view: View) -> Iterator[Group]:
     """All the groups that input data can pick from the cells of a view."""
     yield from _by_label(words, view)
     yield from _by_membership(words, view)
-    yield from _listed(words, view)
+    if not view.linked(placed(view.spans)):
+        yield from _neighbours(words, view)
+        yield from _trios(words, view)
 
 
 def _split(view: View, axes: set[int], outer: Scope, test: Expr, cost: float) -> Iterator[Group]:
@@ -30,16 +34,18 @@ def _split(view: View, axes: set[int], outer: Scope, test: Expr, cost: float) ->
 
 
 def _axes(view: View, used: tuple[int, ...]) -> set[int]:
-    """The axes behind some roles of a cell. Linked roles come from the first axis."""
-    return {k if k < len(view.spans) else 0 for k in used}
+    """The axes behind some roles of a cell. Linked roles come from the axes of the records."""
+    records = {axis for axis, span in enumerate(view.spans) if span.name.startswith("k#record")}
+    own = {k for k in used if k < len(view.spans)}
+    return own if len(own) == len(used) else own | records
 
 
 def _by_label(words: Vocabulary, view: View) -> Iterator[Group]:
     """Cells with one value in a field (a region, a machine), or in either of two (a match)."""
     labelled = [
-        (lookup, words.groups[data.name])
-        for data, lookup in words.lookups(view.roles(placed(view.spans)))
-        if data.name in words.groups
+        (lookup, words.groups[lookup.field])
+        for lookup in words.lookups(view.roles(placed(view.spans)))
+        if lookup.field in words.groups
     ]
     for lookup, groups in labelled:
         test = Op("eq", (lookup.ref, groups.index))
@@ -50,49 +56,57 @@ def _by_label(words: Vocabulary, view: View) -> Iterator[Group]:
             continue
         both = Op("and", (Op("eq", (a.ref, first.index)), Op("eq", (b.ref, second.index))))
         yield from _split(view, _axes(view, a.used), first.loop() + second.loop(), both, 6)
-        if things := _common(words, a.ref.name, b.ref.name):
+        if things := _common(words, a.field, b.field):
             either = Op("or", tuple(Op("eq", (end.ref, things.index)) for end in (a, b)))
             yield from _split(view, _axes(view, a.used), things.loop(), either, 4)
 
 
-def _common(words: Vocabulary, *fields: str) -> Span | None:
+def _common(words: Vocabulary, *fields: Field) -> Span | None:
     """The things that two fields both name, if they seem to."""
-    data = [words.fields[name] for name in fields]
-    base = min(each.lowest for each in data)
-    counts = tuple(max(tops) - base + 1 for tops in zip(*(d.highest for d in data), strict=True))
-    if not all(base in each.bases(counts) for each in data):
+    base = min(field.lowest for field in fields)
+    counts = tuple(max(tops) - base + 1 for tops in zip(*(f.highest for f in fields), strict=True))
+    if not all(base in field.bases(counts) for field in fields):
         return None
-    known = [words.groups[name] for name in fields]
+    known = [words.groups[field] for field in fields]
     return next((g for g in known if g.sizes == counts and words.sizes(g.start)[0] == base), None)
 
 
 def _by_membership(words: Vocabulary, view: View) -> Iterator[Group]:
     """Cells that 0/1 data marks: one set, or one for each row of a matrix."""
-    for data, lookup in words.lookups(view.roles(placed(view.spans)) + view.context.roles, 1):
-        own = tuple(k for k in lookup.used if k < len(view.roles(placed(view.spans))))
-        taken = {loop.name for loop in view.context.loops}
-        if not data.is_flag or not own or any(p.name in taken for p in lookup.extra.loops):
+    roles, taken = view.roles(placed(view.spans)), {loop.name for loop in view.context.loops}
+    for lookup in words.lookups(roles + view.context.roles, 1):
+        own = tuple(k for k in lookup.used if k < len(roles))
+        if not lookup.field.is_flag or not own or any(s.name in taken for s in lookup.extra):
             continue
-        axes, marked = _axes(view, own), Op("eq", (lookup.ref, ONE))
-        yield from _split(view, axes, lookup.extra, marked, 2.5)
-        if len(data.spans) == 2 and lookup.extra.loops and len({s.sizes for s in data.spans}) == 1:
+        axes, marked, sets = _axes(view, own), Op("eq", (lookup.ref, ONE)), loops(lookup.extra)
+        yield from _split(view, axes, sets, marked, 2.5)
+        if lookup.extra and len(lookup.field.shape) == 2 and len(set(lookup.field.shape)) == 1:
             itself = Op("eq", lookup.ref.indices)
-            yield from _split(view, axes, lookup.extra, Op("or", (marked, itself)), 4)
+            yield from _split(view, axes, sets, Op("or", (marked, itself)), 4)
 
 
-def _listed(words: Vocabulary, view: View) -> Iterator[Group]:
-    """The positions in each row of a matrix, or in three fields of each record."""
+def _neighbours(words: Vocabulary, view: View) -> Iterator[Group]:
+    """The positions that a list of edges joins to each position, with or without it."""
     for axis, span in enumerate(view.spans):
-        rest, named = loops(others(view.spans, axis)), list(pointers(words, span))
-        for data, position in named:
-            if len(data.spans) == 2:
-                row, place = data.spans
-                member = placed(view.spans, {axis: position(row.index, place.index)})
-                yield Group(row.loop() + rest, place.loop(), (member,), 2.5)
-        columns = [(data, position) for data, position in named if len(data.spans) == 1]
+        centre = span.copy("@")
+        for edge in listed_pairs(words, span):
+            ends = (centre.index, span.index), (span.index, centre.index)
+            joins = (
+                Op("and", (Op("eq", (edge.left, a)), Op("eq", (edge.right, b)))) for a, b in ends
+            )
+            joined = Call("any", (Each(Op("or", tuple(joins)), edge.along.generator),))
+            itself = Op("eq", (span.index, centre.index))
+            for test in (joined, Op("or", (itself, joined))):
+                yield next(_split(view, {axis}, centre.loop(), test, 4))
+
+
+def _trios(words: Vocabulary, view: View) -> Iterator[Group]:
+    """The positions in three fields of each record."""
+    for axis, span in enumerate(view.spans):
+        columns = [pointer for pointer in words.pointers(span) if len(pointer.field.spans) == 1]
         for trio in itertools.combinations(columns, 3):
-            fields = {data for data, _ in trio}
-            if len(fields) == 3 and len({data.spans[0].sizes for data in fields}) == 1:
-                table = replace(trio[0][0].spans[0], name="k#triple")
-                members = tuple(placed(view.spans, {axis: at(table.index)}) for _, at in trio)
-                yield Group(table.loop() + rest, Scope(), members, 3.5)
+            fields = {pointer.field for pointer in trio}
+            if len(fields) == 3 and len({field.shape for field in fields}) == 1:
+                table = replace(trio[0].field.spans[0], name="k#trio")
+                members = tuple(placed(view.spans, {axis: p.position(table.index)}) for p in trio)
+                yield Group(table.loop() + loops(others(view.spans, axis)), Scope(), members, 3.5)

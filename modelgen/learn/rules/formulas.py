@@ -105,8 +105,8 @@ class Formulas:
             for scalar, values in words.scalars.items()
         ]
         self._totals = []
-        for data in words.fields.values():
-            if len(data.spans) == 1 and data.name not in words.groups:
+        for data in words.fields:
+            if len(data.spans) == 1 and data not in words.groups:
                 span = data.spans[0].copy("total")
                 total = Call("sum", (Each(data.cell(span.index), span.loop().generator),))
                 self._totals.append(Formula(total, np.array([v.sum() for v in data.values]), 3.5))

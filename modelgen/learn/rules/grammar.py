@@ -11,10 +11,10 @@ from functools import cached_property
 
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import Expr, names
-from modelgen.learn.rules import groupings, kinds, views
+from modelgen.learn.rules import dataviews, groupings, kinds, views
 from modelgen.learn.rules.datagroups import data_groups
 from modelgen.learn.rules.groupings import Group
-from modelgen.learn.rules.scope import Scope
+from modelgen.learn.rules.scope import Scope, placed
 from modelgen.learn.rules.views import View
 from modelgen.learn.rules.vocabulary import Vocabulary
 
@@ -67,7 +67,7 @@ class Grammar:
     @cached_property
     def gathered(self) -> list[View]:
         """The cells that records name."""
-        return each(lambda view: views.gathered(self.words, view), self.arrays)
+        return each(lambda view: dataviews.gathered(self.words, view), self.arrays)
 
     @cached_property
     def mapped(self) -> list[View]:
@@ -75,7 +75,7 @@ class Grammar:
         return each(self._map, self.whole)
 
     def _map(self, view: View) -> list[View]:
-        return [*views.looked_up(self.words, view), *views.divided(self.words, view)]
+        return [*dataviews.looked_up(self.words, view), *views.divided(self.words, view)]
 
     @cached_property
     def values(self) -> list[View]:
@@ -86,7 +86,9 @@ class Grammar:
     @cached_property
     def flags(self) -> list[View]:
         """The views that test a cell for a value."""
-        return each(views.flags, self.values)
+        matched = each(lambda view: dataviews.matched(self.words, view), self.whole + self.gathered)
+        either = [view for pair in self.couples for view in views.either(*pair)]
+        return each(views.flags, self.values) + matched + either
 
     @cached_property
     def couples(self) -> list[tuple[View, View]]:
@@ -99,7 +101,7 @@ class Grammar:
         makers = [groupings.slices(view), data_groups(self.words, view)]
         if room >= 2:
             makers += [groupings.windows(self.words, view), groupings.blocks(self.words, view)]
-        if room >= 3 and all(span.name != "k#record" for span in view.spans):
+        if room >= 3 and not view.linked(placed(view.spans)):
             makers += [groupings.diagonals(view), groupings.neighbourhoods(view)]
         return (group for group in itertools.chain(*makers) if group.cost <= room)
 
@@ -118,9 +120,9 @@ class Grammar:
 
     def between(self, least: float, most: float, known: list[Rule]) -> list[Proposal]:
         """The proposals of a range of costs. Data that a rule explains seldom has a second role."""
-        used = names(*(part for rule in known for part in (rule.expr, rule.over))) & set(
-            self.words.fields
-        )
+        used = names(*(part for rule in known for part in (rule.expr, rule.over))) & {
+            field.name for field in self.words.fields
+        }
         return [
             p
             for p in self.proposals

@@ -7,11 +7,24 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from modelgen.ir.build import minus, plus, times
-from modelgen.ir.nodes import ONE, ZERO, Call, Const, Each, Expr, Index, Items, Loop, Op, Vector
+from modelgen.ir.nodes import (
+    ONE,
+    ZERO,
+    Call,
+    Const,
+    Each,
+    Expr,
+    Index,
+    Items,
+    Loop,
+    Op,
+    Vector,
+    walk,
+)
 from modelgen.learn.records import Sizes
 from modelgen.learn.rules.scope import Indices, Scope, Span, loops, others, placed
 from modelgen.learn.rules.views import View, squares
-from modelgen.learn.rules.vocabulary import Vocabulary
+from modelgen.learn.rules.vocabulary import Vocabulary, quotient
 
 LONGEST_WINDOW = 8
 """Among constant lengths. A length that is a parameter may be any."""
@@ -56,7 +69,7 @@ def _sides(words: Vocabulary, span: Span, constants: range) -> Iterator[tuple[Ex
 
 
 def _tiles(words: Vocabulary, span: Span, side: Expr) -> tuple[Scope, Scope]:
-    tile = words.span(f"a#{span.name}", ZERO, words.quotient(span.length, side))
+    tile = words.span(f"a#{span.name}", ZERO, quotient(span.length, side))
     start = times(tile.index, side)
     return tile.loop(), span.loop(start, plus(start, side))
 
@@ -108,10 +121,11 @@ def window_lengths(words: Vocabulary, view: View, span: Span) -> Iterator[tuple[
         cost = 3 + 2 * (scalar in words.dimensions)
         yield scalar, cost
         yield plus(scalar, 1), cost + 1
-    for data, lookup in words.lookups(view.context.roles):
-        if data.lowest >= 1 and all(t <= n for t, n in zip(data.highest, span.sizes, strict=True)):
-            yield lookup.ref, 2
-            yield plus(lookup.ref, 1), 3
+    rest = loops(other for other in view.spans if other is not span)
+    for lookup in words.lookups(view.context.roles + rest.roles):
+        if lookup.field.fits(span):
+            yield lookup.ref, 2 + (max(lookup.used) >= len(view.context.roles))
+            yield plus(lookup.ref, 1), 3.5
     for length in range(2, min(LONGEST_WINDOW + 1, max(span.sizes))):
         yield Const(length), 3.5 + 0.2 * length
 
@@ -123,16 +137,21 @@ def _window(span: Span, length: Expr) -> tuple[Scope, Scope]:
 
 
 def windows(words: Vocabulary, view: View) -> Iterator[Group]:
-    """Runs of consecutive positions along one axis; in a cube, also across one more axis."""
+    """Runs of consecutive positions along one axis; also across one more axis."""
     spans, cell = view.spans, (placed(view.spans),)
     for axis, span in enumerate(spans):
         for length, cost in window_lengths(words, view, span) if span.ordered else ():
             outer, inner = _window(span, length)
             yield Group(loops(others(spans, axis)) + outer, inner, cell, cost)
-            for across in range(len(spans)) if len(spans) > 2 else ():
-                if across != axis:
+            for across in range(len(spans)):
+                if across != axis and spans[across].index not in walk(length):
                     rest = loops(others(spans, axis, across))
-                    yield Group(rest + outer, inner + spans[across].loop(), cell, cost + 1)
+                    yield Group(
+                        rest + outer,
+                        inner + spans[across].loop(),
+                        cell,
+                        cost + (1 if len(spans) > 2 else 2),
+                    )
 
 
 def around(span: Span, centre: Expr, reach: int) -> Scope:

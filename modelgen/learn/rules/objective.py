@@ -92,7 +92,7 @@ def _totals(words: Vocabulary, quantity: Quantity) -> Iterator[tuple[Expr, float
     if counted:
         yield over("sum", used), cost + 2.5
         yield over("sum", times(expr, expr)), cost + 4
-    for _, lookup in words.lookups(tuple(dict.fromkeys(scope.roles))):
+    for lookup in words.lookups(tuple(dict.fromkeys(scope.roles))):
         yield over("sum", times(lookup.ref, expr)), cost + 2
         yield over("max", times(lookup.ref, expr)), cost + 4
         excess = minus(expr, lookup.ref)
@@ -110,7 +110,7 @@ class _Search:
     def __init__(self, words: Vocabulary, stated: list[Stated], part: slice) -> None:
         self._benches = [(b := Bench(s.problem), b.columns(s.examples[part])) for s in stated]
         self._target = np.concatenate([s.values[part] for s in stated]).astype(np.int64)
-        self._factors = [s for s in words.scalars if s not in words.dimensions]
+        self._factors = words.settings
         self._weights = np.random.default_rng(0).integers(2**62, size=len(self._target))
         self._terms: dict[int, tuple[Expr, float, Ints]] = {}
 

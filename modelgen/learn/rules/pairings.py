@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from modelgen.ir.build import minus, plus, times
-from modelgen.ir.nodes import ONE, ZERO, Const, Expr, Index, Loop, Op, Ref
+from modelgen.ir.nodes import ONE, Const, Expr, Index, Loop, Op
+from modelgen.learn.rules.fields import REACH
 from modelgen.learn.rules.groupings import around
 from modelgen.learn.rules.scope import Indices, Scope, Span, loops, others, placed
-from modelgen.learn.rules.views import View, pointers, squares, transposed
-from modelgen.learn.rules.vocabulary import REACH, Vocabulary
+from modelgen.learn.rules.views import View, squares, transposed
+from modelgen.learn.rules.vocabulary import Vocabulary, filled
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,11 @@ def _with_roles(link: Link, span: Span) -> Link:
 
 def _by_position(words: Vocabulary, span: Span) -> Iterator[Link]:
     i, offset = span.index, Index("d#offset")
-    for distance in (1, 2, 3):
+    for distance, cost in ((1, 1.7), (2, 2.9), (3, 4.1), (7, 5)):
         if distance < max(span.sizes):
-            yield step(span, Const(distance), 0.5 + 1.2 * distance)
+            yield step(span, Const(distance), cost)
     for scalar, _ in words.lengths(span):
-        if scalar not in words.dimensions:
+        if scalar in words.settings:
             yield step(span, scalar, 5)
     if max(span.sizes) <= 3:
         return
@@ -83,39 +84,34 @@ def _by_position(words: Vocabulary, span: Span) -> Iterator[Link]:
 
 
 def listed_pairs(words: Vocabulary, span: Span, reach: float = REACH) -> Iterator[Link]:
-    """Pairs of positions that records name by two fields, or a matrix by its two columns."""
-    named = list(pointers(words, span, reach))
-    columns = [(data, at) for data, at in named if len(data.spans) == 1]
-    for (a, left), (b, right) in itertools.combinations(columns, 2):
-        if a is not b and a.spans[0].sizes == b.spans[0].sizes:
-            table = replace(a.spans[0], name="e#pair")
-            yield Link(Scope(), table.loop(), left(table.index), right(table.index), 2)
-    for data, at in named:
-        if len(data.spans) == 2 and set(data.spans[1].sizes) == {2}:
-            table = replace(data.spans[0], name="e#pair")
-            yield Link(Scope(), table.loop(), at(table.index, ZERO), at(table.index, ONE), 2)
+    """Pairs of positions that records name by two fields."""
+    columns = [pointer for pointer in words.pointers(span, reach) if len(pointer.field.spans) == 1]
+    for a, b in itertools.combinations(columns, 2):
+        if a.field is not b.field and a.field.shape == b.field.shape:
+            table = replace(a.field.spans[0], name="e#pair")
+            yield Link(Scope(), table.loop(), a.position(table.index), b.position(table.index), 2)
 
 
 def _by_data(words: Vocabulary, span: Span) -> Iterator[Link]:
     i, j = span.index, span.copy()
     yield from listed_pairs(words, span)
-    for data, at in pointers(words, span):
-        table = replace(data.spans[0], name="e#pair")
-        if len(data.spans) == 1 and table.sizes == span.sizes:
-            yield Link(Scope(), span.loop(), i, at(i), 4)
-        elif len(data.spans) == 2 and max(data.spans[1].sizes) > 2:
-            place = data.spans[1].trimmed(0, 1)
-            ends = [at(table.index, plus(place.index, end)) for end in (0, 1)]
-            yield Link(table.loop(), place.loop(), ends[0], ends[1], 4)
+    for pointer in words.pointers(span):
+        shape = pointer.field.shape
+        if shape == (span.sizes,):
+            yield Link(Scope(), span.loop(), i, pointer.position(i), 4)
+        elif len(shape) == 2 and max(shape[1]) > 2:
+            chain, place = pointer.field.spans[0], pointer.field.spans[1].trimmed(0, 1)
+            ends = [pointer.position(chain.index, plus(place.index, end)) for end in (0, 1)]
+            yield Link(chain.loop(), place.loop(), ends[0], ends[1], 4)
     both = span.loop() + j.loop()
-    for data, lookup in words.lookups(both.roles):
-        if lookup.used == (0, 1) and (test := next(words.blank(data, lookup.ref), None)):
+    for lookup in words.lookups(both.roles):
+        if lookup.used == (0, 1) and (test := next(filled(lookup), None)):
             yield Link(Scope(), both.only(Op("ne", (i, j.index)), test), i, j.index, 2.5)
-        elif lookup.used == (0,) and data.name in words.groups:
-            same = Op("eq", (lookup.ref, Ref(data.name, (j.index,))))
+        elif lookup.used == (0,) and lookup.field in words.groups:
+            same = Op("eq", (lookup.ref, lookup.field.cell(j.index)))
             yield Link(Scope(), (span.loop() + j.loop(plus(i, 1))).only(same), i, j.index, 4)
             if span.ordered:
-                after = Op("eq", (lookup.ref, Ref(data.name, (plus(i, 1),))))
+                after = Op("eq", (lookup.ref, lookup.field.cell(plus(i, 1))))
                 link = step(span, ONE, 4)
                 yield replace(link, along=link.along.only(after))
 
@@ -156,13 +152,14 @@ def _on_a_plane(down: Span, across: Span) -> Iterator[Pairing]:
 
 def _cells_by_records(words: Vocabulary, view: View) -> Iterator[Pairing]:
     """Records that name two cells of a plane, by four fields."""
-    named = [[p for p in pointers(words, span) if len(p[0].spans) == 1] for span in view.spans]
+    named = [[p for p in words.pointers(s) if len(p.field.spans) == 1] for s in view.spans]
     for rows in itertools.combinations(named[0], 2):
         for columns in itertools.permutations(named[1], 2):
-            fields = {data for data, _ in (*rows, *columns)}
-            if len(fields) == 4 and len({data.spans[0].sizes for data in fields}) == 1:
-                table = replace(rows[0][0].spans[0], name="e#pair")
+            fields = {pointer.field for pointer in (*rows, *columns)}
+            if len(fields) == 4 and len({field.shape for field in fields}) == 1:
+                table = replace(rows[0].field.spans[0], name="e#pair")
                 left, right = (
-                    (rows[end][1](table.index), columns[end][1](table.index)) for end in (0, 1)
+                    (row.position(table.index), column.position(table.index))
+                    for row, column in zip(rows, columns, strict=True)
                 )
                 yield Pairing(Scope(), table.loop(), left, right, 4)

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 
 from modelgen.ir.build import minus
 from modelgen.ir.nodes import Op
-from modelgen.learn.rules import views
+from modelgen.learn.rules import dataviews, views
 from modelgen.learn.rules.grammar import Grammar, Proposal, Quantity, Statement, each
 from modelgen.learn.rules.scope import Scope, loops, others, placed
 from modelgen.learn.rules.views import View
-from modelgen.learn.rules.vocabulary import Vocabulary
+from modelgen.learn.rules.vocabulary import Vocabulary, filled
 
 
 def propose(grammar: Grammar) -> Iterator[Proposal]:
     words = grammar.words
-    derived = each(lambda view: views.followed(words, view), grammar.arrays)
-    derived += each(lambda view: views.shifted(words, view), grammar.whole + grammar.gathered)
+    derived = each(lambda view: dataviews.followed(words, view), grammar.arrays)
+    derived += each(lambda view: dataviews.shifted(words, view), grammar.whole + grammar.gathered)
     derived += [view for pair in grammar.couples for view in views.joined(*pair)]
     derived += each(views.both_ways, grammar.arrays)
     tests = [view for view in grammar.flags if not view.context.loops]
@@ -31,8 +31,8 @@ def _cells(words: Vocabulary, view: View) -> Iterator[Proposal]:
     scope = view.context + loops(view.spans) + Scope(roles=view.linked(at))
     gaps = view.sort != "flag"
     yield Quantity(view.at(at), scope, view.cost + 1, gaps)
-    for data, lookup in words.lookups(scope.roles):
-        for test in words.blank(data, lookup.ref):
+    for lookup in words.lookups(scope.roles):
+        for test in filled(lookup):
             yield Quantity(view.at(at), scope.only(test), view.cost + 2.5, gaps)
     for p, q in views.squares(view):
         rest = view.context + loops(others(view.spans, q))

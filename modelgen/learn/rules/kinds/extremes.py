@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from modelgen.ir.build import minus
 from modelgen.ir.nodes import Call
-from modelgen.learn.rules import groupings, views
+from modelgen.learn.rules import dataviews, groupings
 from modelgen.learn.rules.datagroups import data_groups
 from modelgen.learn.rules.grammar import Grammar, Proposal, Quantity, each
 
 
 def propose(grammar: Grammar) -> Iterator[Proposal]:
-    ends = each(lambda view: views.shifted(grammar.words, view), grammar.arrays)
+    ends = each(lambda view: dataviews.shifted(grammar.words, view), grammar.arrays)
     for view in grammar.values + ends:
         if view.sort != "number":
             continue

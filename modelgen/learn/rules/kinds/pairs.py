@@ -4,23 +4,37 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from modelgen.ir.build import minus, plus
-from modelgen.ir.nodes import Call, Each, Expr, Op
+from modelgen.ir.build import minus, plus, times
+from modelgen.ir.nodes import Call, Each, Expr, Op, Operator
 from modelgen.learn.rules import views
 from modelgen.learn.rules.grammar import LONGEST, Grammar, Proposal, Quantity, Statement, each
 from modelgen.learn.rules.pairings import Pairing, pairings
+from modelgen.learn.rules.scope import loops, placed
 from modelgen.learn.rules.views import View
 from modelgen.learn.rules.vocabulary import Vocabulary
 
 
 def propose(grammar: Grammar) -> Iterator[Proposal]:
-    derived = each(views.margins, grammar.arrays) + each(views.inverted, grammar.arrays)
+    derived = each(views.margins, grammar.arrays) + each(views.positions, grammar.arrays)
     singles = [(view, view) for view in grammar.whole + grammar.mapped + derived]
     for first, second in singles + grammar.couples + [(b, a) for a, b in grammar.couples]:
         for pairing in pairings(grammar.words, first):
             cost = max(first.cost, second.cost) + pairing.cost + 2 * (first is not second)
             if cost + 1 <= LONGEST:
                 yield from _compare(grammar.words, first, second, pairing, cost)
+    for first, second in grammar.couples:
+        yield from _across(first, second)
+
+
+def _across(first: View, second: View) -> Iterator[Proposal]:
+    """Two arrays compared in each place, and each line of one with that line of the other."""
+    spans, a = first.spans, first.at(placed(first.spans))
+    ops: tuple[Operator, ...] = ("ne", "eq", "lt", "le", "gt", "ge")
+    for op in ops[:2] if "code" in (first.sort, second.sort) else ops:
+        yield Statement(Op(op, (a, second.at(placed(spans)))), loops(spans), first.cost + 3)
+    for axis, other in enumerate(span.copy() for span in spans):
+        b = second.at(placed(spans, {axis: other.index}))
+        yield Statement(Op("ne", (a, b)), loops((*spans, other)), first.cost + 2.9)
 
 
 def _compare(
@@ -40,7 +54,7 @@ def _compare(
     yield Quantity(changes, scope, cost + 4)
     if first.values and second.values:
         roles = (first.values.role(a), second.values.role(b))
-        for _, lookup in words.lookups(roles):
+        for lookup in words.lookups(roles):
             if lookup.used == (0, 1):
                 yield Quantity(lookup.ref, scope, cost + 2)
                 yield Quantity(Call("sum", listed(lookup.ref)), outer, cost + 3)
@@ -51,13 +65,14 @@ def _compare(
         yield Statement(Op(op, (a, b)), scope, cost + 1.5)
     yield Quantity(plus(a, b), scope, cost + 1.5 + (first.sort == "number"), first.sort == "number")
     if first.sort == "flag":
+        yield Quantity(times(a, b), scope, cost + 3)
         return
     difference = minus(b, a)
     distance = Op("abs", (difference,))
-    yield Quantity(distance, scope, cost + 1.5, gaps=True)
-    yield Quantity(difference, scope, cost + 2, gaps=True)
+    yield Quantity(distance, scope, cost + 1.9, gaps=True)
+    yield Quantity(difference, scope, cost + (1.7 if pairing.directed else 3.5), gaps=True)
     if pairing.directed:
-        yield Quantity(minus(a, b), scope, cost + 2.2)
+        yield Quantity(minus(a, b), scope, cost + 1.8)
     if first.values:
         yield Quantity(Call("sum", listed(distance)), outer, cost + 5)
     for body, extra in ((difference, 1.5), (distance, 1.6), (plus(a, b), 3)):

@@ -12,7 +12,7 @@ from modelgen.learn.rules.datagroups import data_groups
 from modelgen.learn.rules.grammar import Grammar, Proposal, Quantity, Statement
 from modelgen.learn.rules.groupings import Group
 from modelgen.learn.rules.pairings import links
-from modelgen.learn.rules.scope import Indices, placed
+from modelgen.learn.rules.scope import Indices, loops, placed
 from modelgen.learn.rules.views import View
 from modelgen.learn.rules.vocabulary import Vocabulary
 
@@ -35,12 +35,10 @@ def propose(grammar: Grammar) -> Iterator[Proposal]:
 
 def _durations(words: Vocabulary, view: View, cell: Indices) -> Iterator[Expr]:
     assert view.values is not None
-    for data, lookup in words.lookups(view.roles(cell)):
-        if data.lowest >= 1 and all(
-            t <= n for t, n in zip(data.highest, view.values.sizes, strict=True)
-        ):
+    for lookup in words.lookups(view.roles(cell)):
+        if lookup.field.fits(view.values):
             yield lookup.ref
-    yield from (s for s, _ in words.lengths(view.values) if s not in words.dimensions)
+    yield from (s for s, _ in words.lengths(view.values) if s in words.settings)
 
 
 def _at_once(words: Vocabulary, view: View, group: Group, duration: Expr) -> Iterator[Proposal]:
@@ -53,10 +51,10 @@ def _at_once(words: Vocabulary, view: View, group: Group, duration: Expr) -> Ite
     # The most that runs at once is reached at some start, so later times need no rule.
     scope = group.outer + time.loop()
     yield Quantity(Call("sum", (Each(running, group.inner.generator),)), scope, cost)
-    for _, lookup in words.lookups(view.roles(cell), 1):
+    for lookup in words.lookups(view.roles(cell), 1):
         if lookup.ref != duration:
             load = Call("sum", (Each(times(lookup.ref, running), group.inner.generator),))
-            yield Quantity(load, lookup.extra + scope, cost + 1)
+            yield Quantity(load, loops(lookup.extra) + scope, cost + 1)
 
 
 def _apart(grammar: Grammar, view: View) -> Iterator[Proposal]:

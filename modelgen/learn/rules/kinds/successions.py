@@ -32,11 +32,8 @@ def propose(grammar: Grammar) -> Iterator[Proposal]:
 
 def _few(words: Vocabulary, view: View) -> range | None:
     """The values of a view, if they are few and the same in all instances."""
-    if view.values is None or len(set(view.values.sizes)) > 1:
-        return None
-    starts, count = set(words.sizes(view.values.start)), view.values.sizes[0]
-    few = count <= views.FEW_VALUES * (3 if view.sort == "code" else 1)
-    return range(min(starts), min(starts) + count) if few and len(starts) == 1 else None
+    starts = set(words.sizes(view.values.start)) if view.values and view.few else ()
+    return range(min(starts), min(starts) + view.few) if len(starts) == 1 else None
 
 
 def _forbidden(words: Vocabulary, view: View) -> Iterator[Proposal]:
@@ -83,7 +80,7 @@ def _runs(words: Vocabulary, view: View) -> Iterator[Proposal]:
             for at in (minus(span.index, 1), span.index, later.index)
         ]
         lengths: list[tuple[Expr, float]] = [(Const(n), 3 + n / 2) for n in (2, 3, 4)]
-        lengths += [(s, 3.5) for s, _ in words.lengths(span) if s not in words.dimensions]
+        lengths += [(s, 3.5) for s, _ in words.lengths(span) if s in words.settings]
         # A tested value has its opposite among the views already; a 0/1 cell has not.
         for wanted in (True,) if is_boolean(cells[0]) else (True, False):
             before, here, then = (

@@ -10,9 +10,9 @@ from modelgen.learn.rules import groupings, views
 from modelgen.learn.rules.datagroups import data_groups
 from modelgen.learn.rules.grammar import LONGEST, Grammar, Proposal, Quantity, Statement, each
 from modelgen.learn.rules.groupings import Group
-from modelgen.learn.rules.scope import Scope
+from modelgen.learn.rules.scope import Scope, loops
 from modelgen.learn.rules.views import View
-from modelgen.learn.rules.vocabulary import Vocabulary
+from modelgen.learn.rules.vocabulary import Vocabulary, filled
 
 
 def propose(grammar: Grammar) -> Iterator[Proposal]:
@@ -39,8 +39,8 @@ def _sum(words: Vocabulary, view: View, group: Group, extra: float) -> Iterator[
     cost = view.cost + group.cost + 1 + extra
     yield Quantity(total, scope, cost)
     if cost <= 7:
-        for data, lookup in words.lookups(scope.roles):
-            for test in words.blank(data, lookup.ref):
+        for lookup in words.lookups(scope.roles):
+            for test in filled(lookup):
                 yield Quantity(total, scope.only(test), cost + 2)
     if group.cost <= 2 and scope.loops:
         yield Statement(Call("all_equal", (Each(total, scope.generator),)), Scope(), cost + 6)
@@ -52,9 +52,9 @@ def _weighted(words: Vocabulary, view: View, group: Group) -> Iterator[Proposal]
     cell, scope = group.members[0], view.context + group.outer
     inner = tuple(dict.fromkeys((*group.inner.roles, *view.linked(cell))))
     taken = {loop.name for loop in (*scope.loops, *group.inner.loops)}
-    for data, lookup in words.lookups(inner + scope.roles, 1):
-        fresh = all(loop.name not in taken for loop in lookup.extra.loops)
-        if fresh and min(lookup.used) < len(inner) and not data.is_flag:
+    for lookup in words.lookups(inner + scope.roles, 1):
+        fresh = all(span.name not in taken for span in lookup.extra)
+        if fresh and min(lookup.used) < len(inner) and not lookup.field.is_flag:
             total = Call("sum", (Each(times(lookup.ref, view.at(cell)), group.inner.generator),))
-            cost = view.cost + group.cost + 2.5 + bool(lookup.extra.loops)
-            yield Quantity(total, lookup.extra + scope, cost)
+            cost = view.cost + group.cost + 2.5 + len(lookup.extra)
+            yield Quantity(total, loops(lookup.extra) + scope, cost)
