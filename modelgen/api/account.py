@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from modelgen.api.checking import Batch, batches, violation_json
+from modelgen.api.checking import Judged, judged, violation_json
 from modelgen.api.folder import Written
 from modelgen.api.outcome import Outcome
 from modelgen.api.rules import model_json, model_lines
 from modelgen.data.examples import Instance
+from modelgen.english import counted, listed
 from modelgen.ir import evaluate
 from modelgen.ir.model import Model
 from modelgen.ir.problem import Problem
 from modelgen.report.violations import Explainer, Violation
-from modelgen.report.words import counted, listed
 
 if TYPE_CHECKING:
     from modelgen.verify.prune import Pruning
@@ -54,7 +54,7 @@ class Account(Outcome):
     @classmethod
     def of(cls, reading: str, pairs: Sequence[tuple[Problem, Instance]]) -> Account:
         """Hold a learned model against its own examples."""
-        model, every = pairs[0][0].model, list(batches(pairs))
+        model, every = pairs[0][0].model, list(judged(pairs))
         # The likeliest reading of an uncertain example is often wrong, and that is no news.
         solutions = [b for b in every if b.kind == "solution" and b.examples.probabilities is None]
         return cls(
@@ -136,7 +136,7 @@ def pruning_json(pruning: Pruning) -> dict[str, Any]:
     return {key: getattr(pruning, key) for key in ("implied", "needed", "undecided", "summary")}
 
 
-def _breaches(model: Model, solutions: list[Batch]) -> dict[str, list[tuple[str, Violation]]]:
+def _breaches(model: Model, solutions: list[Judged]) -> dict[str, list[tuple[str, Violation]]]:
     found: dict[str, list[tuple[str, Violation]]] = {}
     for batch in solutions:
         problem, values = batch.places.problem, batch.examples.values

@@ -14,11 +14,11 @@ from modelgen.api.folder import Written
 from modelgen.api.outcome import Outcome
 from modelgen.data.options import ReadOptions
 from modelgen.data.write import Answer, write_answers
+from modelgen.english import listed
 from modelgen.ir.model import Bools, Ints
 from modelgen.query.answers import Clash
 from modelgen.report.places import Places
 from modelgen.report.violations import Explainer
-from modelgen.report.words import listed
 
 _SHOWN = 6
 """Places named on the screen for one rule of a clash."""
@@ -34,7 +34,7 @@ class Question:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Answers(Outcome):
+class Replies(Outcome):
     """An answer to each of some questions."""
 
     questions: tuple[Question, ...]

@@ -19,7 +19,7 @@ from modelgen.report.violations import Violation, violations
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class Judged:
     """Examples of one kind from one instance, with their verdicts."""
 
     source: str
@@ -56,7 +56,7 @@ class Batch:
         )
 
 
-def batches(pairs: Iterable[tuple[Problem, Instance]]) -> Iterator[Batch]:
+def judged(pairs: Iterable[tuple[Problem, Instance]]) -> Iterator[Judged]:
     """The examples of each instance, in file order."""
     for problem, instance in pairs:
         places = Places(problem, instance)
@@ -66,14 +66,14 @@ def batches(pairs: Iterable[tuple[Problem, Instance]]) -> Iterator[Batch]:
             ("test", instance.tests),
         ):
             if len(examples):
-                yield Batch(instance.name, kind, places, examples)
+                yield Judged(instance.name, kind, places, examples)
 
 
 @dataclass(frozen=True, repr=False)
 class Checked(Outcome):
     """The verdict on each example, in file order."""
 
-    batches: tuple[Batch, ...]
+    batches: tuple[Judged, ...]
 
     @property
     def valid(self) -> list[bool]:

@@ -17,8 +17,8 @@ import msgspec
 from modelgen.api.outcome import Outcome
 from modelgen.data.atomic import write_files
 from modelgen.data.record import RECORD, Entry, content_of, digest, read_record
+from modelgen.english import listed
 from modelgen.errors import InputError
-from modelgen.report.words import listed
 
 MODEL = "model.json"
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from modelgen.api import learning, rules, solvers
 from modelgen.api.account import Account, pruning_json
-from modelgen.api.checking import Checked, batches
+from modelgen.api.checking import Checked, judged
 from modelgen.api.examples import of_sources
 from modelgen.api.folder import MODEL, Written, write_folder
 from modelgen.api.learning import LearnOptions
@@ -149,7 +149,7 @@ class Model(Outcome):
 
     def check(self, *examples: Any, reading: ReadOptions | None = None) -> Checked:
         """Judge each example, with no solver."""
-        found = tuple(batches(of_sources(self.ir, examples, reading)))
+        found = tuple(judged(of_sources(self.ir, examples, reading)))
         if not found:
             raise InputError("there is no example to check; give a file that holds some")
         return Checked(found)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from modelgen.api.folder import Written
 from modelgen.api.outcome import Outcome, aligned
 from modelgen.data.atomic import write_files
-from modelgen.report.words import counted
+from modelgen.english import counted
 
 if TYPE_CHECKING:
     from modelgen.verify.validation import Validation

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from modelgen.api.answers import Question
-from modelgen.api.checking import batches
+from modelgen.api.checking import judged
 from modelgen.api.solutions import Solved
 from modelgen.api.suggestions import Suggested
 from modelgen.data.align import read_for
@@ -49,7 +49,7 @@ def _ask(
 ) -> tuple[tuple[Question, ...], tuple[Reply, ...]]:
     questions: list[Question] = []
     replies: list[Reply] = []
-    for batch in batches(read_for(model, given, partial=True, options=options)):
+    for batch in judged(read_for(model, given, partial=True, options=options)):
         rows = enumerate(batch.examples.values)
         questions += [Question(batch.name(number), batch.places, row) for number, row in rows]
         replies += reply(batch.places.problem, batch.examples)

@@ -8,12 +8,12 @@ from difflib import get_close_matches
 from itertools import count
 from typing import Any
 
+from modelgen.english import counted, listed
 from modelgen.errors import InputError
 from modelgen.ir.model import Model, Rule, Status
 from modelgen.ir.text import rule_text, text
 from modelgen.report.preferences import strongest
 from modelgen.report.sentences import objective_sentence, sentence
-from modelgen.report.words import counted, listed
 
 HEADINGS: dict[Status, str] = {
     "enforced": "Rules",

@@ -11,20 +11,20 @@ from typing import Any
 
 import numpy as np
 
-from modelgen.api.answers import Answers, Question, clash_json, trouble
+from modelgen.api.answers import Question, Replies, clash_json, trouble
 from modelgen.api.folder import Written
 from modelgen.data.write import solutions_text
+from modelgen.english import counted
 from modelgen.ir import evaluate
 from modelgen.ir.model import Ints
 from modelgen.query.answers import Completion
 from modelgen.report.places import Places
-from modelgen.report.words import counted
 
 Scores = dict[str, list[float]]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Solved(Answers):
+class Solved(Replies):
     """A completion for each given example, or one for the whole problem."""
 
     completions: tuple[Completion, ...]

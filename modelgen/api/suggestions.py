@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from modelgen.api.answers import Answers, clash_json, trouble
+from modelgen.api.answers import Replies, clash_json, trouble
 from modelgen.api.folder import Written
+from modelgen.english import counted
 from modelgen.query.answers import Advice
 from modelgen.report.places import Places
-from modelgen.report.words import counted
 
 _ALTERNATIVES = 3
 """Values shown on the screen after the likeliest."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Suggested(Answers):
+class Suggested(Replies):
     """The likeliest feasible values for the cells asked, in each given example."""
 
     advice: tuple[Advice, ...]

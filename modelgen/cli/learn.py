@@ -66,15 +66,7 @@ def _share(context: click.Context, option: click.Parameter, text: str) -> float:
     """,
 )
 @click.argument("inputs", nargs=-1, required=True, type=options.PATH, metavar="INPUT...")
-@click.option(
-    "--output",
-    "-o",
-    type=options.PATH,
-    default="out",
-    show_default=True,
-    metavar="DIR",
-    help="The folder for model.json and the emitted files.",
-)
+@options.output("DIR", "The folder for model.json and the emitted files.", "out")
 @click.option("--emit", multiple=True, metavar="LIST", help=options.FORMATS)
 @options.redundant
 @options.templates

@@ -17,12 +17,8 @@ if TYPE_CHECKING:
 _SOURCE = click.argument("source", type=options.PATH, metavar="MODEL")
 _EXAMPLES = click.argument("files", nargs=-1, type=options.PATH, metavar="[FILE]...")
 _RULES = click.argument("names", nargs=-1, required=True, metavar="RULE...")
-_TARGET = click.option(
-    "--output",
-    "-o",
-    type=options.PATH,
-    metavar="PATH",
-    help="A folder or a .json file for the changed model.  [default: in place]",
+_TARGET = options.output(
+    "PATH", "A folder or a .json file for the changed model.  [default: in place]"
 )
 
 
@@ -43,7 +39,7 @@ _TARGET = click.option(
     metavar="[PAGE]",
     help="Write a self-contained report.  [default: report.html]",
 )
-@click.option("--output", "-o", type=options.PATH, metavar="PAGE", help="The same as --html PAGE.")
+@options.output("PAGE", "The same as --html PAGE.")
 @click.option(
     "--validate/--no-validate", default=True, help="Run every solver, for the report's table."
 )
@@ -160,14 +156,8 @@ def prune(source: Path, output: Path | None, as_json: bool, **search: Any) -> No
     metavar="LIST",
     help="The back ends to compare.",
 )
-@click.option(
-    "--output",
-    "-o",
-    type=options.PATH,
-    default="out/disagreements",
-    show_default=True,
-    metavar="DIR",
-    help="The folder for the files that reproduce a disagreement.",
+@options.output(
+    "DIR", "The folder for the files that reproduce a disagreement.", "out/disagreements"
 )
 @options.templates
 @options.time_limit(10, "The solvers' budget.")

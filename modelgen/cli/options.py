@@ -36,6 +36,12 @@ def time_limit(default: float | None, meaning: str) -> Decorator:
     return click.option("--time-limit", type=float, metavar="SECONDS", help=meaning, **settings)
 
 
+def output(metavar: str, meaning: str, default: str | None = None) -> Decorator:
+    """The -o option."""
+    settings: dict[str, Any] = {"default": default, "show_default": True, "help": meaning}
+    return click.option("--output", "-o", type=PATH, metavar=metavar, **settings)
+
+
 json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 seed = click.option(
     "--seed", type=click.IntRange(0), default=0, metavar="N", help="The seed of all sampling."
@@ -72,20 +78,28 @@ _LAYOUT = (
 )
 
 
+_READING = ("layout", "axes", "value", "label", "domain", "sheet", "range")
+
+
+def _read_options(given: dict[str, Any]) -> modelgen.ReadOptions:
+    from modelgen.data.options import parse_domain
+
+    fields: dict[str, Any] = {key: given.get(key) for key in _READING}
+    axes, domain = fields.pop("axes"), fields.pop("domain")
+    return modelgen.ReadOptions(
+        axes=tuple(axis.strip() for axis in axes.split(",")) if axes else (),
+        domain=None if domain is None else parse_domain(domain),
+        **fields,
+    )
+
+
 def reading(handler: Handler) -> Handler:
     """The options on how files are laid out, which the handler gets as `reading`."""
 
     @functools.wraps(handler)
     def gather(**given: Any) -> None:
-        from modelgen.data.options import parse_domain
-
-        axes, domain = given.pop("axes"), given.pop("domain")
-        options = modelgen.ReadOptions(
-            axes=tuple(axis.strip() for axis in axes.split(",")) if axes else (),
-            domain=None if domain is None else parse_domain(domain),
-            **{key: given.pop(key) for key in ("layout", "value", "label", "sheet", "range")},
-        )
-        handler(reading=options, **given)
+        rest = {key: value for key, value in given.items() if key not in _READING}
+        handler(reading=_read_options(given), **rest)
 
     return together(*_LAYOUT, *_PLACE)(gather)
 
@@ -104,7 +118,9 @@ def model(handler: Handler) -> Handler:
     @functools.wraps(handler)
     def load(model: Path, instance: Path | None, sizes: dict[str, int], **given: Any) -> None:
         loaded, direction = modelgen.Model.load(model), given.pop("sense")
-        handler(model=loaded.at(instance, sizes, sense=direction), **given)
+        # --sheet and its kin are about the examples, and with none about --instance.
+        how = None if given.get("given") or given.get("files") else _read_options(given)
+        handler(model=loaded.at(instance, sizes, sense=direction, reading=how), **given)
 
     return together(
         click.argument("model", type=PATH),

@@ -15,12 +15,8 @@ if TYPE_CHECKING:
     from modelgen.api.solutions import Solved
     from modelgen.api.suggestions import Suggested
 
-_OUTPUT = click.option(
-    "--output",
-    "-o",
-    type=options.PATH,
-    metavar="FILE",
-    help="Write the answers here, in the layout of --given or else of the examples.",
+_OUTPUT = options.output(
+    "FILE", "Write the answers here, in the layout of --given or else of the examples."
 )
 _BACKEND = click.option(
     "--backend",
@@ -159,15 +155,7 @@ def count(model: Model, as_json: bool, **search: Any) -> None:
 )
 @options.model
 @click.option("--emit", multiple=True, required=True, metavar="LIST", help=options.FORMATS)
-@click.option(
-    "--output",
-    "-o",
-    type=options.PATH,
-    default="out",
-    show_default=True,
-    metavar="DIR",
-    help="The folder for the files.",
-)
+@options.output("DIR", "The folder for the files.", "out")
 @options.redundant
 @options.templates
 @options.json

@@ -12,7 +12,7 @@ from modelgen.data import sizes
 from modelgen.data.fit import bind, fit, fit_batch, outline
 from modelgen.data.formats.inputdata import Flattener
 from modelgen.data.load import Opened, batches_of, open_inputs
-from modelgen.data.names import listed_names
+from modelgen.data.namelist import listed_names
 from modelgen.data.options import ReadOptions
 from modelgen.data.read import challenges
 from modelgen.data.resize import resize

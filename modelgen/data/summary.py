@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from modelgen.data.batch import Batch
 from modelgen.data.examples import Array, Dataset
+from modelgen.english import counted, listed
 
 _LAYOUTS = {
     "challenge": "Challenge JSON",
@@ -21,7 +22,7 @@ def summarise(dataset: Dataset, batches: Sequence[Batch] = ()) -> str:
     """For example: `A long table: 30 solutions of shift[12 nurse x 14 day], codes off, E, L, N`."""
     instances, reading = dataset.instances, dataset.reading
     counts = [
-        _counted(count, noun)
+        counted(count, noun)
         for noun, count in (
             ("solution", sum(len(i.solutions) for i in instances)),
             ("non-solution", sum(len(i.non_solutions) for i in instances)),
@@ -31,22 +32,22 @@ def summarise(dataset: Dataset, batches: Sequence[Batch] = ()) -> str:
     arrays = instances[-1].arrays
     line = f"{_LAYOUTS.get(reading['layout'], 'Arrays')}: {' and '.join(counts)} of "
     if any(array.shape for array in arrays):
-        line += _listed([_described(array) for array in arrays])
+        line += _first_few([_described(array) for array in arrays])
     else:
-        line += _counted(len(arrays), "column")
+        line += counted(len(arrays), "column")
     if len({instance.solutions.values.shape[1] for instance in instances}) > 1:
         line += " and other sizes"
     if len(instances) > 1:
         line += f", in {len(instances)} instances"
     if len(codes := {array.labels for array in arrays if array.labels}) == 1:
-        line += f"; codes {_listed(codes.pop())}"
+        line += f"; codes {_first_few(codes.pop())}"
     if reading.get("blank"):
         line += "; a blank is " + ("off" if any(array.labels for array in arrays) else "0")
     if instances[-1].solutions.probabilities is not None:
         line += f"; probabilities of {arrays[0].lower.min()}..{arrays[0].upper.max()}"
     left_out = [note for batch in batches if batch.spots for note in batch.spots.body.left_out]
     if left_out:
-        line += f"; left out {_listed(list(dict.fromkeys(left_out)))}"
+        line += f"; left out {_first_few(list(dict.fromkeys(left_out)))}"
     return line + (f"; {dataset.summary}" if dataset.summary else "")
 
 
@@ -56,9 +57,5 @@ def _described(array: Array) -> str:
     return f"{array.name}[{sizes}]" if array.shape else array.name
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _listed(words: Sequence[str]) -> str:
-    return ", ".join(words[:8]) + (f" and {len(words) - 8} more" if len(words) > 8 else "")
+def _first_few(words: Sequence[str]) -> str:
+    return ", ".join(words) if len(words) <= 9 else listed(words, most=8)

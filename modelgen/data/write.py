@@ -11,17 +11,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from modelgen.data import files, write_arrays
+from modelgen.data import files
 from modelgen.data.atomic import write_file
 from modelgen.data.batch import Batch
 from modelgen.data.formats.delimited import delimited_text
 from modelgen.data.formats.documents import Challenge
-from modelgen.data.formats.workbook_writer import ods_bytes, xlsx_bytes
 from modelgen.data.load import Opened, batches_of, open_inputs
 from modelgen.data.match import column_order, match
 from modelgen.data.options import LAYOUTS, ReadOptions
-from modelgen.data.sheets import Answer, copy_of, fill, fresh_sheets
 from modelgen.data.table import Sheet, Table
+from modelgen.data.writers import arrays
+from modelgen.data.writers.sheets import Answer, copy_of, fill, fresh_sheets
+from modelgen.data.writers.workbook import ods_bytes, xlsx_bytes
 from modelgen.errors import InputError
 from modelgen.ir.model import Bools, Ints
 from modelgen.ir.problem import Problem
@@ -66,9 +67,9 @@ def write_answers(
     suffix, model = files.suffix(path), answers[0].problem.model
     content: str | bytes
     if suffix in files.ARRAYS:
-        content = (write_arrays.npy_bytes if suffix == ".npy" else write_arrays.npz_bytes)(answers)
+        content = (arrays.npy_bytes if suffix == ".npy" else arrays.npz_bytes)(answers)
     elif suffix == ".dzn":
-        content = write_arrays.dzn_text(answers)
+        content = arrays.dzn_text(answers)
     else:
         given = [] if like is None else open_inputs(like, options, model)
         content = (
@@ -109,9 +110,9 @@ def _json(suffix: str, answers: Sequence[Answer], given: Sequence[Opened]) -> by
     content = given[0].content if given else None
     if suffix == ".json" and len(answers) == 1:
         if isinstance(content, Challenge):
-            return write_arrays.challenge_bytes(answers[0], content.members)
+            return arrays.challenge_bytes(answers[0], content.members)
         if not given and reading.get("layout") == "challenge":
-            return write_arrays.challenge_bytes(answers[0], None)
+            return arrays.challenge_bytes(answers[0], None)
     bare = isinstance(content, list) and not isinstance(content[0], dict)
     bare = bare or (
         not given
@@ -120,7 +121,7 @@ def _json(suffix: str, answers: Sequence[Answer], given: Sequence[Opened]) -> by
             or (reading.get("layout") == "rows" and not reading.get("header", True))
         )
     )
-    return write_arrays.json_bytes(answers, bare=bare, lines=suffix != ".json")
+    return arrays.json_bytes(answers, bare=bare, lines=suffix != ".json")
 
 
 def _table(

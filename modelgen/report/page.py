@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from modelgen.backend.render import render
+from modelgen.english import counted, listed
 from modelgen.ir.model import Evidence, Ints, Model, Rule
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import rule_text
@@ -18,7 +19,6 @@ from modelgen.report.places import Places
 from modelgen.report.preferences import strongest
 from modelgen.report.sentences import objective_sentence
 from modelgen.report.violations import Explainer, Violation
-from modelgen.report.words import counted, listed
 
 _HEADINGS = {
     "enforced": "Rules",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import groupby
@@ -11,9 +12,20 @@ from typing import Any
 import numpy as np
 
 from modelgen.data.examples import Instance
+from modelgen.english import listed, plural, singular
 from modelgen.ir.model import Ints, Variable
+from modelgen.ir.nodes import Expr, Ref
 from modelgen.ir.problem import Problem
-from modelgen.report.words import counted_by, listed, plural
+
+_COUNTER = re.compile(r"(?:n|nr|nb|num|number_?[oO]f)(?:_|(?=[A-Z]))([^\W\d_][^\W\d]{2,})")
+
+
+def counted_by(extent: Expr) -> str:
+    """The thing that a parameter such as `nrNurses` or `n_day` counts, if its name says."""
+    named = isinstance(extent, Ref) and _COUNTER.fullmatch(extent.name)
+    if not named:
+        return ""
+    return singular(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", named[1]).lower())
 
 
 def axis_nouns(variable: Variable) -> tuple[str, ...]:

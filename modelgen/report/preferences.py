@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from modelgen.english import listed
 from modelgen.ir.model import FORBIDDEN, Ints, Model
 from modelgen.ir.problem import Problem
 from modelgen.report.places import Places
-from modelgen.report.words import listed
 
 
 @dataclass(frozen=True)

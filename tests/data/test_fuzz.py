@@ -96,6 +96,7 @@ def exercise(model, path, options):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("number", range(10))
 def test_damaged_files(seeds, save, number):
+    """Any exception but `InputError`, or any warning, fails this."""
     name, text = list(seeds.items())[number]
     model, rng = frame(read(save(text, name))), random.Random(number)
     for _ in range(ROUNDS):

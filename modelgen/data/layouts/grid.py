@@ -49,6 +49,11 @@ def _grids(body: Body, shuffled: bool) -> Iterator[Batch]:
     body = margins.without_total_row(_without_subheader(body))
     if not len(body.rows):
         raise InputError(f"{table.place}: a header and no rows; add the grid, or check --range")
+    if body.header is not None and margins.position_columns(body) and len(body.rows) > 1:
+        # In a sheet still to be filled, an empty row among named ones is only a gap.
+        used = body.cells.any(axis=1)
+        if used.any() and title_column(named := replace(body, rows=body.rows[used])) is not None:
+            body = named
     title = title_column(body)
     corner = "" if title is None else body.names[title]
     title_at = None if title is None else int(body.columns[title])

@@ -40,6 +40,9 @@ def table_batches(
             return [strings_batch(b, shaped=shaped, partial=partial) for b in strings if b]
     remarks = [table for table in tables if _is_remark(table, tables)]
     bodies = [_body(t, options, model, partial) for t in tables if t not in remarks]
+    if options.layout in (None, "grid") and not (options.axes or options.value or options.label):
+        remarks += _legends(bodies)
+        bodies = [body for body in bodies if body.table not in remarks]
     bodies[0] = replace(
         bodies[0], left_out=(*bodies[0].left_out, *(f"sheet {t.sheet}" for t in remarks))
     )
@@ -66,6 +69,14 @@ def _is_remark(table: Table, tables: Sequence[Table]) -> bool:
         return bool(np.count_nonzero(other.codes, axis=1).max(initial=0) <= 1)
 
     return bool(table.sheet) and is_list(table) and not all(map(is_list, tables))
+
+
+def _legends(bodies: Sequence[Body]) -> list[Table]:
+    """The sheets of a few named columns, such as the staff, beside far wider sheets of days."""
+    sheets = [body for body in bodies if body.table.sheet]
+    days = {body: len(margins.position_columns(body)) for body in sheets}
+    shortest = min(filter(None, days.values()), default=0)
+    return [body.table for body in sheets if not days[body] and 2 * len(body.columns) <= shortest]
 
 
 def _body(table: Table, options: ReadOptions, model: Model | None, partial: bool) -> Body:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from modelgen.data.words import OFF
+from modelgen.english import listed, plural, singular
 from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import ONE, ZERO, Call, Const, Each, Expr, Generator, Index, Op, Ref
 from modelgen.report.speech.glossary import nouns_of
 from modelgen.report.speech.groups import Group, group_of
 from modelgen.report.speech.literal import Speaker
-from modelgen.report.words import listed, plural, singular
 
 
 def _place(speaker: Speaker, group: Group) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from modelgen.english import plural
 from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Model, Variable
 from modelgen.ir.nodes import (
@@ -20,8 +21,7 @@ from modelgen.ir.nodes import (
     walk,
 )
 from modelgen.ir.problem import Problem
-from modelgen.report.places import axis_nouns
-from modelgen.report.words import counted_by, plural
+from modelgen.report.places import axis_nouns, counted_by
 
 _OPPOSITE: dict[Operator, Operator] = {
     "eq": "ne",

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from itertools import starmap
 
+from modelgen.english import counted, listed, plural, singular
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import Variable
 from modelgen.ir.nodes import ZERO, Const, Expr, Generator, Index, Loop, Op, Ref
 from modelgen.report.speech.glossary import nouns_of
 from modelgen.report.speech.literal import Speaker
-from modelgen.report.words import counted, listed, plural, singular
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from modelgen.english import listed, plural
 from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import (
@@ -25,7 +26,6 @@ from modelgen.ir.nodes import (
 )
 from modelgen.ir.text import label_of, text
 from modelgen.report.speech.glossary import Glossary, joined, negated
-from modelgen.report.words import listed, plural
 
 _RELATIONS = {
     "eq": "is", "ne": "is not", "lt": "is less than", "le": "is at most",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from modelgen.english import counted, listed, plural
 from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import (
@@ -26,7 +27,6 @@ from modelgen.ir.nodes import (
 from modelgen.report.speech.glossary import joined, negated, nouns_of
 from modelgen.report.speech.groups import Group, group_of
 from modelgen.report.speech.literal import Speaker
-from modelgen.report.words import counted, listed, plural
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from modelgen.english import listed
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import ONCE, Const, Items, Op, Table
 from modelgen.report.speech.literal import Speaker
-from modelgen.report.words import listed
 
 _SPELT_OUT = 6
 """The most rows that a sentence lists."""

@@ -4,9 +4,10 @@ import zipfile
 import openpyxl
 import pytest
 
-from modelgen.data.formats.workbook_writer import ods_bytes
+from modelgen.data.align import read_for
 from modelgen.data.read import read
 from modelgen.data.table import Sheet
+from modelgen.data.writers.workbook import ods_bytes
 from modelgen.errors import InputError, LimitError
 
 
@@ -99,3 +100,16 @@ def test_a_merged_cell_counts_on_every_day_that_it_covers(workbook, only):
     book.active.merge_cells("B3:C3")
     book.save(path)
     assert only(path).solutions.values.tolist() == [[2, 2, 0, 1, 0, 1]]
+
+
+def test_a_narrow_sheet_beside_rosters_is_left_out(workbook, roster):
+    codes = [["Code", "Shift"], ["E", "early"], ["L", "late"]]
+    dataset = read(workbook(Codes=codes, May=roster.wide(), June=roster.wide(4)))
+    assert dataset.instances[0].solutions.names == ("May", "June")
+    assert "left out sheet Codes" in dataset.summary
+
+
+def test_a_gap_among_named_rows_is_no_row_to_fill(workbook, roster, roster_model):
+    head, first, *others = roster.wide()
+    ((_, given),) = read_for(roster_model, workbook(May=[head, first, [], *others]), partial=True)
+    assert given.solutions.values.tolist() == [list(roster.values)]

@@ -5,10 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from modelgen.ir.nodes import Expr, Ref
-
-_COUNTER = re.compile(r"(?:n|nr|nb|num|number_?[oO]f)(?:_|(?=[A-Z]))([^\W\d_][^\W\d]{2,})")
-
 
 def plural(noun: str) -> str:
     """More than one `noun`."""
@@ -37,11 +33,3 @@ def listed(items: Sequence[str], joint: str = "and", most: int | None = None) ->
     if most is not None and len(items) > most + 1:
         items = [*items[:most], f"{len(items) - most:,} more"]
     return f"{', '.join(items[:-1])} {joint} {items[-1]}" if len(items) > 1 else "".join(items)
-
-
-def counted_by(extent: Expr) -> str:
-    """The thing that a parameter such as `nrNurses` or `n_day` counts, if its name says."""
-    named = isinstance(extent, Ref) and _COUNTER.fullmatch(extent.name)
-    if not named:
-        return ""
-    return singular(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", named[1]).lower())

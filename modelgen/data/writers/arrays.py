@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from modelgen.data.fit import SAVED
 from modelgen.data.formats.challenge import GROUPS, OBJECTIVE
 from modelgen.data.match import column_order
-from modelgen.data.sheets import Answer
+from modelgen.data.writers.sheets import Answer
 from modelgen.errors import InputError
 from modelgen.ir.evaluate import objective
 from modelgen.ir.model import Ints

@@ -1,0 +1,1 @@
+"""Lay solutions out for each kind of file."""
