@@ -59,6 +59,9 @@ class MiniZinc(Backend):
         command = [_program(), "--solver", "gecode", "--time-limit", str(math.ceil(budget * 1000))]
         command += ["-i"] if best else ["-n", str(limit)]
         done = process.run([*command, *files], files, seconds=budget + process.GRACE)
+        if "Assertion" in done.stderr and not done.stdout:
+            # MiniZinc 2.6 can abort as it simplifies Booleans, before any search.
+            done = process.run([*command, "-O0", *files], files, seconds=budget + process.GRACE)
         found = _read(done, problem.cells + best)
         if not (optimise and len(found.assignments)):
             return Solutions(found.assignments[:limit, best:], found.complete, None, found.failure)

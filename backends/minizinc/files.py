@@ -55,7 +55,7 @@ def _counts(model: Model) -> bool:
 
 class Files(ZincPrinter):
     """With `restarts`, the solve item asks for a search that finds one solution far sooner.
-    Exports only suggest it: it never finishes listing all solutions, and Chuffed refuses it."""
+    Exports leave it out: it never finishes listing all solutions, and Chuffed refuses it."""
 
     def __init__(self, problems: Sequence[Problem], *, restarts: bool = False) -> None:
         super().__init__(Listing(problems, "Gecode", LARGEST))
@@ -99,9 +99,9 @@ class Files(ZincPrinter):
         rules = [{"comment": c, "code": self._rule(rule)} for c, rule in self.listing.rules]
         goal = model.objective
         aim = f"{goal.sense} {self.integer(goal.expr)}" if goal else "satisfy"
-        suggest = not goal and len(model.variables) == 1 and bool(model.variables[0].shape)
+        plain = not goal and len(model.variables) == 1 and bool(model.variables[0].shape)
         # Gecode tries the lowest value first, which leaves a roster all "off" until it is too late.
-        counts = suggest and all(p.cells for p in self.listing.problems) and _counts(model)
+        counts = plain and all(p.cells for p in self.listing.problems) and _counts(model)
         search = self._search(restarts=self.restarts) if self.restarts or counts else ""
         sets = [
             f"set of int: {name} = {self.span(ZERO, minus(extent, 1))};"
@@ -118,7 +118,6 @@ class Files(ZincPrinter):
             "limits": limits,
             "rules": rules,
             "solve": _line(f"solve {search}{aim};"),
-            "search": self._search(restarts=True) if suggest else "",
             "helpers": self.helpers,
         }
 
@@ -212,8 +211,9 @@ class Files(ZincPrinter):
         return {
             "instance": comment(problem.binding.name),
             "axes": [
-                comment(f"{axis}: " + ", ".join(f"{k} = {label}" for k, label in enumerate(labels)))
+                comment(f"{axis}: " + ", ".join(f"{k}={label}" for k, label in enumerate(labels)))
                 for axis, labels in positions
+                if list(labels) != [str(k + 1) for k in range(len(labels))]
             ],
             "assignments": [self._assignment(name, problem.values[name]) for name in given],
         }

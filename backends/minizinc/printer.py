@@ -102,6 +102,9 @@ class ZincPrinter(Printer):
 
     def _operator(self, expr: Op, *, root: bool) -> Phrase:
         op, left, right = expr.op, expr.args[0], expr.args[-1]
+        match expr:
+            case Op("not", (Op("and", (cause, Op("eq", effect))),)) if root:
+                return self._operator(Op("implies", (cause, Op("ne", effect))), root=root)
         if op == "not":
             return f"not {self.show(left, ATOM)}", _NOT
         if op == "neg":
