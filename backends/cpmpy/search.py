@@ -17,6 +17,20 @@ from modelgen.parallel import Deadline
 
 _CHUNK = 100
 """Constraints that are posted between two looks at the clock."""
+_BRIEF = 2
+"""A search of up to this many seconds is too short to divide."""
+_OPENINGS: tuple[dict[str, Any], ...] = (
+    {"max_deterministic_time": 0.1, "symmetry_level": 0},
+    {
+        "max_deterministic_time": 1,
+        "use_ls_only": True,
+        "cp_model_presolve": False,
+        "cp_model_probing_level": 0,
+        "symmetry_level": 0,
+    },
+)
+"""On one thread CP-SAT leaves out its local search, which finds a large roster in a moment. So a
+short ordinary search and a local one come before the full one."""
 
 
 def build(script: str) -> tuple[Any, dict[str, Any]]:
@@ -49,10 +63,15 @@ class Search:
 
     def solutions(self, limit: int, seconds: float) -> Solutions:
         """Up to `limit` solutions, or the best one and its objective value."""
-        solver, found = _solver(self.deadline.left(seconds)), _Collector(self.cells, limit)
+        found, deadline = _Collector(self.cells, limit), Deadline(self.deadline.left(seconds))
         several = limit > 1 and not self.model.has_objective()
-        solver.parameters.enumerate_all_solutions = several
-        status = self._run(solver, found if several else None)
+        staged = limit == 1 and not self.model.has_objective() and seconds > _BRIEF
+        for stage in (*_OPENINGS, {}) if staged else ({"enumerate_all_solutions": several},):
+            solver = _solver(deadline.left())
+            for name, value in stage.items():
+                setattr(solver.parameters, name, value)
+            if (status := self._run(solver, found if several else None)) != cp_model.UNKNOWN:
+                break
         solved = status in (cp_model.OPTIMAL, cp_model.FEASIBLE)
         if solved and not several:
             found.keep(solver.response_proto.solution)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from math import inf
 from typing import TypeAlias
 
 from modelgen.backend.protocol import Backend
 from modelgen.backend.registry import load_backend
 from modelgen.errors import LimitError
 from modelgen.ir.model import FORBIDDEN
-from modelgen.ir.nodes import Table, walk
+from modelgen.ir.nodes import Call, Table, is_boolean, walk
 from modelgen.ir.problem import Problem
 from modelgen.query.answers import Completion, Effort
 from modelgen.query.rebuilt import RebuiltSession
@@ -26,6 +27,10 @@ _VALUES = 64
 """Above this many values, a variable in arithmetic is better left to CP-SAT's bounds."""
 _ENTRIES = 200_000
 """Above this many entries, toulbar2 loads tables far sooner than they become clauses."""
+_CELLS = 2_000
+"""Above this many open cells, CP-SAT often has its answer before sums have become clauses."""
+_FIRST_LOOK, _SECOND_LOOK = 0.5, 4.0
+"""Seconds, on a problem of up to that size."""
 
 
 def open_session(
@@ -38,7 +43,16 @@ def open_session(
 ) -> Session:
     """Without `costs`, any solution will do, and queries have no doubts. Every query must fix
     the cells of `fixed` to those indices."""
-    return _Relay(problem, _openers(problem, backend, costs, varied, fixed or {}))
+    openers = _openers(problem, backend, costs, varied, fixed or {})
+    quick: list[tuple[Opener, float]] = []
+    if len(openers) > 1 and not costs and _adds_up(problem):
+        # Clauses are poor at counting, which CP-SAT's linear relaxation and local search do well.
+        cells = problem.cells - len(fixed or ())
+        if cells <= _CELLS:
+            quick = [(openers[0], _FIRST_LOOK), (openers[-1], _SECOND_LOOK)]
+        else:
+            quick = [(openers[-1], _SECOND_LOOK * cells / _CELLS)]
+    return _Relay(problem, openers, quick)
 
 
 def _openers(
@@ -77,6 +91,16 @@ def enumerable(problem: Problem) -> bool:
     return bool(problem.model.costs or _relations(problem))
 
 
+def _adds_up(problem: Problem) -> bool:
+    """Whether a rule bounds a sum, other than by the 1 or 2 that clauses handle well."""
+    for rule in problem.model.enforced:
+        if any(isinstance(node, Call) and node.function == "sum" for node in walk(rule.expr)):
+            tuples, bounds = problem.expand(rule.over)[0], filter(None, (rule.lb, rule.ub))
+            if is_boolean(rule.expr) or any(problem.term(b, tuples).magnitude > 2 for b in bounds):
+                return True
+    return False
+
+
 def _relations(problem: Problem) -> list[str]:
     nodes = (node for rule in problem.model.enforced for node in walk(rule.expr))
     return [node.relation for node in nodes if isinstance(node, Table)]
@@ -96,35 +120,47 @@ def _required(name: str) -> Backend:
 
 
 class _Relay(Session):
-    """Sessions in turn: each gets what those before it left undecided, or were too small for."""
+    """Sessions in turn: each gets what those before it left undecided, or were too small for.
 
-    def __init__(self, problem: Problem, choices: Sequence[Opener]) -> None:
+    The `quick` ones go first, each for at most so many seconds.
+    """
+
+    def __init__(
+        self, problem: Problem, choices: Sequence[Opener], quick: Sequence[tuple[Opener, float]]
+    ) -> None:
         super().__init__(problem)
-        self._openers = list(choices)
+        self._openers, self._quick = list(choices), list(quick)
         self._sessions: dict[Opener, Session] = {}
         self._last: Session | None = None
 
     def solve(self, queries: Sequence[Query], count: int, effort: Effort) -> list[Completion]:
         results: dict[int, Completion] = {}
         waiting, seconds = list(range(len(queries))), effort.seconds
-        for opener in list(self._openers):
-            if not waiting:
-                break
-            # A limit on the search itself is about one solver, so none takes over.
-            final = opener is self._openers[-1] or effort.backtracks is not None
-            share = replace(effort, seconds=seconds if final else seconds / 2)
+        # A limit on the search itself is about one solver, so none takes over.
+        alone = effort.backtracks is not None
+        turns = [*([] if alone else self._quick), *((each, inf) for each in self._openers)]
+        for opener, most in turns:
+            if not waiting or opener not in self._openers:
+                continue
+            final = alone or (opener is self._openers[-1] and most == inf)
+            share = replace(effort, seconds=seconds if final else min(seconds / 2, most))
             try:
                 if opener not in self._sessions:
                     self._sessions[opener] = self.enter_context(opener())
                 self._last = self._sessions[opener]
                 found = self._last.solve([queries[number] for number in waiting], count, share)
             except LimitError:
-                if opener is self._openers[-1]:
+                if opener is not self._openers[-1]:
+                    self._openers.remove(opener)
+                elif final:
                     raise
-                self._openers.remove(opener)
                 continue
-            results.update(zip(waiting, found, strict=True))
-            waiting = [k for k in waiting if results[k].status == "undecided" and not final]
+            for number, answer in zip(waiting, found, strict=True):
+                earlier = len(results.setdefault(number, answer).assignments)
+                if len(answer.assignments) >= earlier:
+                    results[number] = answer
+            again = ("undecided",) if most == inf else ("undecided", "feasible")
+            waiting = [k for k in waiting if results[k].status in again and not final]
             seconds -= share.seconds
         return [results[number] for number in range(len(queries))]
 

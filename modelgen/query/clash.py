@@ -27,7 +27,7 @@ from modelgen.rewrite.clauses.encoder import Encoder
 from modelgen.rewrite.lower import Lowering
 from modelgen.rewrite.network import Relation
 
-_CONFLICTS = 20_000
+_CONFLICTS, _SECONDS = 20_000, 10
 """For each check."""
 
 
@@ -36,13 +36,17 @@ class _Tuple(NamedTuple):
     number: int
 
 
+class _Whole(NamedTuple):
+    rule: int
+
+
 class _Given(NamedTuple):
     cell: int
     allowed: tuple[int, ...]
 
 
-Part: TypeAlias = _Tuple | _Given | int
-"""One index tuple of an enforced rule, a given cell, or the number of a cost table."""
+Part: TypeAlias = _Tuple | _Whole | _Given | int
+"""An enforced rule or one of its index tuples, a given cell, or the number of a cost table."""
 
 
 class Explainer(ExitStack):
@@ -55,15 +59,19 @@ class Explainer(ExitStack):
 
     def clash(self, query: Query, effort: Effort) -> Clash:
         """Why a query that is known to be impossible is so."""
+        deadline = Deadline(effort.seconds)
         judge = self._judge = self._judge or self._open()
-        given = [_Given(cell, (index,)) for cell, index in query.fixed.items()]
+        given: list[Part] = [_Given(cell, (index,)) for cell, index in query.fixed.items()]
         for cell, costs in query.doubts.items():
             if (costs == FORBIDDEN).any():
                 given.append(_Given(cell, tuple(np.flatnonzero(costs != FORBIDDEN).tolist())))
         # With the given cells, what they do not already make true is impossible by itself.
         doubtful = starmap(_Tuple, unsettled(self._problem, shared(self._problem, [query])))
         suspects: list[Part] = [*given, *doubtful, *judge.tables]
-        parts, minimal = _shrunk(judge, suspects, Deadline(effort.seconds))
+        if isinstance(judge, _Selectors) and judge.possible(suspects, deadline)[0] is None:
+            parts, minimal = self._by_whole_rules(given, deadline)
+        else:
+            parts, minimal = _shrunk(judge, suspects, deadline)
         rules = self._problem.model.enforced
         tuples = sorted(part for part in parts if isinstance(part, _Tuple))
         return Clash(
@@ -72,6 +80,16 @@ class Explainer(ExitStack):
             cells=tuple(sorted(part.cell for part in parts if isinstance(part, _Given))),
             minimal=minimal,
         )
+
+    def _by_whole_rules(self, given: list[Part], deadline: Deadline) -> tuple[list[Part], bool]:
+        """Clauses stall on a counting argument, such as too few people for the shifts. CP-SAT
+        sees it at once, and it takes most tuples of its rules anyway."""
+        judge = _Submodels(self._problem)
+        wholes = map(_Whole, range(len(judge.tuples)))
+        parts, minimal = _shrunk(judge, [*given, *wholes, *judge.tables], deadline)
+        rules = [part.rule for part in parts if isinstance(part, _Whole)]
+        tuples = (_Tuple(rule, k) for rule in rules for k in range(judge.tuples[rule].count))
+        return [*parts, *tuples], minimal
 
     def _open(self) -> _Judge:
         try:
@@ -129,7 +147,7 @@ class _Selectors(_Judge):
         elif isinstance(part, _Given):
             indices = np.arange(self._lowering.network.sizes[part.cell])
             self._lowering.post(Relation((part.cell,), np.isin(indices, part.allowed)))
-        else:
+        elif isinstance(part, int):
             table = self.problem.model.costs[part]
             self._lowering.post(Relation(self.problem.scope(table), table.costs != FORBIDDEN))
         self._literals[part] = literal = self._encoder.formula.fresh()
@@ -150,7 +168,7 @@ class _Submodels(_Judge):
         model, sizes = self.problem.model, self.problem.upper - self.problem.lower + 1
         model = replace(
             model,
-            rules=tuple(self._rule(part) for part in parts if isinstance(part, _Tuple)),
+            rules=tuple(self._rule(part) for part in parts if isinstance(part, _Tuple | _Whole)),
             costs=tuple(model.costs[part] for part in parts if isinstance(part, int)),
         )
         given = [part for part in parts if isinstance(part, _Given)]
@@ -161,10 +179,14 @@ class _Submodels(_Judge):
             if len(allowed) != 1
         }
         with open_session(Problem(model, self.problem.binding), "cpmpy", costs=False) as session:
-            (found,) = session.solve([Query(fixed, doubts)], 1, Effort(deadline.left() / 2))
+            (found,) = session.solve(
+                [Query(fixed, doubts)], 1, Effort(deadline.left(2 * _SECONDS) / 2)
+            )
         return None if found.status == "undecided" else found.status != "impossible", set(parts)
 
-    def _rule(self, part: _Tuple) -> Rule:
+    def _rule(self, part: _Tuple | _Whole) -> Rule:
+        if isinstance(part, _Whole):
+            return self.problem.model.enforced[part.rule]
         indices = self.tuples[part.rule].indices
         at = {name: int(values[part.number]) for name, values in indices.items()}
         loops = tuple(Loop(name, Const(value), Const(value + 1)) for name, value in at.items())

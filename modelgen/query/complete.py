@@ -9,6 +9,7 @@ import numpy as np
 from modelgen.data.examples import Examples
 from modelgen.errors import InputError, LimitError
 from modelgen.ir.problem import Problem
+from modelgen.parallel import Deadline
 from modelgen.query.answers import Completion, Effort
 from modelgen.query.choice import open_session, suits_sat
 from modelgen.query.clash import Explainer
@@ -42,6 +43,7 @@ def complete(
     if solutions < 1:
         raise InputError(f"{solutions} solutions were asked for; ask for 1 or more")
     examples = Examples(np.zeros((1, 0), np.int64)) if given is None else given
+    deadline = Deadline(effort.seconds * len(examples))
     if examples.probabilities is not None:
         problem = refined(problem)
     rows, nothing = Given(problem, examples), np.zeros((0, problem.cells), np.int64)
@@ -72,7 +74,8 @@ def complete(
     with Explainer(problem) as explainer:
         for row, query in queries.items():
             if explain and results[row].status == "impossible":
-                results[row] = replace(results[row], clash=explainer.clash(query, effort))
+                left = replace(effort, seconds=deadline.left(effort.seconds))
+                results[row] = replace(results[row], clash=explainer.clash(query, left))
     return [results[row] for row in range(len(rows))]
 
 

@@ -53,3 +53,15 @@ def test_every_part_of_a_clash_is_needed(random_network, seed):
         held = np.array(parts)
         assert not held.all(axis=0).any()
         assert all(np.delete(held, k, axis=0).all(axis=0).any() for k in range(len(held)))
+
+
+def test_too_few_people_for_the_shifts_is_explained_by_whole_rules(monkeypatch):
+    monkeypatch.setattr("modelgen.query.clash._CONFLICTS", 100)
+    rules = [
+        "sum(x[n, d] != 0 for n in range(12)) == 7 for d in range(18)",
+        "not (x[n, d] == 2 and x[n, d + 1] == 1) for n in range(12) for d in range(17)",
+        "sum(x[n, d] != 0 for d in range(18)) <= 10 for n in range(12)",
+    ]
+    (found,) = complete(Problem(model_from_text({"x": ([12, 18], 0, 2)}, rules)))
+    assert (found.status, found.clash.minimal) == ("impossible", True)
+    assert {breach.rule.name for breach in found.clash.rules} == {"r1", "r3"}
