@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from modelgen.data.examples import Examples
-from modelgen.data.known_merge import scaled
+from modelgen.data.known.merge import scaled
 from modelgen.ir import evaluate
 from modelgen.ir.model import FORBIDDEN, Bools, Ints
 from modelgen.ir.problem import Problem

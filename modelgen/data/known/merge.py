@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from modelgen.data.known_rename import cells_by_name, fresh, restated
+from modelgen.data.known.rename import cells_by_name, fresh, restated
 from modelgen.ir.model import FORBIDDEN, CostTable, Model, Rule
 from modelgen.ir.nodes import Const, Ref
 from modelgen.ir.problem import Problem

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from modelgen.data.known_catalogue import integer, integers
-from modelgen.data.known_network import CostCatalogue, Function
+from modelgen.data.known.catalogue import integer, integers
+from modelgen.data.known.network import CostCatalogue, Function
 from modelgen.errors import InputError
 from modelgen.ir.model import FORBIDDEN, Model
 from modelgen.ir.modelfile_check import at

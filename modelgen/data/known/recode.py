@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from modelgen.data.examples import Array, Examples, Instance
-from modelgen.data.known_rename import matches
+from modelgen.data.known.rename import matches
 from modelgen.errors import InputError
 from modelgen.ir.model import Ints
 from modelgen.ir.problem import Problem

@@ -12,8 +12,8 @@ from typing import cast
 import numpy as np
 
 from modelgen import limits
-from modelgen.data.known_catalogue import Catalogue, integer, integers
-from modelgen.data.known_xml import Tag, expression
+from modelgen.data.known.catalogue import Catalogue, integer, integers
+from modelgen.data.known.xml import Tag, expression
 from modelgen.errors import InputError
 from modelgen.ir.build import times
 from modelgen.ir.model import Ints, Model

@@ -7,8 +7,8 @@ from dataclasses import replace
 from itertools import accumulate
 
 from modelgen import limits
-from modelgen.data.known_catalogue import integer, integers
-from modelgen.data.known_network import CostCatalogue, Function
+from modelgen.data.known.catalogue import integer, integers
+from modelgen.data.known.network import CostCatalogue, Function
 from modelgen.errors import InputError
 from modelgen.ir.model import Model
 from modelgen.ir.nodes import Ref

@@ -1,23 +1,19 @@
-"""Read the constraints that a user already has, and join them to examples and learned models."""
+"""Read a file of known constraints, whatever its format."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
 from modelgen.data import files
-from modelgen.data.known_cfn import read_cfn
-from modelgen.data.known_join import join_known
-from modelgen.data.known_merge import add_known
-from modelgen.data.known_wcsp import read_wcsp
-from modelgen.data.known_xcsp2 import read_xcsp2
-from modelgen.data.known_xcsp3 import read_xcsp3
-from modelgen.data.known_xml import parse_xml
+from modelgen.data.known.cfn import read_cfn
+from modelgen.data.known.wcsp import read_wcsp
+from modelgen.data.known.xcsp2 import read_xcsp2
+from modelgen.data.known.xcsp3 import read_xcsp3
+from modelgen.data.known.xml import parse_xml
 from modelgen.errors import InputError
 from modelgen.ir import modelfile
 from modelgen.ir.model import Model
 from modelgen.ir.modelfile_check import at, checked
-
-__all__ = ["SUFFIXES", "add_known", "join_known", "read_known"]
 
 SUFFIXES = (".xml", ".wcsp", ".cfn", ".json")
 
