@@ -47,7 +47,9 @@ def match(model: Model, batch: Batch, base: Binding | None = None, partial: bool
         if found is None or found.min(initial=0) < 0:
             name = variable.name if found is None else variable.columns[int(found.argmin())]
             raise InputError(f"{batch.place}: the model needs {name!r}, which is not here; add it")
-    return Match(cells)
+    axes = model.variables[0].axes
+    alike = len(axes) == len(batch.axes) == 1 and batch.axes[0].key in batch.labels
+    return Match(cells, {axes[0].key: batch.labels[batch.axes[0].key]} if alike else {})
 
 
 def _is_single_array(model: Model, batch: Batch) -> bool:

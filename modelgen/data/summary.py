@@ -13,6 +13,7 @@ _LAYOUTS = {
     "rows": "One example a row",
     "strings": "One string of digits a row",
     "grid": "One grid a sheet or file",
+    "fields": "One table a sheet or file",
     "long": "A long table",
     "tuples": "A list of true tuples",
 }

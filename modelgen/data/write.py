@@ -16,6 +16,7 @@ from modelgen.data.atomic import write_file
 from modelgen.data.batch import Batch
 from modelgen.data.formats.delimited import delimited_text
 from modelgen.data.formats.documents import Challenge
+from modelgen.data.layouts.grid import FIELDS
 from modelgen.data.load import Opened, batches_of, open_inputs
 from modelgen.data.match import column_order, match
 from modelgen.data.options import LAYOUTS, ReadOptions
@@ -86,7 +87,7 @@ def write_answers(
 def solutions_text(problem: Problem, assignments: Ints) -> str:
     """Solutions in the training layout, as CSV. Arrays that have none are drawn row by row."""
     answer, reading = Answer(problem, np.atleast_2d(assignments)), problem.model.reading
-    if reading.get("layout") in (*LAYOUTS, "strings") or column_order(problem):
+    if reading.get("layout") in (*LAYOUTS, "strings", FIELDS) or column_order(problem):
         return _text(fresh_sheets(answer, reading), ",")
     return "\n".join("".join(_drawn(problem, words)) for words in answer.words())
 

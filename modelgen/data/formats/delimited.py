@@ -7,6 +7,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,6 +21,9 @@ from modelgen.ir.model import Ints
 
 if TYPE_CHECKING:
     from _csv import Reader
+
+PACKED = "none"
+"""The separator of a file in which each character is a cell."""
 
 _BLOCK = 1 << 20
 _ROWS = 500
@@ -40,6 +44,9 @@ def read_delimited(text: str, place: str, name: str, separator: str | None = Non
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     limits.require(text.count("\n") - _SAMPLE, limits.EXAMPLES, f"{place}: lines")
+    if separator is None and _is_packed(text):
+        spaced = "\n".join(" ".join(line.strip()) for line in text.split("\n"))
+        return replace(read_delimited(spaced, place, name, " "), separator=PACKED)
     start = 0
     for _ in range(_SAMPLE):
         start = text.find("\n", start) + 1 or len(text)
@@ -64,6 +71,16 @@ def read_delimited(text: str, place: str, name: str, separator: str | None = Non
     widths = np.concatenate([part.widths for part in parts])
     lines = np.concatenate([part.lines for part in parts])
     return Table(place, name, codes, vocabulary.words, separator, widths, lines)
+
+
+def _is_packed(text: str) -> bool:
+    """Whether a text is nothing but squares of single digits, or of single capitals."""
+    side = len(text.lstrip()[:20].split("\n")[0].strip())
+    if not 4 <= side <= 9:
+        return False
+    grids = (grid.split() for grid in re.split(r"\n\s*\n", text.strip()))
+    row = re.compile(rf"[0-{side}._?]{{{side}}}|[A-Z._?]{{{side}}}")
+    return all(len(rows) == side and all(map(row.fullmatch, rows)) for rows in grids)
 
 
 def _separator(lines: list[str]) -> str:
@@ -152,8 +169,12 @@ def _rows(
         yield _Rows(codes, widths, lines)
 
 
-def delimited_text(rows: Iterable[Sequence[str]], separator: str) -> str:
+def delimited_text(rows: Sequence[Sequence[str]], separator: str) -> str:
     """Rows as text in which no spreadsheet program finds a formula."""
+    if separator == PACKED:
+        if all(len(word) < 2 and word not in FORMULA_STARTS for row in rows for word in row):
+            return "".join("".join(word or "." for word in row) + "\n" for row in rows)
+        separator = " "
     safe = _Escaped()
     out = io.StringIO()
     writer = csv.writer(out, delimiter=separator, lineterminator="\n")

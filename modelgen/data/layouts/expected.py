@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from modelgen.data.layouts import margins
+from modelgen.data.layouts.grid import FIELDS
 from modelgen.data.layouts.keys import Keys, Roles, long_roles, may_have_keys, pairing_roles
 from modelgen.data.layouts.long import SOLUTION_COLUMN
 from modelgen.data.layouts.roles import columns_like, people_first
@@ -27,6 +28,8 @@ def expected_layout(body: Body, model: Model) -> str | Roles:
     names = column_names(model)
     if names & set(map(fold, gathered(body.names))):
         return "rows"
+    if model.reading.get("layout") == FIELDS:
+        return "grid"
     if all(v.columns or not v.shape for v in model.variables):
         is_one = body.header is None and body.cells.size == len(names) > len(body.columns)
         return "grid" if is_one else "rows"

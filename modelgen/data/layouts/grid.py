@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,19 +12,22 @@ from modelgen.data.layouts import margins
 from modelgen.data.layouts.positions import Positions, counts_up, kind_of, positions, prefix
 from modelgen.data.layouts.stacks import block_height, stacked
 from modelgen.data.table import Body
-from modelgen.data.words import fold, identity, whole
+from modelgen.data.words import flags, fold, identity, whole
 from modelgen.errors import InputError
 from modelgen.ir.model import Axis, Ints
 
 ARRAY = "grid"
+FIELDS = "fields"
+"""The layout with a row for each thing and a column for each array."""
 
 
-def grid_batches(bodies: Sequence[Body]) -> list[Batch]:
-    """The grids of these bodies."""
+def grid_batches(bodies: Sequence[Body], headings: Collection[str] | None = None) -> list[Batch]:
+    """The grids of these bodies. A model has its own `headings`, so that no draft loses a row."""
     headers = {tuple(map(fold, body.names)) for body in bodies}
     # Headers that come in several orders are names. In one order, they may be times.
     shuffled = len({tuple(sorted(header)) for header in headers}) < len(headers)
-    return [batch for body in bodies for part in stacked(body) for batch in _grids(part, shuffled)]
+    parts = (part for body in bodies for part in stacked(body))
+    return [_grid(*_without_other_rows(part, headings), shuffled) for part in parts]
 
 
 def title_column(body: Body) -> int | None:
@@ -44,26 +47,43 @@ def title_column(body: Body) -> int | None:
     return 0 if labelled or counted else None
 
 
-def _grids(body: Body, shuffled: bool) -> Iterator[Batch]:
-    table = body.table
+def _without_other_rows(body: Body, headings: Collection[str] | None) -> tuple[Body, list[str]]:
+    """Without a subheader, a total, gaps and headings such as "Team A"; and those headings."""
     body = margins.without_total_row(_without_subheader(body))
     if not len(body.rows):
-        raise InputError(f"{table.place}: a header and no rows; add the grid, or check --range")
-    if body.header is not None and margins.position_columns(body) and len(body.rows) > 1:
-        # In a sheet still to be filled, an empty row among named ones is only a gap.
-        used = body.cells.any(axis=1)
-        if used.any() and title_column(named := replace(body, rows=body.rows[used])) is not None:
-            body = named
+        place = body.table.place
+        raise InputError(f"{place}: a header and no rows; add the grid, or check --range")
+    marked, used = margins.position_columns(body), body.cells.any(axis=1)
+    named = replace(body, rows=body.rows[used])
+    if not (marked and used.any()) or (title := title_column(named)) is None:
+        return body, []
+    names, filled = named.table.text(named.cells[:, title]), named.cells[:, marked] > 0
+    bare = ~filled.any(axis=1)
+    if headings is None:
+        # Where all other rows spell out each day, a row of blanks is nobody's.
+        bare &= bool(filled[~bare].all()) and 2 * bare.sum() < len(bare)
+    else:
+        bare &= flags(names, map(fold, headings))
+    rows = np.flatnonzero(bare)
+    return margins.leave_out(named, rows=rows), [names[row] for row in rows]
+
+
+def _grid(body: Body, headings: list[str], shuffled: bool) -> Batch:
+    table = body.table
     title = title_column(body)
     corner = "" if title is None else body.names[title]
     title_at = None if title is None else int(body.columns[title])
-    body = margins.without_figures(_values_only(body, title))
+    body = _values_only(body, title)
+    if title_at is not None and _has_fields(body):
+        return _fields(body, corner, title_at)
+    body = margins.without_figures(body)
     if not body.cells.size:
         raise InputError(f"{table.place}: no cells beside the names; check the separator")
     reading = {
         "layout": "grid",
         "header": body.header is not None,
         "corner": None if title is None else corner,
+        **({"headings": headings} if headings else {}),
     }
     height = len(body.rows)
     rows = columns = None
@@ -83,7 +103,7 @@ def _grids(body: Body, shuffled: bool) -> Iterator[Batch]:
         axes = (axes[0], Axis(axes[1].name, False, axes[1].entity))
     spots = Spots(body, np.repeat(down, len(across), axis=1), np.tile(across, height)[None, :])
     name = body.part or table.name
-    yield Batch(
+    return Batch(
         table.place,
         name,
         {ARRAY: (height, len(across))},
@@ -94,6 +114,36 @@ def _grids(body: Body, shuffled: bool) -> Iterator[Batch]:
         named=False,
         axes=axes,
         labels={a.key: p.labels for a, p in zip(axes, (rows, columns), strict=False) if p},
+        spots=spots,
+    )
+
+
+def _has_fields(body: Body) -> bool:
+    """Whether the columns are a few things said of each row, such as its start and its machine."""
+    if body.header is None or not all(body.names) or kind_of(body.names) != "name":
+        return False
+    coded = np.count_nonzero(((body.cells > 0) & ~body.table.numeric[body.cells]).any(axis=0))
+    different = len(set(body.names)) == len(body.names) > 0
+    return different and (len(body.columns) < 3 or 0 < coded < 3)
+
+
+def _fields(body: Body, corner: str, title_at: int) -> Batch:
+    """A list for each column."""
+    table, height = body.table, len(body.rows)
+    rows = _positions(body, body.rows, np.full(height, title_at), False)
+    axis, name = _axes(corner, rows, None)[0], body.part or table.name
+    down = np.tile(body.rows[rows.order], len(body.columns))[None, :]
+    spots = Spots(body, down, np.repeat(body.columns, height)[None, :])
+    return Batch(
+        table.place,
+        name,
+        dict.fromkeys(body.names, (height,)),
+        table.codes[spots.rows, spots.columns],
+        table.words,
+        {"layout": FIELDS, "header": True, "corner": corner},
+        names=(name,),
+        axes=(axis,),
+        labels={axis.key: rows.labels},
         spots=spots,
     )
 

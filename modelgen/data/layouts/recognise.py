@@ -49,14 +49,15 @@ def table_batches(
     layouts = [_layout(body, bodies, options, model) for body in bodies]
     if model is None:
         _require_one_layout(bodies, layouts)
+    headings = model.reading.get("headings", ()) if model else None
     if set(layouts) == {"grid"}:
-        return grid_batches(bodies)
+        return grid_batches(bodies, headings)
     batches = []
     for body, layout in zip(bodies, layouts, strict=True):
         if isinstance(layout, Roles):
             batches += long_batches(body, layout, partial)
         elif layout == "grid":
-            batches += grid_batches([body])
+            batches += grid_batches([body], headings)
         else:
             batches.append(rows_batch(body, column_names(model) if model else None))
     return batches

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modelgen.data.batch import Batch
+from modelgen.data.layouts.grid import FIELDS
 from modelgen.data.layouts.long import SOLUTION_COLUMN
 from modelgen.data.layouts.rows import cell_names
 from modelgen.data.match import Match, axis_order, column_order
@@ -63,15 +64,27 @@ def fresh_sheets(answer: Answer, reading: Mapping[str, Any]) -> list[Sheet]:
             Sheet(f"solution {number}", _grid(problem, grid.tolist(), reading))
             for number, grid in enumerate(grids, 1)
         ]
+    if layout == FIELDS and len(set(shapes)) == 1:
+        head, (names, *_) = [reading["corner"], *problem.shapes], _axis_words(problem)
+        tables = answer.words().reshape(-1, len(shapes), len(names)).tolist()
+        return [
+            Sheet(f"solution {number}", [head, *map(list, zip(names, *lists, strict=True))])
+            for number, lists in enumerate(tables, 1)
+        ]
     if len(shapes) == 1 and layout in ("long", "tuples") and len(reading["axes"]) == len(shapes[0]):
         return [Sheet("solutions", _list(answer, reading))]
+    return [_rows(answer, reading)]
+
+
+def _rows(answer: Answer, reading: Mapping[str, Any]) -> Sheet:
+    problem, layout = answer.problem, reading.get("layout")
     names = [cell for name, shape in problem.shapes.items() for cell in cell_names(name, shape)]
     names, order = column_order(problem) or (names, np.arange(problem.cells))
     rows = answer.words()[:, order].tolist()
     if layout == "strings" and problem.lower.min() >= 0 and problem.upper.max() <= 9:
         names, rows = [reading["value"]], [["".join(w or "." for w in row)] for row in rows]
     bare = layout in ("rows", "strings") and not reading.get("header", True)
-    return [Sheet("solutions", rows if bare else [names, *rows])]
+    return Sheet("solutions", rows if bare else [names, *rows])
 
 
 def _axis_words(problem: Problem) -> list[tuple[str, ...]]:

@@ -1,8 +1,11 @@
 import pytest
 
+from modelgen.data.align import read_for
 from modelgen.data.read import read
+from modelgen.data.write import solutions_text, write_solutions
 from modelgen.errors import InputError
 from modelgen.ir.model import Axis
+from modelgen.learn.frame import frame
 
 LATIN = "1 2 3\n2 3 1\n3 1 2\n"
 
@@ -145,3 +148,40 @@ def test_a_column_may_tell_the_grids_apart(save, only, roster, days):
     instance = only(save([["week", "nurse", *days], *rows]))
     assert instance.solutions.values.tolist() == [list(roster.values)] * 3
     assert instance.solutions.names == ("week 7", "week 8", "week 9")
+
+
+def test_headings_among_the_rows_are_nobody(save, only, roster):
+    head, first, *others = roster.wide()
+    path = save([head, ["Team A", *[""] * 5], first, *others])
+    assert only(path).solutions.values.tolist() == [list(roster.values)]
+    given = save([head, ["Team A", *[""] * 5], [first[0], *[""] * 5], *others], "given.csv")
+    ((_, partial),) = read_for(frame(read(path)), given, partial=True)
+    assert partial.solutions.known.tolist() == [[False] * 5 + [True] * 10]
+
+
+def test_a_few_columns_about_each_row_are_an_array_each(save, tmp_path):
+    head, rows = (
+        ["task", "start", "machine"],
+        [["cut", 0, "X"], ["drill", 4, "Y"], ["pack", 7, "X"]],
+    )
+    dataset = read([save([head, *rows], "a.csv"), save([head, *rows[::-1]], "b.csv")])
+    assert dataset.instances[0].solutions.values.tolist() == [[0, 4, 7, 0, 1, 0]] * 2
+    given = save([head, ["pack", 7, ""], ["cut", "", "X"], ["drill", "", ""]], "given.csv")
+    ((problem, partial),) = read_for(frame(dataset), given, partial=True)
+    assert partial.solutions.known.tolist() == [[False, False, True, True, False, False]]
+    solution = dataset.instances[0].solutions.values[:1]
+    write_solutions(tmp_path / "out.csv", problem, solution, given)
+    assert (tmp_path / "out.csv").read_text().split()[1:] == ["pack,7,X", "cut,0,X", "drill,4,Y"]
+    assert solutions_text(problem, solution) == (tmp_path / "a.csv").read_text()
+
+
+def test_a_square_needs_no_separator(save, only, tmp_path):
+    square = "1234\n3412\n2143\n4321\n"
+    path = save(f"{square}\n{square}", "two.txt")
+    solutions = only(path).solutions.values
+    assert solutions.tolist() == [list(map(int, "".join(square.split())))] * 2
+    given = save("0034\n3.12\n....\n4321\n", "given.txt")
+    ((problem, partial),) = read_for(frame(read(path)), given, partial=True)
+    assert partial.solutions.known.sum() == 9
+    write_solutions(tmp_path / "out.txt", problem, solutions[:1], given)
+    assert (tmp_path / "out.txt").read_text() == square
