@@ -11,6 +11,7 @@ from modelgen.report.speech.literal import Speaker
 
 _PHRASES = (
     counts.count,
+    counts.among,
     counts.appearances,
     counts.total,
     counts.load,

@@ -85,6 +85,7 @@ CASES = [
     (FLAT, "all_different([days, pay, name('extra hours')])", "days, pay and extra hours are all different."),
     (FLAT, "not table([days, pay], few)", "(days, pay) is never (0, 1) or (2, 3)."),
     (FLAT, "table([days, pay], many)", "days and pay take one of the 7 combinations in many."),
+    (FLAT, "sum([days == 2, pay == 2]) | | | 1", "The value 2 is taken by at most 1 of days and pay."),
     (FLAT, "days + 2 * pay | | | 5", "days + 2 * pay is at most 5."),
 ]  # fmt: skip
 

@@ -8,7 +8,20 @@ from modelgen.data.words import OFF
 from modelgen.english import listed, plural, singular
 from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Rule
-from modelgen.ir.nodes import ONE, ZERO, Call, Const, Each, Expr, Generator, Index, Op, Ref
+from modelgen.ir.nodes import (
+    ONCE,
+    ONE,
+    ZERO,
+    Call,
+    Const,
+    Each,
+    Expr,
+    Generator,
+    Index,
+    Items,
+    Op,
+    Ref,
+)
 from modelgen.report.speech.glossary import nouns_of
 from modelgen.report.speech.groups import Group, group_of
 from modelgen.report.speech.literal import Speaker
@@ -71,6 +84,20 @@ def count(speaker: Speaker, rule: Rule) -> str | None:
     if group.variable.labels and not word[:1].isdigit():
         return f"{place} has {amount} {word}{during}"
     return f"{place} has {amount} {units} with the value {word}{during}"
+
+
+def among(speaker: Speaker, rule: Rule) -> str | None:
+    """On single cells: "The value red is taken by at most 2 of body, roof and door." """
+    match rule.expr:
+        case Call("sum", (Items(tests),)) if rule.over == ONCE:
+            pairs = [test.args for test in tests if isinstance(test, Op) and test.op == "eq"]
+        case _:
+            return None
+    words = {speaker.value(cell, value) for cell, value in pairs}
+    if len(pairs) < len(tests) or len(words) != 1 or not speaker.is_fixed(pairs[0][1]):
+        return None
+    cells = speaker.items(Items(tuple(cell for cell, _ in pairs)))
+    return f"the value {words.pop()} is taken by {speaker.bounds(rule)} of {cells}"
 
 
 def appearances(speaker: Speaker, rule: Rule) -> str | None:
