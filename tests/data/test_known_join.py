@@ -156,3 +156,12 @@ def test_known_rules_and_costs_follow_columns_into_a_grid():
     rows = [[3, 1, 0], [3, 1, 1], [1, 1, 0], [1, 3, 0]]
     assert accepts(model, rows) == [True, False, False, False]
     assert model.costs[0].costs.tolist() == [50, 70, FORBIDDEN]
+
+
+@pytest.mark.parametrize(("known_top", "rules"), [(1, 1), (2, 2)])
+def test_a_learned_rule_that_is_already_known_stands_once(known_top, rules):
+    learned, known = (
+        model_from_text({"x": ([3], 0, 3)}, ["x[i] <= top for i in range(3)"], {"top": top})
+        for top in (1, known_top)
+    )
+    assert len(add_known(learned, known).rules) == rules

@@ -8,7 +8,7 @@ import numpy as np
 
 from modelgen.data.known.rename import cells_by_name, fresh, restated
 from modelgen.ir.model import FORBIDDEN, CostTable, Model, Rule
-from modelgen.ir.nodes import Const, Ref
+from modelgen.ir.nodes import Const, Each, Ref, names
 from modelgen.ir.problem import Problem
 from modelgen.ir.terms import dtype_for, magnitude_of
 
@@ -47,7 +47,23 @@ def add_known(learned: Model, joined: Model) -> Model:
             scaled(_refitted(old, new, theirs, problem), merged.precision - known.precision)
         )
     rules = [replace(rule, name=fresh(rule.name, taken)) for rule in rules]
-    return replace(merged, rules=(*rules, *learned.rules), costs=tuple(costs))
+    return replace(merged, rules=(*rules, *_news(learned, joined)), costs=tuple(costs))
+
+
+def _news(learned: Model, joined: Model) -> list[Rule]:
+    """The learned rules, less those that are known word for word and on the same data."""
+    pairs = zip(learned.instances, joined.instances, strict=False)
+    problems = [(Problem(learned, ours), Problem(joined, theirs)) for ours, theirs in pairs]
+    stated = {Each(rule.condition, rule.over) for rule in joined.enforced}
+
+    def repeats(statement: Each) -> bool:
+        return statement in stated and all(
+            np.array_equal(ours.values.get(name, ()), theirs.values.get(name, ()))
+            for ours, theirs in problems
+            for name in names(statement)
+        )
+
+    return [rule for rule in learned.rules if not repeats(Each(rule.condition, rule.over))]
 
 
 def _position(problem: Problem, cell: Ref) -> int:
