@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,7 @@ class Opened:
 
 def open_inputs(inputs: Any, options: ReadOptions, model: Model | None = None) -> list[Opened]:
     """Each file, sheet and object among `inputs`, in order."""
+    inputs = list(inputs) if isinstance(inputs, Iterator | Set) else inputs
     several = isinstance(inputs, list | tuple) and all(map(_stands_alone, inputs))
     opened: list[Opened] = []
     for number, item in enumerate(inputs if several else [inputs], 1):
@@ -55,6 +56,9 @@ def open_inputs(inputs: Any, options: ReadOptions, model: Model | None = None) -
             opened += [found for path in paths for found in _open_file(path, options, model)]
         elif is_frame(item):
             opened.append(Opened(name, name, frame_table(item, name)))
+        elif isinstance(item, Mapping) and item and all(map(is_frame, item.values())):
+            # As pandas reads a workbook: a frame for each sheet.
+            opened += [Opened(str(k), str(k), frame_table(f, str(k))) for k, f in item.items()]
         elif isinstance(item, Mapping) and "formatTemplate" in item:
             text = msgspec.json.encode(item, enc_hook=lambda value: np.asarray(value).tolist())
             opened.append(Opened(name, name, read_json(text, name)))

@@ -34,7 +34,17 @@ def strings_body(table: Table, cell_range: str | None) -> Body | None:
     column = int(spelt.sum(axis=0).argmax())
     above = head[: spelt[:, column].argmax(), column]
     body = find_body(table, cell_range, header=bool(above.any()))
-    return body if _string_columns(body) else None
+    columns = _string_columns(body)
+    if len(columns) < len(body.columns):
+        # Beside other columns, a long number that is no puzzle is only a reference.
+        words = [w for k in columns for w in table.text(body.cells[:_HEAD, k])]
+        return body if words and 2 * sum(map(_is_puzzle, words)) > len(words) else None
+    return body
+
+
+def _is_puzzle(word: str) -> bool:
+    side = math.isqrt(len(word))
+    return side * side == len(word) and all(c in _OPEN or c <= str(min(side, 9)) for c in word)
 
 
 def strings_batch(body: Body, *, shaped: bool, partial: bool) -> Batch:

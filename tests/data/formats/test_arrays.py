@@ -150,3 +150,16 @@ def test_pickles_never_run(save, tmp_path):
 def test_mistakes_are_placed(save, name, content, message):
     with pytest.raises(InputError, match=message):
         read(save(content, name))
+
+
+def test_a_dict_of_frames_is_a_workbook(only, roster):
+    import pandas as pd
+
+    sheets = {"May": roster.wide(), "June": roster.wide(4)}
+    found = only({name: pd.DataFrame(rows[1:], columns=rows[0]) for name, rows in sheets.items()})
+    assert found.solutions.names == ("May", "June")
+    assert found.solutions.values.tolist() == [list(roster.values)] * 2
+
+
+def test_examples_may_come_from_an_iterator(only):
+    assert only(iter([(1, 2, 3), (3, 2, 1)])).solutions.values.tolist() == [[1, 2, 3], [3, 2, 1]]

@@ -69,3 +69,9 @@ def test_puzzles_are_completed_in_place(save, model, tmp_path):
 def test_a_fault_is_named_with_its_place(save, rows, message):
     with pytest.raises(InputError, match=message):
         read(save(rows))
+
+
+def test_a_long_reference_does_not_hide_the_other_columns(save):
+    rows = [[f"{k:05}" + "987654321" * 2, k % 2, k % 3] for k in range(9)]
+    with pytest.raises(InputError, match="line 2, column A"):
+        read(save([["order", "a", "b"], *rows]))
