@@ -8,7 +8,7 @@ from typing import NamedTuple
 from modelgen.ir.model import Ints
 from modelgen.ir.nodes import Call, Cell, Const, Expr, Items, Op
 
-from .variables import Variables
+from .variables import Variables, listing
 
 REST = "%..."
 _OPERATORS = {"implies": "imp", "sum": "add", "any": "or", "all": "and"}
@@ -52,12 +52,19 @@ class Constraints:
         )
         self._add(element, *map(self.text, args), self.listed(items))
 
+    def within(self, cell: Cell) -> None:
+        """Add a table that allows every value of a variable."""
+        self.add("extension", [cell], supports=listing(self.variables.domains[cell.position]))
+
     def pair(self, tag: str, *fields: tuple[str, str]) -> None:
         """Add a global that has two lists of variables, which a group cannot tell apart."""
         self._add(XmlElement(tag, "", fields), "")
 
     def extension(self, cells: Sequence[Expr], rows: Ints, *, allowed: bool = True) -> None:
-        """Add a table. Its rows must be different and in order."""
+        """Add a table. Its rows must be different, in order and within the domains."""
+        # ACE may turn a table with a fixed variable into a narrower domain: see `Trees`.
+        free = [k for k, cell in enumerate(cells) if self.variables.is_free(cell)] or [0]
+        cells, rows = [cells[k] for k in free], rows[:, free]
         row = f"({','.join(['%d'] * len(cells))})" if len(cells) > 1 else "%d "
         text = (row * len(rows) % tuple(rows.ravel().tolist())).strip()
         self.add("extension", cells, **{"supports" if allowed else "conflicts": text})

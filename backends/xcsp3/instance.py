@@ -20,6 +20,7 @@ from modelgen.ir.nodes import (
     Expr,
     Items,
     Op,
+    Operator,
     Table,
 )
 from modelgen.rewrite.conditions import MIRRORED, items_of, requirements
@@ -27,10 +28,9 @@ from modelgen.rewrite.decompose import decompose
 from modelgen.rewrite.weighted import weighted
 
 from .constraints import numbers
-from .shapes import as_count, is_term, is_test
+from .shapes import as_count, is_term, is_test, settle
 from .tabulate import scope_of, tabulate
 from .trees import GLOBALS, WIDTH, Trees
-from .variables import fit
 
 
 class Goal(NamedTuple):
@@ -173,22 +173,34 @@ class Instance(Trees):
             return self._intension(Op(test.op, (Const(int(np.sign(constant))), ZERO)))
         if list(terms.values()) in ([1], [-1]):
             ((term, sign),) = terms.items()
-            plain = Op(test.op if sign > 0 else MIRRORED[test.op], (term, Const(-sign * constant)))
-            return self._plain(plain)
+            return self._limit(term, test.op if sign > 0 else MIRRORED[test.op], -sign * constant)
         if sorted(terms.values()) == [-1, 1] and all(isinstance(term, Cell) for term in terms):
             y, x = sorted(terms, key=terms.__getitem__)
             return self._plain(Op(test.op, (Op("add", (x, Const(constant))) if constant else x, y)))
         if len(terms) <= WIDTH and not all(map(is_term, terms)) and self.small(*terms):
             return self._intension(test)
-        if test.op in ("eq", "le", "ge") and (factors := self._scalar_product(terms, -constant)):
+        return self._total(terms, test.op, -constant)
+
+    def _limit(self, term: Expr, op: Operator, bound: int) -> None:
+        """A comparison of one tree with a constant."""
+        if isinstance(settled := settle(op, self.variables.bounds(term), bound), bool):
+            return None if settled else self._contradict()
+        match term, op, bound:
+            case (Op("abs", (Op("sub", pair),)), _, 0) | (Op("abs", (Op("sub", pair),)), "lt", 1):
+                return self.require(Op("ne" if op in ("ne", "gt") else "eq", pair))
+        return self._plain(Op(op, (term, Const(bound))))
+
+    def _total(self, terms: dict[Expr, int], test: Operator, bound: int) -> None:
+        """A comparison of a weighted sum with a constant."""
+        if isinstance(op := settle(test, self.span(terms), bound), bool):
+            return None if op else self._contradict()
+        if op in ("eq", "le", "ge") and (factors := self._scalar_product(terms, bound)):
             xs, ys = map(self.out.listed, factors)
-            fields = ("list", xs), ("coeffs", ys), ("condition", f"({test.op},{-constant})")
+            fields = ("list", xs), ("coeffs", ys), ("condition", f"({op},{bound})")
             return self.out.pair("sum", *fields)
         if flipped := _complement(terms):
-            return self.sum(
-                flipped, f"({MIRRORED[test.op]},{{}})", Const(fit(constant + len(terms)))
-            )
-        return self.sum(terms, f"({test.op},{{}})", Const(fit(-constant)))
+            return self.sum(flipped, f"({MIRRORED[op]},{{}})", Const(len(terms) - bound))
+        return self.sum(terms, f"({op},{{}})", Const(bound))
 
     def _scalar_product(self, terms: dict[Expr, int], bound: int) -> list[Sequence[Expr]]:
         """The two lists of a sum of products of different 0/1 variables, if that is what it is."""

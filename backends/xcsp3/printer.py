@@ -7,10 +7,14 @@ from typing import NamedTuple
 
 from modelgen.backend.render import render
 from modelgen.ir.ground import ground_rule
+from modelgen.ir.nodes import Cell
 from modelgen.ir.problem import Problem
 
 from ..instances import legends, remark
 from .instance import Instance
+
+_DROPPED = ("intension", "extension")
+"""The constraints that ACE may set aside as it reads them."""
 
 
 class Printed(NamedTuple):
@@ -38,6 +42,9 @@ def write(problem: Problem, templates: Path | None, *, costs: bool = True) -> Pr
     close("The terms of the objective.")
     instance.anchor()
     close("Always true. A solver would not count the values of a variable in no constraint.")
+    if goal and all(g.element.tag in _DROPPED for _, groups in blocks for g in groups):
+        instance.out.within(Cell(0))
+        close("Always true. ACE reads an objective only after a constraint that it keeps.")
     text = render(
         "xcsp3/model.xml.j2",
         templates,

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from modelgen.ir.nodes import COMPARISONS, Cell, Const, Expr, Op
+from modelgen.ir.nodes import COMPARISONS, Cell, Const, Expr, Op, Operator
+from modelgen.rewrite.operators import OPERATORS
 
 
 def is_term(tree: Expr) -> bool:
@@ -39,6 +40,18 @@ def is_test(tree: Expr) -> bool:
         case Op("abs", (Op("sub", (Cell() as x, Cell() as y)),)), Const(distance):
             return x != y and distance > 0
     return False
+
+
+def settle(op: Operator, limits: tuple[int, int], bound: int) -> bool | Operator:
+    """The truth of `value op bound` if the value's limits decide it, or else the operator to write.
+    ACE refuses a count that is compared with a number at or past its limits in most other ways."""
+    least, most = limits
+    values = least, min(max(bound, least), most), most
+    if len(truths := {bool(OPERATORS[op](value, bound)) for value in values}) == 1:
+        return truths.pop()
+    if op == "ne" and bound in limits:
+        return "gt" if bound == least else "lt"
+    return op
 
 
 def as_count(trees: Iterable[Expr], op: str = "eq") -> tuple[list[Cell], Const] | None:

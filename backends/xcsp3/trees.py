@@ -40,7 +40,11 @@ GLOBALS = {"min": "minimum", "max": "maximum", "distinct": "nValues"}
 
 
 class Trees:
-    """Equal expressions share their helpers."""
+    """Equal expressions share their helpers.
+
+    No constraint lets ACE 2.6 narrow a domain as it reads the file. Its tables assume the domains
+    as declared, so it would then crash or accept what they forbid.
+    """
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.variables = problem, Variables(problem)
@@ -136,6 +140,8 @@ class Trees:
         """Add the constraint that `items[index]` is `value`, a variable or a constant."""
         data = [fit(item.value) for item in items if isinstance(item, Const)]
         *options, place = self.cells([*items, index] if len(data) < len(items) else [index])
+        if isinstance(value, Const) and any(value.value not in self.values(o) for o in options):
+            value = self.copy(value)
         self.out.add("element", options or items, place, value, index="{}", value="{}")
 
     def _tree(self, expr: Expr) -> Expr:
@@ -175,9 +181,7 @@ class Trees:
                 len(items) > WIDTH or function != "distinct"
             ):
                 listed = self.cells(items)
-                ends = [self.variables.bounds(item) for item in listed]
-                low, high = (1, len(items)) if function == "distinct" else interval(function, ends)
-                helper = self.variables.fresh(range(low, high + 1))
+                helper = self.variables.fresh(self._results(function, listed))
                 self.out.add(GLOBALS[function], listed, helper, condition="(eq,{})")
                 return helper
             case Call("all_different", (Items(items) as listed_items,)) if len(items) > WIDTH:
@@ -216,6 +220,16 @@ class Trees:
             return tuple(trees)
         cells = iter(self.cells(tree for tree in trees if not isinstance(tree, Const)))
         return tuple(tree if isinstance(tree, Const) else next(cells) for tree in trees)
+
+    def _results(self, function: str, cells: Sequence[Expr]) -> Domain:
+        """The values of `min`, `max` or `distinct`."""
+        if function == "distinct":
+            return range(1, len(cells) + 1)
+        low, high = interval(function, [self.variables.bounds(cell) for cell in cells])
+        domains = set(map(self.values, cells))
+        if all(isinstance(domain, range) for domain in domains):
+            return range(low, high + 1)
+        return tuple(sorted({v for domain in domains for v in domain if low <= v <= high}))
 
     def _choices(self, items: Sequence[Expr]) -> Domain:
         ends = [self.variables.bounds(self.tree(item)) for item in items]

@@ -73,6 +73,11 @@ class Variables:
                 return fit(low), fit(high)
         raise AssertionError(tree)
 
+    def is_free(self, tree: Expr) -> bool:
+        """Whether a tree may take more than one value."""
+        low, high = self.bounds(tree)
+        return low < high
+
     def slices(self, positions: Iterable[int]) -> str:
         """The variables in this order, with `x[0][]` and `x[0..2][3..5]` where they fit."""
         boxes = [
@@ -97,7 +102,7 @@ class Variables:
             alike: dict[Domain, list[int]] = {}
             for position in range(start, start := start + math.prod(shape)):
                 alike.setdefault(self.domains[position], []).append(position)
-            domains = [(self.slices(cells), _values(domain)) for domain, cells in alike.items()]
+            domains = [(self.slices(cells), listing(domain)) for domain, cells in alike.items()]
             if domains:
                 found.append(Declaration(name, "".join(f"[{n}]" for n in shape), domains))
         return found
@@ -150,7 +155,8 @@ def _continues(last: list[tuple[int, int]], box: list[tuple[int, int]], axis: in
     )
 
 
-def _values(domain: Domain) -> str:
+def listing(domain: Domain) -> str:
+    """The values as XCSP3 writes them."""
     if len(domain) > 2 and domain[-1] - domain[0] == len(domain) - 1:
         return f"{domain[0]}..{domain[-1]}"
     return " ".join(map(str, domain))

@@ -141,15 +141,3 @@ def test_ace_repeats_itself_exactly_after_other_problems(monkeypatch):
     assert all(found.complete for found in runs)
     listed = [found.assignments.tolist() for found in runs]
     assert listed[:3] == listed[3:]
-
-
-@pytest.mark.parametrize(
-    ("highest", "rules"), [(2, []), (3, ["x[1] < 3"]), (3, ["x[0] < x[1]", "y == 2"])]
-)
-def test_ace_finds_an_optimum_that_needs_no_decision(highest, rules):
-    variables = {"x": ([2], 2, highest), "y": ([], 2, 2)}
-    fixed = ["x[0] == 2", *rules]
-    found = installed("xcsp3").solve(
-        Problem(model_from_text(variables, fixed, maximize="y")), optimise=True
-    )
-    assert (found.complete, found.cost, found.failure) == (True, -2, "")

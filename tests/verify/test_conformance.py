@@ -10,10 +10,13 @@ from modelgen.verify.assignments import every_assignment
 # Fewer models where the solver is slow to start.
 MODELS = {"cnf": 100, "cpmpy": 60, "wcsp": 60, "xcsp3": 30, "minizinc": 12}
 
+# Seeds from the long run that meet a fault in the solver itself.
+TRAPS = {"minizinc": [936], "xcsp3": [984, 1113, 1544, 1973]}
+
 
 @pytest.mark.parametrize("name", MODELS)
 def test_back_ends_agree_with_brute_force(name):
-    assert conformance.run(name, range(MODELS[name])) == []
+    assert conformance.run(name, [*range(MODELS[name]), *TRAPS.get(name, [])]) == []
 
 
 class BruteForce(Backend):
