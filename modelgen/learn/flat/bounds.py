@@ -89,7 +89,7 @@ def totals(sample: Sample) -> Iterator[Finding]:
                 yield from _counts(sample, block, value, tried + math.log(len(values)))
 
 
-def triples(sample: Sample) -> Iterator[Finding]:
+def sums_of_three(sample: Sample) -> Iterator[Finding]:
     """Bounds on `a + b + c` and on `a + b - c`."""
     if 2 < len(sample.numbers) <= _TRIPLES:
         scopes = np.array(list(combinations(sample.numbers, 3)))

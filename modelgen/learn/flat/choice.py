@@ -16,13 +16,12 @@ from modelgen.learn.flat import probes
 from modelgen.learn.flat.chance import DOUBTFUL, FAINT, SURE, log_choose
 from modelgen.learn.flat.sample import Finding, Sample
 from modelgen.learn.flat.search import breaks, with_tables
+from modelgen.verify import witnesses
 
 _DOUBTS = 2000
 """The most doubtful findings that are put to the non-solutions."""
 _SHOWN = 20
 """The most doubtful findings that are shown as possible."""
-_WITNESSED = 5000
-"""The most cells of a witness."""
 
 
 def extended(sample: Sample, findings: Sequence[Finding], non_solutions: Ints) -> Model:
@@ -45,9 +44,9 @@ def extended(sample: Sample, findings: Sequence[Finding], non_solutions: Ints) -
     possible = _adding(sample, shown[: 10 * _SHOWN], kept, pool)[:_SHOWN]
 
     names = rule_names({rule.name for rule in model.rules})
-    witnesses = _witnesses(sample, kept, possible, pool)
+    found = _witnesses(sample, kept, possible, pool)
     rules: list[Rule] = []
-    for finding, witness, name in zip(kept + possible, witnesses, names, strict=False):
+    for finding, witness, name in zip(kept + possible, found, names, strict=False):
         chance = round(finding.chance / math.log(10), 1)
         evidence = Evidence(len(sample), chance, problem.binding.name if witness else "", witness)
         status: Status = "enforced" if len(rules) < len(kept) else "possible"
@@ -64,12 +63,18 @@ def _near(sample: Sample, findings: Sequence[Finding], pool: Ints) -> Ints:
 def _adding(
     sample: Sample, findings: list[Finding], kept: Sequence[Finding], pool: Ints
 ) -> list[Finding]:
-    """The findings that reject a probe which the model and the kept findings accept."""
+    """The findings that reject a probe which the model and the kept findings accept.
+
+    Evidence from shuffled rows says nothing of a value that a cell never shows. With one night
+    shift a day, "one of the other nine has it" is only the luck of the tenth.
+    """
     if not findings:
         return []
     near = _near(sample, findings, pool)
     near = near[~breaks(sample.problem, kept, near).any(axis=1)]
-    adds = np.ravel(breaks(sample.problem, findings, near).any(axis=0))
+    broken = breaks(sample.problem, findings, near)
+    broken[np.ix_(sample.unusual(near), [not finding.gap for finding in findings])] = False
+    adds = np.ravel(broken.any(axis=0))
     return [finding for finding, new in zip(findings, adds, strict=True) if new]
 
 
@@ -98,7 +103,7 @@ def _witnesses(
 ) -> list[tuple[int, ...]]:
     """For each finding a probe that no other enforced rule rejects, where there is one."""
     findings = kept + possible
-    if sample.problem.cells > _WITNESSED or not findings:
+    if sample.problem.cells > witnesses.CELLS or not findings:
         return [()] * len(findings)
     near = _near(sample, findings, pool)
     broken = breaks(sample.problem, findings, near)

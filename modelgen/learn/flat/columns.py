@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -29,6 +30,12 @@ def pooled(instance: Instance, rows: Ints) -> Instance:
     cells = [k for k, array in enumerate(arrays) if not array.declared and not array.labels]
     limits = np.array([(arrays[k].lower, arrays[k].upper) for k in cells]).reshape(-1, 2)
     ranges = np.unique(limits, axis=0)
+
+    @cache
+    def seldom_left(value: int) -> bool:
+        others = (rows[:, cells] != value).sum(axis=0)
+        return bool(((others > 0) & (others < _PRESSED)).any())
+
     for cell, (low, high) in zip(cells, limits.tolist(), strict=True):
         shared = np.minimum(ranges[:, 1], high) - np.maximum(ranges[:, 0], low) + 1.0
         near = ranges[
@@ -36,6 +43,9 @@ def pooled(instance: Instance, rows: Ints) -> Instance:
         ]
         # With few rows for each value, the next one can be missing however common this one is.
         enough = len(rows) >= _PRESSED * (high - low + 1)
+        if low == high and (near != low).any():
+            # Where like columns leave this value only now and then, this one may do so too.
+            enough &= not seldom_left(low)
         lower = low if enough and (rows[:, cell] == low).sum() >= _PRESSED else near.min()
         upper = high if enough and (rows[:, cell] == high).sum() >= _PRESSED else near.max()
         arrays[cell] = replace(arrays[cell], lower=np.asarray(lower), upper=np.asarray(upper))

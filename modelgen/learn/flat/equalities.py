@@ -12,7 +12,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from modelgen.ir.model import Ints, Rule
+from modelgen.ir.model import Bools, Ints, Rule
 from modelgen.ir.nodes import Const, Op
 from modelgen.learn.expressions import count, linear
 from modelgen.learn.flat.chance import log_choose
@@ -85,6 +85,8 @@ def _search(
         plain = bool((weights[used] == 1).all())
         if exceptions > sample.spare or (value is not None and not plain):
             continue
+        if exceptions and _lacks_terms(rows, used, totals != bound):
+            continue
         chance = sample.chance(
             np.count_nonzero(shuffled[:, used] @ weights[used] != bound), exceptions
         )
@@ -103,6 +105,13 @@ def _search(
                 tests = (sample.test(cell, "eq", value) for cell in scope)
                 rule = Rule(Op("eq", (count(tests), Const(bound))))
             yield Finding(rule, scope, float(chance), candidates, tier=int(not new), line=plain)
+
+
+def _lacks_terms(rows: Floats, used: Ints, wrong: Bools) -> bool:
+    """Whether the exceptions are just the rows in which other cells take a rare value."""
+    others = np.delete(rows, used, axis=1)
+    rare = others != np.median(others, axis=0)
+    return bool(rare[wrong][:, ~rare[~wrong].any(axis=0)].any(axis=1).all())
 
 
 class _Span:

@@ -20,6 +20,8 @@ _VALUES = 2_000_000
 """Indicators that judge a shape."""
 _GAIN = 4.0
 """The log-likelihood that each further variance has to earn."""
+_SHARE = 0.05
+"""A further axis adds this share to the fit. Cutting a line whose neighbours agree adds less."""
 
 
 def from_lines(lines: Sequence[Group], cells: Ints) -> Ints | None:
@@ -35,6 +37,14 @@ def from_lines(lines: Sequence[Group], cells: Ints) -> Ints | None:
         return grid
     blocks = next((each for each in found[2:] if _is_blocks(grid, each)), None)
     return _along_diagonals(grid, lines) if blocks is None else _by_blocks(grid, blocks)
+
+
+def as_chain(rows: Ints) -> Ints | None:
+    """An order of the columns in which every row rises, if they do not come in one already."""
+    order = np.argsort(rows.sum(axis=0, dtype=float), kind="stable")
+    if in_order(order) or in_order(order[::-1]) or (np.diff(rows[:, order]) < 0).any():
+        return None
+    return order
 
 
 def in_order(grid: Ints) -> bool:
@@ -87,7 +97,8 @@ def likely_shapes(rows: Ints, *, labelled: bool = False) -> list[tuple[int, ...]
     for _ in range(_RANK - 1):
         finer = {new: old for old in reversed(level) for new in _splits(old)}
         fits = {new: _fit(data, new) for new in finer}
-        level = sorted((s for s in finer if fits[s] > scores[finer[s]]), key=lambda s: -fits[s])
+        needed = {old: scores[old] + _SHARE * (scores[old] - scores[cells,]) for old in level}
+        level = sorted((s for s in finer if fits[s] > needed[finer[s]]), key=lambda s: -fits[s])
         level = level[:_BEAM]
         scores |= {shape: fits[shape] for shape in level}
     shapes = sorted((shape for shape in scores if len(shape) > 1), key=lambda s: -scores[s])

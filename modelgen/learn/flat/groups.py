@@ -74,6 +74,7 @@ class _Graph:
         # The evidence of each edge, until a finding has used it.
         self.unused = log_chance(share.astype(float), len(sample), clashes) * self.joined
         self.joined &= share > 0
+        self.twins: Bools = (clashes == len(sample)) | np.eye(len(cells), dtype=bool)
         clashing = (clashes > sample.spare) & ~np.eye(len(cells), dtype=bool)
         seen = clashes[clashing]
         self.rarest = ((seen + 2 * np.sqrt(seen)) / (share[clashing] * len(sample))).min(initial=1)
@@ -131,7 +132,9 @@ class _Graph:
 
     def _take(self, clique: Group, rule: Callable[[Group], Rule], tier: int) -> Finding:
         chance, candidates = self._evidence(clique)
-        self.unused[np.ix_(clique, clique)] = 0
+        # What differs from a cell differs from its twin too, and that takes no second group.
+        covered = np.flatnonzero(self.twins[list(clique)].any(axis=0))
+        self.unused[np.ix_(covered, covered)] = 0
         scope = self._scope(clique)
         if len(scope) > 2:  # clashes over one common value go together, and so count for less
             rejected = (~holds(self.sample.problem, rule(scope), self.sample.shuffled)).sum()

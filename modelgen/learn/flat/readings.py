@@ -24,6 +24,10 @@ _SHAPES = 2
 """How many row-major shapes are tried."""
 _LONG = 40
 """Up to this many cells, a plain sequence is tried even after a grid has explained them."""
+_SHORTER = 0.7
+"""A reading that leaves rules unexplained has at most this many for each ground rule, or else"""
+_GAIN = 0.02
+"""each of its general rules rejects this share of the probes that the ground rules accept."""
 _ROWS = 1000
 """The most solutions that the grid's rules are learned from."""
 
@@ -58,30 +62,46 @@ def best_reading(study: Study, flat: Sample, findings: list[Finding], ground: Re
         model = study.extended(sample, study.findings(sample), reading.order)
         complete = len(model.enforced) == len(reading.model.enforced)
         # Shuffled lines have no order of their own, so such a grid must explain every rule.
-        if not complete and not grids.in_order(grid):
+        if not complete and grid.ndim > 1 and not grids.in_order(grid):
             continue
         along_lines = probes.aimed(sample, [range(grid.size)])[:, np.argsort(reading.order)]
         pool = np.concatenate([pool, along_lines])
         rival = replace(reading, model=model)
-        if _beats(rival, best, pool, by_length=complete or best is ground):
+        if not (complete or _pays(rival, len(reading.model.enforced), ground, pool)):
+            continue
+        if _beats(rival, best, pool):
             best = rival
             if complete and grid.size > _LONG:
                 break
     return best
 
 
-def _beats(rival: Reading, holder: Reading, pool: Ints, *, by_length: bool) -> bool:
+def _pays(rival: Reading, general: int, ground: Reading, pool: Ints) -> bool:
+    """Whether a reading that needs ground rules beside its `general` ones is more than luck.
+
+    Any order of related columns suits a few general rules, but those spare few ground rules and
+    reject little else.
+    """
+    if rival.model.objective or len(rival.model.enforced) <= _SHORTER * len(ground.model.enforced):
+        return True
+    return rival.accepted(pool) <= (1 - min(_GAIN * general, 0.2)) * ground.accepted(pool)
+
+
+def _beats(rival: Reading, holder: Reading, pool: Ints) -> bool:
     if bool(rival.model.objective) != bool(holder.model.objective):
         return bool(rival.model.objective)
     ours, theirs = rival.accepted(pool), holder.accepted(pool)
     if abs(ours - theirs) > 0.01 * min(ours, theirs) + 3:
         return ours < theirs
-    return by_length and len(rival.model.enforced) < len(holder.model.enforced)
+    return len(rival.model.enforced) < len(holder.model.enforced)
 
 
 def _grids(study: Study, flat: Sample, findings: list[Finding]) -> Iterator[Ints]:
     cells = like_columns(study.instance)
     if not len(cells) or len(flat) < 2:
+        return
+    if (chain := grids.as_chain(flat.rows[:, cells])) is not None and not flat.labelled[cells[0]]:
+        yield cells[chain]
         return
     lines = [finding.scope for finding in findings if finding.line and finding.sure]
     shapes = grids.likely_shapes(flat.rows[:, cells], labelled=flat.labelled[cells[0]])[:_SHAPES]

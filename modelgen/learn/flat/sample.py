@@ -21,6 +21,7 @@ PAIRED_CELLS = 750
 """Past this many cells no ground rule joins two of them, as pairs grow with the square."""
 FEW_VALUES = 64
 """The most values of a cell whose values are counted one by one."""
+_GAPS = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,8 @@ class Finding:
     """Whether its scope could be a line of a grid."""
     tables: dict[str, Ints] = field(default_factory=dict)
     """The relations that it names."""
+    gap: bool = False
+    """Whether it only bars values that its cells never show."""
 
     @property
     def odds(self) -> float:
@@ -113,6 +116,20 @@ class Sample:
     def coding(self) -> Coding:
         """The values that each cell takes."""
         return Coding.of(self.rows)
+
+    def unusual(self, rows: Ints) -> Bools:
+        """The rows in which a cell of few values has one that it never shows.
+
+        There is none if such gaps are many, as they are in a handful of solutions.
+        """
+        lower, sizes = self.problem.lower, self.problem.upper - self.problem.lower + 1
+        cells = np.flatnonzero(sizes <= FEW_VALUES)
+        starts = np.cumsum(sizes[cells]) - sizes[cells] - lower[cells]
+        shown = np.zeros(sizes[cells].sum(), bool)
+        shown[np.clip(self.rows, lower, self.problem.upper)[:, cells] + starts] = True
+        if (~shown).sum() > _GAPS * len(shown):
+            return np.zeros(len(rows), bool)
+        return np.asarray(~shown[rows[:, cells] + starts].all(axis=1))
 
     def alike(self, cells: Ints) -> list[Ints]:
         """The cells, split so that each part has one kind of value and one domain."""

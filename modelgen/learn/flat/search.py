@@ -19,6 +19,7 @@ from modelgen.learn.flat.equalities import equalities
 from modelgen.learn.flat.pairs import pair_rules
 from modelgen.learn.flat.sample import PAIRED_CELLS, Finding, Sample
 from modelgen.learn.flat.tables import forbidden_pairs
+from modelgen.learn.flat.triples import forbidden_triples
 from modelgen.learn.flat.values import missing_values
 from modelgen.parallel import Deadline
 
@@ -47,7 +48,8 @@ def search(sample: Sample, deadline: Deadline) -> list[Finding]:
             groups.at_most_one(sample),
             relations,
             forbidden_pairs(sample, scopes),
-            bounds.triples(sample),
+            bounds.sums_of_three(sample),
+            forbidden_triples(sample),
         ]
     for findings in searches:
         found += () if deadline.passed() else findings

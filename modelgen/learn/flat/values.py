@@ -10,11 +10,13 @@ import numpy as np
 from modelgen.ir.model import Bools, Ints, Rule
 from modelgen.ir.nodes import ZERO, Call, Const, Expr, Generator, Index, Items, Loop, Op, Ref
 from modelgen.learn.expressions import every
-from modelgen.learn.flat.chance import SURE, log_chance
+from modelgen.learn.flat.chance import FAINT, SURE, log_chance
 from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample, scope_of
 
 _PEERS = 4
 """The fewest cells or slices that can show how common a value should be."""
+_EVEN = 0.25
+"""Like columns are skewed if one has a value with less than this part of an even share."""
 
 
 def missing_values(sample: Sample) -> Iterator[Finding]:
@@ -28,7 +30,7 @@ def missing_values(sample: Sample) -> Iterator[Finding]:
         # In a column of its own a rare value is just rare, and no sign of a mistake.
         lone = not problem.shapes[problem.locate(int(cells[0]))[0]]
         if len(values) <= FEW_VALUES and not (sample.spare and lone):
-            yield from _cells(sample, cells, values)
+            yield from _cells(sample, cells, values, lone=lone)
 
 
 def _usual(counts: Ints, spare: int) -> Ints:
@@ -37,7 +39,7 @@ def _usual(counts: Ints, spare: int) -> Ints:
     return np.array([np.quantile(c, 0.1, method="lower") if len(c) else 0 for c in taken])
 
 
-def _cells(sample: Sample, cells: Ints, values: Ints) -> Iterator[Finding]:
+def _cells(sample: Sample, cells: Ints, values: Ints, *, lone: bool) -> Iterator[Finding]:
     rows, size = sample.rows[:, cells], len(sample)
     counts = np.column_stack([(rows == value).sum(axis=0) for value in values])
     taken = counts > sample.spare
@@ -56,12 +58,16 @@ def _cells(sample: Sample, cells: Ints, values: Ints) -> Iterator[Finding]:
         commonest = np.quantile(counts[free].max(axis=1), 0.9)
         share = np.where(free, share, 1 - commonest / size)
     chances = log_chance(share, size, others)
+    least = ranked[:, 0] + 2 * np.sqrt(ranked[:, 0])
+    if lone and (least * taken.sum(axis=1) < _EVEN * size)[free].any():
+        # Skew has no floor, so however many rows lack a value, only non-solutions can bar it.
+        chances = np.where(free, np.maximum(chances, FAINT - 1), chances)
     candidates = math.log(sample.problem.cells)
     low, high = int(sample.problem.lower[cells[0]]), int(sample.problem.upper[cells[0]])
     gaps = taken.any(axis=1) & (taken.sum(axis=1) <= high - low)
     for k in np.flatnonzero(gaps & sample.notable(chances, candidates)):
         rule = Rule(_among(sample, int(cells[k]), values[taken[k]].tolist(), low, high))
-        yield Finding(rule, (int(cells[k]),), float(chances[k]), candidates, tier=int(free[k]))
+        yield Finding(rule, (int(cells[k]),), float(chances[k]), candidates, int(free[k]), gap=True)
 
 
 def _among(sample: Sample, cell: int, taken: list[int], low: int, high: int) -> Expr:
@@ -100,4 +106,4 @@ def _slices(sample: Sample, name: str) -> Iterator[Finding]:
             test = Op("ne", (Ref(name, tuple(index)), Const(int(values[value]))))
             rule = Rule(test, Generator(tuple(loops[:axis] + loops[axis + 1 :])))
             scope = scope_of(positions.take(place, axis).ravel())
-            yield Finding(rule, scope, float(chances[place, value]), candidates)
+            yield Finding(rule, scope, float(chances[place, value]), candidates, gap=True)

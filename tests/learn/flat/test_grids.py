@@ -138,3 +138,28 @@ def test_a_ground_model_has_its_sizes_and_data_built_in(flat):
     assert [(p.name, p.source) for p in model.parameters] == [("price", None)]
     assert flat.texts(model) == {"all_different(x[i] for i in range(5))"}
     assert (evaluate.objective(Problem(model), orders) == orders @ prices).all()
+
+
+def test_a_gap_in_one_cell_does_not_come_back_as_a_rule_on_the_rest_of_its_line(flat):
+    day = np.array([0, 0, 0, 0, 1, 1, 1, 2, 2, 3])
+    grids = flat.rng.permuted(np.tile(day[:, None], (90, 1, 7)), axis=1)
+    dataset = flat.shaped(grids[grids[:, 0, 4] != 3][:50], 0, 3)
+    model = add_residual_rules(learn_rules(dataset), dataset)
+    assert evaluate.valid(Problem(model), grids.reshape(90, -1)).all()
+
+
+def test_shuffled_marks_of_a_ruler_are_put_in_order(flat):
+    marks = np.sort(flat.rng.integers(25, size=(6000, 5)))
+    first, second = np.triu_indices(5, 1)
+    lengths = np.sort(marks[:, second] - marks[:, first])
+    golomb = np.diff(lengths, prepend=0).all(axis=1)
+    order = [3, 0, 4, 2, 1]
+    model = learn_flat(flat.dataset(marks[golomb][:150, order]))
+    assert len(model.enforced) == 2
+    assert (accepts(model, marks[:, order]) == golomb).all()
+
+
+def test_related_columns_in_no_order_are_no_grid(flat):
+    every = np.array(list(itertools.permutations(range(8))))
+    rows = every[(abs(np.diff(every)) > 1).all(axis=1)][::23, [5, 0, 7, 2, 4, 1, 3, 6]]
+    assert len(learn_flat(flat.dataset(rows)).variables) == 8

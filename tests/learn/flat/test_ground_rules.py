@@ -160,3 +160,30 @@ def test_ground_takes_one_instance(flat):
     dataset = flat.dataset([[1, 2], [2, 1]])
     with pytest.raises(InputError, match="one instance"):
         learn_ground(type(dataset)(dataset.instances * 2))
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_value_that_a_skewed_column_lacks_is_no_rule(flat, seed, labelled):
+    rng = np.random.default_rng(seed)
+    rows = np.array([rng.choice(4, 2000, p=rng.dirichlet([0.3] * 4)) for _ in range(12)]).T
+    labels = [tuple("ABCD")] * 12 if labelled else None
+    assert not learn_ground(flat.dataset(rows, labels=labels)).rules
+
+
+def test_a_constant_column_among_rare_flags_may_change_too(flat):
+    rows = (flat.rng.random((300, 5)) < [0, 0.01, 0.03, 0.3, 0.5]).astype(int)
+    model = learn_ground(flat.dataset(rows))
+    assert evaluate.valid(Problem(model), np.ones((1, 5), int)).all()
+
+
+def test_three_labels_that_never_meet_are_a_rule(flat):
+    rows = flat.where(600, 5, 2, lambda a, b, c, d, e: a + c + d > 0)
+    model = learn_ground(flat.dataset(rows, names=NAMES, labels=[("no", "yes")] * 5))
+    assert flat.texts(model) == {"implies(a == 'no' and c == 'no', d == 'yes')"}
+
+
+def test_a_twin_needs_no_group_of_its_own(flat):
+    rows = np.array([flat.rng.permutation(6)[[0, 1, 2, 3, 3]] for _ in range(200)])
+    texts = flat.texts(learn_ground(flat.dataset(rows, names=NAMES)))
+    assert texts == {"all_different([a, b, c, d])", "d == e"}

@@ -1,0 +1,60 @@
+"""Values that three cells never take together, though each two of them occur."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from modelgen.learn.expressions import every, rules_out
+from modelgen.learn.flat.chance import log_chance
+from modelgen.learn.flat.sample import Finding, Sample, scope_of
+from modelgen.learn.statistics import Coding, Floats
+
+_VALUES = 8
+"""The most values of one cell."""
+_COLUMNS = 150
+"""The most values of all cells together, as each three of them are counted."""
+_MOST = 12
+"""More missing triples than this are the trace of some larger rule, and no rules of their own."""
+
+
+def forbidden_triples(sample: Sample) -> Iterator[Finding]:
+    """The missing triples among cells with a few labels, or with two numbers."""
+    sizes = sample.coding.sizes
+    cells = np.flatnonzero(sample.varying & (sizes <= np.where(sample.labelled, _VALUES, 2)))
+    coding = Coding(tuple(sample.coding.domains[cell] for cell in cells))
+    if sample.spare or len(cells) < 3 or coding.width > _COLUMNS:
+        return
+    marks = (sample.rows[:, cells[coding.cell]] == coding.value).astype(np.float32)
+    seen = np.stack([marks[own].T @ marks[own] for own in marks.T > 0])
+    expected, tried = _expected(marks), math.log(math.comb(coding.width, 3))
+    later = coding.cell[:, None] < coding.cell
+    missing = (seen == 0) & later & later[:, :, None] & sample.notable(-2 * expected, tried)
+    found = []
+    for columns in np.argwhere(missing).tolist():
+        block = tuple(map(coding.span, coding.cell[columns]))
+        # A missing triple is expected to be as thin as the thinnest that these cells do show.
+        counts, usual = seen[block][seen[block] > 0], expected[block][seen[block] > 0]
+        fill = ((counts + 2 * np.sqrt(counts)) / usual).min(initial=1)
+        chance = float(log_chance(fill * expected[tuple(columns)] / len(sample), len(sample)))
+        if sample.notable(chance, tried):
+            found.append((chance, columns))
+    if sum(chance + tried < 0 for chance, _ in found) > max(_MOST, len(cells)):
+        return
+    for chance, columns in found:
+        scope, values = scope_of(cells[coding.cell[columns]]), coding.value[columns]
+        cause = every([sample.test(scope[k], "eq", values[k]) for k in (0, 1)])
+        rule = rules_out(cause, sample.cells[scope[2]], values[2:], sample.domain(scope[2]))
+        yield Finding(rule, scope, chance, tried, tier=6)
+
+
+def _expected(marks: Floats) -> Floats:
+    """For each three values, the least count that the counts of their pairs would suggest."""
+    pairs = marks.T @ marks
+    ones = pairs.diagonal()
+    lift = pairs * len(marks) / np.outer(ones, ones)
+    ab, ac, bc = lift[:, :, None], lift[:, None, :], lift[None]
+    alone = np.einsum("a,b,c->abc", ones, ones, ones) / len(marks) ** 2
+    return np.asarray(alone * np.minimum.reduce([ab * ac, ab * bc, ac * bc, ab * ac * bc]))
