@@ -12,6 +12,7 @@ from modelgen.ir import evaluate
 from modelgen.ir.model import FORBIDDEN, Bools, Ints
 from modelgen.ir.nodes import Op, walk
 from modelgen.ir.problem import Problem
+from modelgen.ir.space import Space
 
 
 def space_size(problem: Problem) -> float:
@@ -39,9 +40,9 @@ def sample(assignments: Ints, count: int, random: np.random.Generator) -> Ints:
     return distinct(assignments[rows].astype(np.int64))[:count]
 
 
-def uniform(problem: Problem, count: int, random: np.random.Generator) -> Ints:
+def uniform(space: Space, count: int, random: np.random.Generator) -> Ints:
     """Random assignments within the domains."""
-    return random.integers(problem.lower, problem.upper, (count, problem.cells), endpoint=True)
+    return random.integers(space.lower, space.upper, (count, space.cells), endpoint=True)
 
 
 def neighbours(problem: Problem, starts: Ints, count: int, random: np.random.Generator) -> Ints:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from modelgen.verify.implication import Prover, implies
 from modelgen.verify.redundancy import Family, Faults, conjunction, families, repeated
 from modelgen.verify.solvers import EMBEDDED
 from modelgen.verify.trials import Trials
+from modelgen.verify.witnesses import search_witnesses, with_witnesses
 
 SECONDS = 1.5
 """The solver's budget by default."""
@@ -77,8 +79,15 @@ def prune(
         if len(needed) < len(order) and not deadline.passed():
             faults.search(problem, rows, random)
             needed = faults.needed(order, pruned)
+
+    def finished() -> Pruning:
+        smallest = min(problems, key=lambda problem: problem.cells)
+        solver = _solvers(backends, incremental=False)[0]
+        search_witnesses(smallest, sorted(chain(*needed)), pruned, faults, solver, deadline)
+        return _result(with_witnesses(model, faults, pruned), pruned, needed)
+
     if len(needed) == len(order) or deadline.passed():
-        return _result(model, pruned, needed)
+        return finished()
 
     trials = Trials(model)
     doubtful = [f for f in order if f not in needed and all(k in trials.rules for k in f)]
@@ -94,7 +103,7 @@ def prune(
     needed = faults.needed(order, pruned)
     if trials.whole and not doubt:
         needed |= {family for family, verdict in verdicts.items() if verdict is False}
-    return replace(_result(model, pruned, needed), solvers=names, failure=doubt or prover.failure)
+    return replace(finished(), solvers=names, failure=doubt or prover.failure)
 
 
 def _solvers(backends: Sequence[Backend], *, incremental: bool) -> list[Backend]:

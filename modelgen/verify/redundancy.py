@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from modelgen.ir.model import Bools, Ints, Rule
-from modelgen.ir.nodes import Call, Const, Each, Expr, Items, Node, children
+from modelgen.ir.nodes import Call, Const, Each, Expr, Items, Node, Op, children
 from modelgen.ir.problem import Problem
 from modelgen.verify.assignments import broken, every_assignment, neighbours, space_size, witnesses
 
@@ -54,6 +54,11 @@ def conjunction(rules: Sequence[Rule]) -> Rule:
     return Rule(Call("all", (Items(tuple(wholes)),)))
 
 
+def negated(rules: Sequence[Rule]) -> Rule:
+    """The rule that at least one of these is broken."""
+    return Rule(Op("not", (conjunction(rules).expr,)))
+
+
 def repeated(rules: Sequence[Rule]) -> set[int]:
     """The rules that another one repeats, with the same bounds or tighter constant ones."""
     kept: dict[object, list[int]] = defaultdict(list)
@@ -78,12 +83,14 @@ class Faults:
 
     def __init__(self, rules: int) -> None:
         self._broken: Bools = np.zeros((0, rules), bool)
+        self._origins: list[tuple[Problem, Ints]] = []
 
     def add(self, problem: Problem, assignments: Ints) -> None:
         """Judge more assignments of an instance."""
         if len(assignments):
             faults = broken(problem, assignments)
             self._broken = np.concatenate([self._broken, faults[~faults[:, -1], :-1]])
+            self._origins += [(problem, row) for row in assignments[~faults[:, -1]]]
 
     def add_witnesses(self, problem: Problem) -> None:
         """Judge the learner's witnesses, which are not taken on trust."""
@@ -97,9 +104,19 @@ class Faults:
             count = min(_VALUES // problem.cells + 10, 2_000)
             self.add(problem, neighbours(problem, solutions, count, random))
 
-    def needed(self, candidates: Sequence[Family], pruned: set[int]) -> set[Family]:
-        """The families that are proved needed, once the `pruned` rules are gone."""
+    def witnesses(self, pruned: set[int]) -> dict[int, tuple[Problem, Ints]]:
+        """For each kept rule, the first assignment that breaks no other kept one, if any does."""
+        kept = self._kept(pruned)
+        lone = np.flatnonzero(kept.sum(axis=1) == 1)[::-1]
+        return {int(kept[row].argmax()): self._origins[row] for row in lone}
+
+    def _kept(self, pruned: set[int]) -> Bools:
         kept = self._broken.copy()
         kept[:, list(pruned)] = False
+        return kept
+
+    def needed(self, candidates: Sequence[Family], pruned: set[int]) -> set[Family]:
+        """The families that are proved needed, once the `pruned` rules are gone."""
+        kept = self._kept(pruned)
         counts = kept.sum(axis=1)
         return {f for f in candidates if ((kept[:, f].sum(axis=1) == counts) & (counts > 0)).any()}

@@ -12,10 +12,9 @@ from modelgen.backend.protocol import Backend, Count, Solutions, Verdict
 from modelgen.errors import InputError, LimitError, SolverError
 from modelgen.ir import evaluate
 from modelgen.ir.model import Ints, Rule
-from modelgen.ir.nodes import Op
 from modelgen.ir.problem import Problem
 from modelgen.verify.assignments import distinct
-from modelgen.verify.redundancy import conjunction
+from modelgen.verify.redundancy import negated
 from modelgen.verify.verdicts import Disagreement, misjudged
 
 COUNTED = 1_000
@@ -104,8 +103,7 @@ def search(seconds: float, task: tuple[Backend, Problem]) -> Search:
         if problem.optimises:
             result.best = backend.solve(problem, optimise=True, seconds=seconds)
         if pruned := pruned_rules(problem):
-            whole = conjunction(pruned)
-            breaking = problem.with_rules((*problem.model.enforced, Rule(Op("not", (whole.expr,)))))
+            breaking = problem.with_rules((*problem.model.enforced, negated(pruned)))
             escape = backend.solve(breaking, seconds=seconds)
             result.extra.append(escape.assignments)
             result.kept = False if len(escape.assignments) else escape.complete or None

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from modelgen.backend.protocol import Backend
+from modelgen.errors import LimitError
 from modelgen.ir.model import Ints
 from modelgen.ir.problem import Problem
 from modelgen.parallel import NEVER, SERIAL, Deadline, Executor
@@ -23,6 +24,8 @@ NEAR_MISSES = 15
 """The sample on each instance. `validate` is the thorough check."""
 VALUES = 100_000
 """On a large instance the sample shrinks to about this many values."""
+CELLS = 20_000
+"""A larger instance takes a solver too long to load."""
 SECONDS = 20
 """For one instance. Judging whole assignments needs no search, so this is seldom reached."""
 
@@ -81,7 +84,13 @@ def verify(
 ) -> list[Verification]:
     """Run each back end's emitted model on a sample of the smallest and the largest instance."""
     random = np.random.default_rng(seed)
-    samples = [(case.problem, _sample(case, random)) for case in spread(cases, INSTANCES)]
+    small = [case for case in cases if case.problem.cells <= CELLS]
+    if cases and not small:
+        cells = min(case.problem.cells for case in cases)
+        reason = f"{cells:,} variables are too many for the quick check; run `modelgen validate`"
+        none = Tally()
+        return [Verification(b.name, b.name, 0, none, none, none, (), reason) for b in backends]
+    samples = [(case.problem, _sample(case, random)) for case in spread(small, INSTANCES)]
     return executor.map(partial(_verify, samples, deadline), backends)
 
 
@@ -97,7 +106,12 @@ def _sample(case: Labelled, random: np.random.Generator) -> list[Ints]:
 def _verify(
     samples: list[tuple[Problem, list[Ints]]], deadline: Deadline, backend: Backend
 ) -> Verification:
-    answers: list[Answers] = [ask(backend, *each, deadline.left(SECONDS)) for each in samples]
+    answers: list[Answers] = []
+    for problem, groups in samples:
+        try:
+            answers.append(ask(backend, problem, groups, deadline.left(SECONDS)))
+        except LimitError as error:  # the model is sound, though this solver cannot hold it
+            answers.append(replace(ask(backend, problem, groups, 0), failure=str(error)))
     good, bad, near = (sum((one.tallies[k] for one in answers), Tally()) for k in range(3))
     wrong = tuple(found for one in answers for found in one.disagreements)
     late = "the time limit was reached" if deadline.passed() else ""

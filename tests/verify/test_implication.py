@@ -8,7 +8,7 @@ from modelgen.verify import implication
 def test_a_solver_that_waited_for_the_processor_gets_its_time_back(share, limits, monkeypatch):
     given = []
     monkeypatch.setattr(implication, "monotonic", lambda: sum(given))
-    monkeypatch.setattr(implication, "_processor_time", lambda: sum(given) * share)
+    monkeypatch.setattr(implication, "processor_time", lambda: sum(given) * share)
     found = implication.answer(1, NEVER, lambda seconds: [given.append(seconds)])
     assert given == limits
     assert (found.verdict, found.seconds) == (None, 1 if share else 0)

@@ -176,3 +176,14 @@ def test_a_side_and_its_square_grow_together():
 def test_domains_that_are_data_keep_every_rule():
     result = run(model_from_text({"x": ([2], 0, "top")}, ["x[0] <= 3"], {"top": [3, 5]}))
     assert result.undecided == ("r1",)
+
+
+def test_each_kept_rule_gets_a_witness_in_place_of_a_false_one():
+    # No small change to a solution keeps both sums.
+    sums = [f"sum(x[i] * {w} for i in range(n)) == {t}" for w, t in (("i", 900), ("i * i", 3500))]
+    model = line(*sums, "x[0] != 77", top=99)
+    evidence = Evidence(5, witness=(77,) * 6)
+    model = replace(model, rules=tuple(replace(rule, evidence=evidence) for rule in model.rules))
+    pruned = run(model).model
+    witnesses = np.array([rule.evidence.witness for rule in pruned.enforced])
+    assert (evaluate.satisfied(Problem(pruned), pruned.enforced, witnesses) != np.eye(3)).all()

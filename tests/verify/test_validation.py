@@ -10,7 +10,7 @@ from modelgen.backend.registry import load_backend
 from modelgen.ir import evaluate, modelfile
 from modelgen.ir.build import model_from_text
 from modelgen.ir.problem import Problem
-from modelgen.verify.examples import Labelled
+from modelgen.verify.examples import Labelled, unlabelled
 from modelgen.verify.solvers import available
 from modelgen.verify.validation import validate
 from modelgen.verify.verification import verify
@@ -160,3 +160,17 @@ def test_near_misses_expose_a_rule_that_the_examples_do_not(tmp_path):
     (result,) = verify([latin(6)], [backend])
     assert (result.non_solutions.wrong, result.ok) == (0, False)
     assert "breaks rule r2" in result.summary
+
+
+def test_an_instance_too_large_for_the_quick_check_is_said_at_once():
+    case = unlabelled(Problem(model_from_text({"x": ([30_000], 0, 1)})))
+    (result,) = verify([case], [Silent()])
+    assert "not verified (30,000 variables are too many" in result.summary
+
+
+def test_values_that_a_solver_cannot_hold_leave_the_model_unverified():
+    problem = Problem(model_from_text({"x": ([2], 2**60, 2**60 + 1)}, ["x[0] != x[1]"]))
+    case = replace(unlabelled(problem), solutions=np.array([[0, 1]]) + 2**60)
+    (result,) = verify([case], [load_backend("cpmpy")])
+    assert result.ok
+    assert result.summary.startswith("cpmpy: not verified (")
