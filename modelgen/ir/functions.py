@@ -84,7 +84,8 @@ def _no_overlap(starts: Ints, ends: Ints, layout: _Block) -> Any:
 
 
 def _kernel(function: Function, layout: _Block, terms: list[Term]) -> Callable[..., Any]:
-    low, high = int(terms[0].lower.min()), int(terms[0].upper.max())
+    counts_values = function in ("distinct", "all_different")
+    low, high = (int(terms[0].lower.min()), int(terms[0].upper.max())) if counts_values else (0, 0)
     reach = sum(term.magnitude for term in terms)
     kernels: dict[Function, Callable[..., Any]] = {
         "sum": lambda a: layout.total(a, dtype_for(reach * layout.width)),

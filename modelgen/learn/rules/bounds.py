@@ -12,11 +12,12 @@ import numpy as np
 from modelgen.ir.build import plus, times
 from modelgen.ir.model import Ints
 from modelgen.ir.nodes import ONE, ZERO, Expr, names
+from modelgen.learn.rules.bench import subtract
 from modelgen.learn.rules.candidate import MARGIN, Candidate
 from modelgen.learn.rules.chance import Luck
 from modelgen.learn.rules.formulas import Formula, Formulas, constant
 from modelgen.learn.rules.grammar import Quantity
-from modelgen.learn.rules.samples import DRAWS, Sample, subtract
+from modelgen.learn.rules.samples import DRAWS, Sample
 from modelgen.learn.rules.vocabulary import Vocabulary
 
 
@@ -119,6 +120,8 @@ class Fitter:
                 for base in {side.base for side in sides}
             }
             sides = [side for side in sides if side.add(sample, above[side.base], self.allowed)]
+            # Most long quantities show at the first look that nothing bounds them.
+            sides = [side for side in sides if side.promise or quantity.cost <= 8.5]
             if not sides:
                 return
         for _, group in itertools.groupby(sides, lambda side: side.base):

@@ -8,9 +8,12 @@ candidate stays only if it rejects more than luck explains of what the other rul
 
 from __future__ import annotations
 
+import gc
 import itertools
 import math
 import operator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -50,13 +53,26 @@ def learn_rules(
     executor: Executor = SERIAL,
 ) -> Model:
     """The model of a data set. Up to the share `tolerate` of its examples may be set aside."""
-    run = _Run(dataset, max(tolerate, NEARLY), seed, deadline or Deadline(), executor)
+    with _without_collection():
+        run = _Run(dataset, max(tolerate, NEARLY), seed, deadline or Deadline(), executor)
     broken = [candidate.rule for candidate in run.selection.kept if candidate.exceptions]
     if broken and tolerate:
         aside = run.corpus.breaking(broken)
         if sum(rows.sum() for rows in aside) <= tolerate * sum(map(len, aside)) + 1e-9:
             run = _Run(dataset, 0, seed, run.deadline, executor, aside)
     return run.model()
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """The search makes a million small objects and few cycles, so collecting only slows it."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 class _Run:

@@ -14,8 +14,8 @@ from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import Ints, Objective
 from modelgen.ir.nodes import ONCE, ZERO, Call, Const, Each, Expr, Function, Items, Op, is_boolean
 from modelgen.ir.problem import Problem
+from modelgen.learn.rules.bench import Bench
 from modelgen.learn.rules.grammar import Grammar, Quantity
-from modelgen.learn.rules.samples import Bench
 from modelgen.learn.rules.vocabulary import Vocabulary
 
 _EXAMPLES = 24
@@ -33,7 +33,6 @@ class Stated:
 
 def find_objective(grammar: Grammar, stated: list[Stated], allowed: float) -> Expr | None:
     """The shortest expression that gives the stated value of all but a share of the examples."""
-    terms = sorted(_terms(grammar), key=lambda term: term[1])
     total = sum(len(each.values) for each in stated)
 
     def holds(expr: Expr) -> bool:
@@ -50,7 +49,7 @@ def find_objective(grammar: Grammar, stated: list[Stated], allowed: float) -> Ex
     for part in (slice(_EXAMPLES), slice(-_EXAMPLES // 4, None))[: 1 + bool(allowed)]:
         search = _Search(grammar.words, stated[:6], part)
         for least, most in ((0, 6), (6, 9), (9, 13)):
-            search.extend([(expr, cost) for expr, cost in terms if least < cost <= most])
+            search.extend([(e, cost) for e, cost in _terms(grammar, most) if least < cost <= most])
             if found := next(filter(holds, search.sums()), None):
                 return found
     return None
@@ -67,9 +66,9 @@ def with_sense(expr: Expr, stated: list[Stated]) -> Objective:
     return Objective(expr, "maximize" if all(map(trivial, stated)) else "minimize")
 
 
-def _terms(grammar: Grammar) -> Iterator[tuple[Expr, float]]:
+def _terms(grammar: Grammar, most: float) -> Iterator[tuple[Expr, float]]:
     for quantity in grammar.proposals:
-        if isinstance(quantity, Quantity) and quantity.cost <= 9:
+        if isinstance(quantity, Quantity) and quantity.cost <= min(most, 9):
             yield from _totals(grammar.words, quantity)
 
 

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from modelgen import limits
 from modelgen.ir.model import Ints
-from modelgen.ir.nodes import Expr, Generator, Ref, names
-from modelgen.ir.space import Space, Tuples
-from modelgen.ir.terms import Term
-from modelgen.learn.rules.candidate import Candidate
+from modelgen.ir.space import Space
+from modelgen.learn.rules.bench import Bench
 
 INSTANCES = 5
 EXAMPLES = 1200
@@ -24,88 +21,6 @@ DRAWS = 32
 RIVALS = 80
 """Assignments that the rules known so far allow."""
 LARGE = 1200
-
-
-class Bench(Space):
-    """A space that compiles what candidates share only once, and refuses unwieldy ones."""
-
-    def __init__(self, space: Space, share: float = 1) -> None:
-        super().__init__(space.values, space.shapes, space.lower, space.upper)
-        self.ground_limit = max(2_500_000, 12 * self.cells)
-        self._share = share
-        self._root = Tuples()
-        self._known: dict[Any, Any] = {}
-        self._rows = 0
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Bench, (Space(self.values, self.shapes, self.lower, self.upper), self._share)
-
-    def _keep(self, key: Any, value: Any, owner: Tuples, rows: int) -> Any:
-        self._rows += rows + 20
-        if self._rows > 12_000_000:
-            self._known.clear()
-            self._rows = 0
-        # Holding the owner keeps its id from being used again.
-        self._known[key] = value, owner
-        return value, owner
-
-    def expand(self, over: Generator, outer: Tuples | None = None) -> tuple[Tuples, Ints]:
-        owner = outer or self._root
-        if (known := self._known.get((over, id(owner)))) is None:
-            tuples, parents = super().expand(over, owner)
-            limits.require(tuples.count, max(60_000, 9 * self.cells), "terms in a candidate")
-            wanted = max(12, math.ceil(tuples.count * self._share))
-            if outer is None and wanted < tuples.count:
-                rows = np.sort(np.random.default_rng(0).choice(tuples.count, wanted, replace=False))
-                tuples, parents = tuples.take(rows), parents[rows]
-            known = self._keep((over, id(owner)), (tuples, parents), owner, tuples.count)
-        found: tuple[Tuples, Ints] = known[0]
-        return found
-
-    def term(self, expr: Expr, tuples: Tuples) -> Term:
-        if (known := self._known.get((expr, id(tuples)))) is None:
-            term, rows = super().term(expr, tuples), tuples.count
-            if isinstance(expr, Ref) and rows < 5000 and names(*expr.indices) & set(self.shapes):
-                term, rows = _remembering(term), 20 * rows
-            known = self._keep((expr, id(tuples)), term, tuples, rows)
-        found: Term = known[0]
-        return found
-
-    def compiled(self, expr: Expr, over: Generator) -> Term:
-        """`expr` for each tuple of `over`."""
-        return self.term(expr, self.expand(over)[0])
-
-    def excess(self, candidate: Candidate, columns: Ints, values: Ints | None = None) -> Ints:
-        """By how much each tuple breaks a candidate, where positive: [tuples, assignments]."""
-        if values is None:
-            values = self.compiled(candidate.expr, candidate.over).values(columns)
-        if candidate.relation == "holds":
-            return np.equal(values, 0).view(np.int8)
-        bound = self.compiled(candidate.bound, candidate.over).values(columns)
-        if candidate.relation in ("eq", "ne"):
-            test = np.not_equal if candidate.relation == "eq" else np.equal
-            broken: Ints = test(values, bound).view(np.int8)
-            return broken
-        return subtract(values, bound) if candidate.relation == "le" else subtract(bound, values)
-
-
-def _remembering(term: Term) -> Term:
-    """Many candidates look up the same values for the same assignments, one after another."""
-    last: list[Ints] = []
-
-    def run(columns: Ints) -> Ints:
-        if not last or last[0] is not columns:
-            last[:] = columns, term.values(columns)
-        return last[1]
-
-    return replace(term, run=run)
-
-
-def subtract(a: Ints, b: Ints) -> Ints:
-    """`a - b`, in a type wide enough for it."""
-    width = min(2 * max(a.itemsize, b.itemsize), 8)
-    difference: Ints = np.subtract(a, b, dtype=np.dtype(f"i{width}"))
-    return difference
 
 
 @dataclass(frozen=True, eq=False)

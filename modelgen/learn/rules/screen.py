@@ -22,7 +22,7 @@ from modelgen.learn.rules.samples import Sample
 from modelgen.learn.rules.vocabulary import Vocabulary
 from modelgen.parallel import Deadline, Executor
 
-_SHARDS = 4
+_SHARDS = 8
 _SMALL_GAPS = 6
 """The largest constant that a quantity is thought to avoid."""
 
@@ -45,21 +45,18 @@ def screen(
     executor: Executor,
 ) -> list[Candidate]:
     """The candidates that at most `allowed` of the samples' examples break."""
-    if not any(sample.large for sample in samples):
-        found = _Screen(words, samples, allowed).run(proposals, deadline)
-    else:
-        jobs = [
-            _Job(words, samples, proposals[k::_SHARDS], allowed, deadline) for k in range(_SHARDS)
-        ]
-        found = [candidate for shard in executor.map(_shard, jobs) for candidate in shard]
-    return found
+    step = max(len(proposals) // _SHARDS + 1, 4 if samples[0].large else 300)
+    shards = (proposals[start : start + step] for start in range(0, len(proposals), step))
+    jobs = [_Job(words, samples, shard, allowed, deadline) for shard in shards]
+    return [candidate for found in executor.map(_shard, jobs) for candidate in found]
 
 
 def _shard(job: _Job) -> list[Candidate]:
-    words = job.words
-    scouts = _Screen(words, [sample.scout() for sample in job.samples], job.allowed)
-    promising = [p for p in job.proposals if scouts.run([p], job.deadline)]
-    return _Screen(words, job.samples, job.allowed).run(promising, job.deadline)
+    proposals = job.proposals
+    if any(sample.large for sample in job.samples):
+        scouts = _Screen(job.words, [sample.scout() for sample in job.samples], job.allowed)
+        proposals = [proposal for proposal in proposals if scouts.run([proposal], job.deadline)]
+    return _Screen(job.words, job.samples, job.allowed).run(proposals, job.deadline)
 
 
 class _Screen:
