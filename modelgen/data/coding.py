@@ -109,6 +109,8 @@ def _is_coded(batches: Sequence[Batch], name: str, counts: Counter[str]) -> bool
             raise _refusal(batches, name, word, "is not a value; fill it in, or remove the example")
     if fractions and not texts:
         advice = "is not a whole number; write it without marks, or scale the values"
+        if min(fractions).removeprefix("-").isdigit():
+            advice = f"is past the limit of {limits.MAGNITUDE:,}; leave its column out with --range"
         raise _refusal(batches, name, min(fractions), advice)
     strays = sum(counts[word] for word in texts)
     if numbers and texts and (strays == 1 <= counts.total() // 4 or strays * 200 < counts.total()):

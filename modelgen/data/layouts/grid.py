@@ -61,7 +61,7 @@ def _without_other_rows(body: Body, headings: Collection[str] | None) -> tuple[B
     bare = ~filled.any(axis=1)
     if headings is None:
         # Where all other rows spell out each day, a row of blanks is nobody's.
-        bare &= bool(filled[~bare].all()) and 2 * bare.sum() < len(bare)
+        bare &= bool(filled[~bare].all()) and 2 * bare.sum() < len(names)
     else:
         bare &= flags(names, map(fold, headings))
     rows = np.flatnonzero(bare)
@@ -122,7 +122,7 @@ def _has_fields(body: Body) -> bool:
     """Whether the columns are a few things said of each row, such as its start and its machine."""
     if body.header is None or not all(body.names) or kind_of(body.names) != "name":
         return False
-    coded = np.count_nonzero(((body.cells > 0) & ~body.table.numeric[body.cells]).any(axis=0))
+    coded = int(((body.cells > 0) & ~body.table.numeric[body.cells]).any(axis=0).sum())
     different = len(set(body.names)) == len(body.names) > 0
     return different and (len(body.columns) < 3 or 0 < coded < 3)
 

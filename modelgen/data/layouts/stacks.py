@@ -12,7 +12,7 @@ from modelgen.data.layouts.positions import kind_of
 from modelgen.data.table import Body
 
 _MOST_MARGINS = 6
-"""Columns beside a grid's values, among which the example and the row names are looked for."""
+"""The most columns beside a grid's values among which an example's name is looked for."""
 
 
 def stacked(body: Body) -> list[Body]:
@@ -33,6 +33,7 @@ def _between_gaps(body: Body) -> list[Body]:
 
 
 def _under_headers(body: Body) -> list[Body]:
+    assert body.header is not None
     table = body.table
     below = np.arange(body.header, body.rows[-1])
     top, cells = table.codes[body.header, body.columns], table.codes[below][:, body.columns]
@@ -46,11 +47,17 @@ def _under_headers(body: Body) -> list[Body]:
 
 def by_column(body: Body) -> list[Body]:
     """The grids, if one column names the example and another the same rows in each."""
-    marked = margins.position_columns(body) or margins.numbered_columns(body)
-    spare = [k for k in range(marked[0] if marked and len(body.rows) else 0) if k < _MOST_MARGINS]
+    timed = margins.position_columns(body)
+    marked = set(timed or margins.numbered_columns(body))
+    spare = [k for k in range(len(body.columns)) if k not in marked]
+    if not (marked and len(body.rows) and 2 <= len(spare) <= _MOST_MARGINS):
+        return []
     # Where either could be the other, the names are the rows, or else the first is the example.
     pairs = sorted(permutations(spare, 2), key=lambda pair: not _are_names(body, pair[1]))
     for example, title in pairs:
+        # Beside x1, x2, ..., two columns of numbers may as well number flat rows.
+        if not timed and body.table.numeric[body.cells[:, title]].any():
+            continue
         examples, names = body.keys(example), body.keys(title)
         groups, first, sizes = np.unique(examples, return_index=True, return_counts=True)
         if len(groups) < 2 or sizes.min() < 2 or not (examples.all() and names.all()):

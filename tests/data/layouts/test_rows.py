@@ -109,3 +109,8 @@ def test_bad_columns_are_placed(save, only, content, options, message):
 )
 def test_variables_named_like_days_or_like_their_values(save, only, text):
     assert [a.name for a in only(save(text)).arrays] == text.split()[0].split(",")
+
+
+def test_two_counters_do_not_make_grids_of_flat_rows(save, only):
+    rows = [[seed, run, run % 2, seed % 2, 1, 0, 1] for seed in range(4) for run in range(5)]
+    assert len(only(save([["seed", "run", "x1", "x2", "x3", "x4", "x5"], *rows])).solutions) == 20
