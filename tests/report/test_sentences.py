@@ -43,7 +43,8 @@ WINDOW = f"for d in range(w, w + 5)) | {NURSES} for w in range(m - 4)"
 CASES = [
     (ROSTER, f"sum(s[i, d] == 'E' {NURSES}) | {DAYS} | 3 | 3", "Each day has exactly 3 E."),
     (ROSTER, f"sum(s[i, d] != 'off' {DAYS}) | {NURSES} | 7 | 10", "Each nurse has between 7 and 10 days other than off."),
-    (ROSTER, f"sum(s[i, d] != 'off' {WINDOW} | | 4", "No nurse has 5 consecutive days without off."),
+    (ROSTER, f"sum(s[i, d] != 'off' {WINDOW} | | 4", "Each nurse has at least 1 day off in any 5 consecutive days."),
+    (ROSTER, f"sum(s[i, d] == 'N' {WINDOW} | | 4", "No nurse has 5 consecutive days of N."),
     (ROSTER, f"sum(s[i, d] == 'N' {WINDOW} | | 2", "Each nurse has at most 2 N in any 5 consecutive days."),
     (ROSTER, f"sum(s[i, d] == 'N' for d in range(b * 7, b * 7 + 7)) | {NURSES} for b in range(div(m, 7)) | | 2", "Each nurse has at most 2 N in each block of 7 days."),
     (ROSTER, f"sum(s[i, d] == 'E' {NURSES}) | {DAYS} | need[d] |", "For each day d, the number of nurses i where s[i, d] = E is at least need[d]."),

@@ -73,6 +73,8 @@ def count(speaker: Speaker, rule: Rule) -> str | None:
         and rule.ub == minus(group.window, 1)
         and group.each
     ):
+        if op == "ne" and word == OFF:  # The same rule as one that counts the days off.
+            return f"{place} has at least 1 {group.unit} {OFF}{during}"
         nobody, stretch = place.replace("each", "no", 1), group.during.removeprefix("any ")
         return f"{nobody} has {stretch} {'of' if op == 'eq' else 'without'} {word}"
     amount = speaker.bounds(rule)

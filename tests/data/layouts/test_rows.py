@@ -82,7 +82,7 @@ def test_columns_numbered_from_one_are_still_rows(save, only):
         ("N/A", "'N/A' is not a value"),
         ("?", r"'\?' is not a value"),
         ("l", "'l' stands among numbers"),
-        ("9" * 25, "'9+' is not a whole number"),
+        ("9" * 25, "'9+' is past the limit"),
     ],
 )
 def test_a_bad_number_is_placed(save, cell, message):

@@ -73,5 +73,5 @@ def test_a_fault_is_named_with_its_place(save, rows, message):
 
 def test_a_long_reference_does_not_hide_the_other_columns(save):
     rows = [[f"{k:05}" + "987654321" * 2, k % 2, k % 3] for k in range(9)]
-    with pytest.raises(InputError, match="column A: .* is past the limit"):
+    with pytest.raises(InputError, match=r"column A: .* is past the limit"):
         read(save([["order", "a", "b"], *rows]))
