@@ -28,9 +28,9 @@ _VALUES = 64
 _ENTRIES = 200_000
 """Above this many entries, toulbar2 loads tables far sooner than they become clauses."""
 _CELLS = 2_000
-"""Above this many open cells, CP-SAT often has its answer before sums have become clauses."""
+"""Above this many open cells, CP-SAT has its answer before sums have become clauses."""
 _FIRST_LOOK, _SECOND_LOOK = 0.5, 4.0
-"""Seconds, on a problem of up to that size."""
+"""Seconds."""
 
 
 def open_session(
@@ -44,15 +44,9 @@ def open_session(
     """Without `costs`, any solution will do, and queries have no doubts. Every query must fix
     the cells of `fixed` to those indices."""
     openers = _openers(problem, backend, costs, varied, fixed or {})
-    quick: list[tuple[Opener, float]] = []
     if len(openers) > 1 and not costs and _adds_up(problem):
-        # Clauses are poor at counting, which CP-SAT's linear relaxation and local search do well.
-        cells = problem.cells - len(fixed or ())
-        if cells <= _CELLS:
-            quick = [(openers[0], _FIRST_LOOK), (openers[-1], _SECOND_LOOK)]
-        else:
-            quick = [(openers[-1], _SECOND_LOOK * cells / _CELLS)]
-    return _Relay(problem, openers, quick)
+        return _Counting(problem, openers)
+    return _Relay(problem, openers)
 
 
 def _openers(
@@ -126,7 +120,10 @@ class _Relay(Session):
     """
 
     def __init__(
-        self, problem: Problem, choices: Sequence[Opener], quick: Sequence[tuple[Opener, float]]
+        self,
+        problem: Problem,
+        choices: Sequence[Opener],
+        quick: Sequence[tuple[Opener, float]] = (),
     ) -> None:
         super().__init__(problem)
         self._openers, self._quick = list(choices), list(quick)
@@ -166,3 +163,28 @@ class _Relay(Session):
 
     def core(self, query: Query) -> list[int]:
         return self._last.core(query) if self._last else super().core(query)
+
+
+class _Counting(Session):
+    """Clauses are poor at counting, which CP-SAT's linear relaxation and local search do well.
+    So CP-SAT, the last of the choices, gets an early turn, and the whole of a large query."""
+
+    def __init__(self, problem: Problem, choices: Sequence[Opener]) -> None:
+        super().__init__(problem)
+        quick = [(choices[0], _FIRST_LOOK), (choices[-1], _SECOND_LOOK)]
+        self._small = self.enter_context(_Relay(problem, choices, quick))
+        self._large = self.enter_context(_Relay(problem, choices[-1:]))
+
+    def solve(self, queries: Sequence[Query], count: int, effort: Effort) -> list[Completion]:
+        relays = [self._relay(query) for query in queries]
+        answers = {}
+        for relay in dict.fromkeys(relays):
+            own = [query for query, its in zip(queries, relays, strict=True) if its is relay]
+            answers[relay] = iter(relay.solve(own, count, effort))
+        return [next(answers[relay]) for relay in relays]
+
+    def core(self, query: Query) -> list[int]:
+        return self._relay(query).core(query)
+
+    def _relay(self, query: Query) -> Session:
+        return self._large if self.problem.cells - len(query.fixed) > _CELLS else self._small

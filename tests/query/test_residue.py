@@ -55,3 +55,12 @@ def test_filling_cells_in_first_changes_no_answer(seed, monkeypatch):
     assert sorted(found.assignments.tolist()) == sorted(fitting.tolist())
     for each in suggest(problem, given)[0].suggestions:
         assert set(each.values) == set(fitting[:, each.cell].tolist())
+
+
+def test_large_and_small_queries_in_one_file_keep_their_order(monkeypatch):
+    monkeypatch.setattr("modelgen.query.choice._CELLS", 2)
+    problem = Problem(model_from_text({"x": ([4], 0, 3)}, ["sum(x[i] for i in range(4)) == 9"]))
+    values = np.array([[3, 3, 3, 0], [0, 0, 0, 0], [1, 2, 3, 0]])
+    known = np.arange(4) < np.array([[3], [1], [3]])
+    found = [each.assignments.tolist() for each in complete(problem, Examples(values, known=known))]
+    assert found == [[[3, 3, 3, 0]], [[0, 3, 3, 3]], [[1, 2, 3, 3]]]
