@@ -19,7 +19,7 @@ SIZES = {
 EXAMPLES = 50
 BLANKS = 10
 """Cells to fill in `--given`."""
-LIMIT = 30
+LIMIT = 60
 REPEATED = 5
 """A command that takes more seconds is not repeated through the API, which only saves start-up."""
 
@@ -53,7 +53,7 @@ def _column(bench: Bench, kind: str, shape: tuple[int, int]) -> dict[str, list[s
     calls = {name: f"{float(s):.2f}" for name, s in zip(quick, api.output.split(), strict=False)}
     column = {
         f"`{name}`": [
-            taken.time + " (no answer)" * (taken.status == 1),
+            taken.time + " (status 1)" * (taken.status == 1),
             calls.get(name, "-"),
             f"{taken.megabytes:.0f}",
         ]
