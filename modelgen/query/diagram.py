@@ -18,6 +18,9 @@ from modelgen.query.factors import TooWide
 from modelgen.query.values import TINY, Values
 from modelgen.rewrite.network import Network, Scope
 
+_FAINT = 1e6 * TINY**0.5
+"""The least share of anything possible. The product of two is still no less than `TINY`."""
+
 
 def compile_diagram(
     network: Network, cells: int, weights: Mapping[Scope, Floats] | None = None
@@ -35,11 +38,12 @@ class Diagram:
     def __init__(self, layers: Sequence[Layer] | None, sizes: Sequence[int]) -> None:
         self.cells = len(sizes)
         self._starts = Values(sizes).starts
-        self._empty = layers is None
+        self.empty = layers is None
         self._layers = layers or ()
         below = {child for layer in self._layers for child in layer.children}
         self._roots = [number for number in range(len(self._layers)) if number not in below]
         self._firsts = [np.flatnonzero(np.diff(each.nodes, prepend=-1)) for each in self._layers]
+        self._out_of = [_adder(layer.nodes) for layer in self._layers]
         self._into_values = [_adder(layer.indices) for layer in self._layers]
         self._into_nodes = {
             child: _adder(targets, len(self._firsts[child]))
@@ -49,35 +53,36 @@ class Diagram:
 
     def marginals(self, weights: Floats) -> tuple[Floats, Floats]:
         """Each value's probability [queries, values], and the log of each query's total weight."""
-        columns = np.ascontiguousarray(weights.T, np.float64)
-        totals, shares = list[Floats](), list[Any]()
-        with np.errstate(divide="ignore"):
-            for layer, firsts in zip(self._layers, self._firsts, strict=True):
-                arcs = self._arcs(layer, columns, totals)
-                if len(firsts) == len(arcs):
-                    totals.append(arcs)
-                    shares.append(arcs > -np.inf)
-                    continue
-                peak = np.maximum(np.maximum.reduceat(arcs, firsts), -1e300)
-                share = np.exp(arcs - peak[layer.nodes])
-                total = np.add.reduceat(share, firsts)
-                totals.append(np.log(total) + peak)
-                share /= np.maximum(total, 1)[layer.nodes]
-                shares.append(np.maximum(share, TINY * (arcs > -np.inf)))
+        totals, shares = self._upward(weights)
         whole = self._whole(totals, len(weights))
         reached = dict.fromkeys(self._roots, 1.0 * (whole[None] > -np.inf))
-        result = np.zeros(columns.shape)
+        result = np.zeros(weights.shape[::-1])
         for number, layer in reversed(list(enumerate(self._layers))):
-            above = reached.pop(number)[layer.nodes]
-            flow = np.maximum(
-                above * shares[number], np.minimum(above, shares[number]).clip(0, TINY)
-            )
+            above = reached.pop(number)
+            flow = np.maximum(above, _FAINT * (above > 0))
+            if len(layer.nodes) > len(above):
+                flow = flow[layer.nodes]
+                flow *= shares[number]
             if layer.variable < self.cells:
                 start, values = self._starts[layer.variable], self._into_values[number] @ flow
                 result[start : start + len(values)] = values
             for child in layer.children:
                 reached[child] = self._into_nodes[child] @ flow
         return result.T, whole
+
+    def draw(self, weights: Floats, count: int, rng: np.random.Generator) -> Ints:
+        """The value indices [count, cells] of solutions drawn under one query's weights."""
+        # A finite floor leaves no node without shares, and those of each node add up to 1.
+        shares = self._upward(np.maximum(weights, -1e6)[None])[1]
+        result, reached = np.zeros((count, self.cells), np.int64), dict[int, Ints]()
+        for number, layer in reversed(list(enumerate(self._layers))):
+            # On the ladder of all shares, node k owns the stretch from k to k + 1.
+            heights = reached.pop(number, 0) + rng.uniform(1e-5, 1 - 1e-5, count)
+            taken = np.searchsorted(np.cumsum(shares[number]), heights)
+            if layer.variable < self.cells:
+                result[:, layer.variable] = layer.indices[taken]
+            reached.update({child: targets[taken] for child, targets in layer.children.items()})
+        return result
 
     def best(self, weights: Floats) -> tuple[Ints, Bools]:
         """The value indices [queries, cells] of the heaviest solution, and whether it exists."""
@@ -100,17 +105,40 @@ class Diagram:
             nodes.update({child: targets[taken] for child, targets in layer.children.items()})
         return result, self._whole(peaks, len(weights)) > -np.inf
 
+    def _upward(self, weights: Floats) -> tuple[list[Floats], list[Floats]]:
+        """For each layer, the log weight under each node and each arc's share of its node's."""
+        columns = np.ascontiguousarray(weights.T, np.float64)
+        totals, shares = list[Floats](), list[Floats]()
+        for layer, firsts, adder in zip(self._layers, self._firsts, self._out_of, strict=True):
+            arcs = self._arcs(layer, columns, totals)
+            if len(firsts) == len(arcs):
+                totals.append(arcs)
+                shares.append(np.ones((len(arcs), 1)))
+                continue
+            peak, possible = np.maximum.reduceat(arcs, firsts), arcs > -np.inf
+            arcs -= np.maximum(peak, -1e300)[layer.nodes]
+            share = np.exp(np.maximum(arcs, np.log(_FAINT), out=arcs), out=arcs)
+            share *= possible
+            total = np.maximum(adder @ share, 1)
+            share /= total[layer.nodes]
+            totals.append(np.log(total) + peak)
+            shares.append(share)
+        return totals, shares
+
     def _arcs(self, layer: Layer, columns: Floats, below: list[Floats]) -> Floats:
         """The log weight of each arc with all that lies under it: [arcs, queries]."""
-        arcs = np.repeat(layer.weights[:, None], columns.shape[1], axis=1)
         if layer.variable < self.cells:
-            arcs += columns[self._starts[layer.variable] + layer.indices]
+            arcs: Floats = columns[self._starts[layer.variable] + layer.indices]
+        else:
+            arcs = np.zeros((len(layer.nodes), columns.shape[1]))
+        if layer.weights.any():
+            arcs += layer.weights[:, None]
         for child, targets in layer.children.items():
             arcs += below[child][targets]
         return arcs
 
     def _whole(self, totals: list[Floats], queries: int) -> Floats:
-        start = np.full(queries, -np.inf if self._empty else 0.0)
+        start = np.full(queries, -np.inf if self.empty else 0.0)
         return sum((totals[root][0] for root in self._roots), start)
 
 

@@ -18,10 +18,11 @@ from modelgen.ir.problem import Problem
 from modelgen.parallel import NEVER, Deadline
 from modelgen.query.answers import Floats
 from modelgen.query.inference import Inference
+from modelgen.query.unary import fit_unary
 from modelgen.query.values import TINY, Values, log
 
 _EXAMPLES, _VALUES = 300, 2_500
-_HIDDEN, _BATCH, _RATE, _RIDGE = 128, 256, 0.02, 1e-3
+_HIDDEN, _BATCH, _RATE = 128, 256, 0.02
 _REUSE = 6
 """Steps that each batch serves, since its exact marginals cost more than a step."""
 _TRIAL = 4
@@ -127,22 +128,10 @@ class _Trainer:
         self.unary = self._fit_unary()
 
     def _fit_unary(self) -> Floats:
-        """Maximum likelihood under the rules, with a slight ridge."""
-        from scipy.optimize import minimize
-
         if (rules := self.inference.rules) is None:
             return log(self.mean + 1e-4)
-        mean, scale = self.mean, 1 / np.sqrt(self.mean * (1 - self.mean) + 0.01)
-        rest = self.inference.values.width - len(mean)
-
-        def loss(scaled: Floats) -> tuple[float, Floats]:
-            unary = scaled * scale
-            marginals, total = rules.marginals(np.pad(unary, (0, rest))[None])
-            value = total[0] - mean @ unary + _RIDGE * unary @ unary / 2
-            return value, (marginals[0, : len(mean)] - mean + _RIDGE * unary) * scale
-
-        found = minimize(loss, mean * 0, jac=True, method="L-BFGS-B", options={"maxiter": 50})
-        return np.asarray(found.x * scale)
+        places = np.arange(self.values.width)
+        return fit_unary(rules, np.zeros(self.inference.values.width), places, self.mean)[places]
 
     def queries(self, counts: Ints, number: int) -> tuple[Floats, Bools, Bools]:
         """Random examples: the evidence of some of their cells, their values, and those hidden."""
