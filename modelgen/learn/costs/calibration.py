@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -28,16 +29,17 @@ def calibrated(
     prefers both.
     """
     pairs, centre, free = network.pairs, likelihood.centre[:, 0], network.free
-    both, near = _best(network, likelihood, np.array([network.unary, 0 * centre]), deadline)
-    alone, far = _best(
-        network, likelihood, np.array([0 * centre, pairs.times(free, centre)]), deadline
-    )
+    tables = products(pairs, likelihood.size)
+    tables.load(free)
+    best = partial(_best, network, likelihood, likelihood.paid(tables), deadline)
+    both, near = best(np.array([network.unary, 0 * centre]))
+    alone, far = best(np.array([0 * centre, pairs.times(free, centre)]))
     worth = (pairs.coding.width - len(pairs.coding.sizes)) / examples
     return (both if far - near > worth else alone).trimmed()
 
 
 def _best(
-    network: Network, likelihood: Likelihood, unary: Floats, deadline: Deadline
+    network: Network, likelihood: Likelihood, paid: list[Floats], deadline: Deadline, unary: Floats
 ) -> tuple[Network, float]:
     """The best sum of `unary[0]` and of the tables with `unary[1]`, and its loss an example."""
     pairs, centre, total = network.pairs, likelihood.centre[:, 0], max(likelihood.total, 1)
@@ -47,19 +49,13 @@ def _best(
     variances = unary**2 @ centre + paired * ((centre[first] * centre[second]) @ network.free**2)
     errors = 1 / np.sqrt(total * variances + 1e-12)
     ridge = _RIDGE * np.array([unary[0] @ unary[0], network.free @ network.free]) * errors**2
-    tables = products(pairs, likelihood.size)
-
-    def loaded(point: Floats) -> Network:
-        factors = point * errors
-        tables.load(free := factors[1] * network.free)
-        return replace(network, unary=factors @ unary, free=free)
 
     def slope(point: Floats) -> Floats:
-        single, entries = likelihood.slopes(loaded(point).unary, tables)
-        loss = unary @ single + paired * (entries @ network.free)
-        result: Floats = loss * errors + ridge * point
+        factors = point * errors
+        _, single, tables = likelihood.scaled(factors @ unary, paid, factors[1])
+        result: Floats = (unary @ single + paired * tables) * errors + ridge * point
         return result
 
-    best = loaded(descend(slope, np.zeros(2), np.arange(2), np.zeros(2), _PASSES, deadline))
-    losses = likelihood.losses(best.unary, tables)
-    return best, float(losses @ likelihood.contest.sample.weights) / total
+    factors = descend(slope, np.zeros(2), np.arange(2), np.zeros(2), _PASSES, deadline) * errors
+    best = replace(network, unary=factors @ unary, free=factors[1] * network.free)
+    return best, likelihood.scaled(best.unary, paid, factors[1])[0] / total

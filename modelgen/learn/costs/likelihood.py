@@ -109,6 +109,26 @@ class Likelihood:
         result: Floats = half + half.T
         return result
 
+    def paid(self, tables: Products) -> list[Floats]:
+        """What each value pays to the other cells, batch by batch."""
+        return [tables.forward(batch.inputs) for batch in self._kept or self._batches()]
+
+    def scaled(
+        self, unary: Floats, paid: list[Floats], factor: float
+    ) -> tuple[float, Floats, float]:
+        """The total loss with tables times `factor`, and its slopes in `unary` and in `factor`.
+
+        This takes no product of matrices, since `paid` already holds them.
+        """
+        loss, gradient, slope = 0.0, np.zeros(len(unary)), 0.0
+        for batch, each in zip(self._kept or self._batches(), paid, strict=True):
+            costs = each * np.float32(factor) + unary.astype(np.float32)[:, None]
+            losses, slopes = batch.judge(costs)
+            loss += float(losses @ self.contest.sample.weights[batch.rows])
+            gradient += slopes.sum(axis=1)
+            slope += float(np.einsum("cr,cr->r", slopes, each).sum(dtype=float))
+        return loss, gradient, slope
+
     def _judged(
         self, unary: Floats, tables: Products
     ) -> Iterator[tuple[_Cells | _Duels, Floats, Floats]]:
@@ -120,8 +140,12 @@ class Likelihood:
     def _batches(self) -> Iterator[_Cells | _Duels]:
         contest, coding = self.contest, self.contest.sample.coding
         step, runs = max(_BATCH // coding.width, 512), _runs(coding)
-        for start in range(0, len(contest.sample), step):
-            rows = np.arange(start, min(start + step, len(contest.sample)))
+        live = np.arange(len(contest.sample))
+        if contest.allowed is not None and len(contest.owners):
+            # Where no single cell can change, only the rivals tell anything.
+            live = np.flatnonzero(contest.allowed.sum(axis=1) > len(coding.sizes))
+        for start in range(0, len(live), step):
+            rows = live[start : start + step]
             part = contest.sample.take(rows)
             targets = np.ascontiguousarray(part.indicators().T)
             known = np.ascontiguousarray(part.present().T, np.float32)

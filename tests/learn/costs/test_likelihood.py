@@ -44,3 +44,9 @@ def test_loss_and_gradient_match_the_definition(kind):
     assert np.concatenate(likelihood.slopes(unary, tables)) == pytest.approx(slopes, abs=1e-3)
     everywhere = likelihood.all_slopes(unary, tables)
     assert everywhere[pairs.columns] == pytest.approx(slopes[coding.width :], abs=1e-3)
+
+    tables.load(entries / 2)
+    total, single, factor = likelihood.scaled(unary, likelihood.paid(tables), 2)
+    assert total == pytest.approx(weights @ loss(point), rel=1e-4)
+    assert single == pytest.approx(slopes[: coding.width], abs=1e-3)
+    assert factor == pytest.approx(entries / 2 @ slopes[coding.width :], abs=1e-2)
