@@ -22,6 +22,8 @@ from modelgen.learn.costs.shapes import SHAPES, Meanings
 from modelgen.learn.statistics import Coding, Floats
 from modelgen.parallel import Deadline
 
+SAFE = 5.6
+"""A z-score that noise does not reach, even among millions of components."""
 _RIDGE, _FREE_RIDGE = 0.05, 0.8
 """The precisions of normal priors on the costs. An entry of a free table rests on few examples."""
 _FADE = 6.0
@@ -157,6 +159,9 @@ class Lasso:
             return result
 
         full, point = _threshold(lam, self.freedom), self.start
+        # A lambda that keeps tables out must not flatten the plain preferences of free cells.
+        free = np.flatnonzero(likelihood.contest.free())
+        full[free] = _threshold(min(lam, SAFE), self.freedom[free])
         for _ in range(_ROUNDS):
             faded = full / (1 + _FADE * norms(point, self.group) / full)
             faded[self.exempt] = 0

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from modelgen.ir.model import Bools
-from modelgen.learn.costs.lasso import Lasso, Scales, screen
+from modelgen.learn.costs.lasso import SAFE, Lasso, Scales, screen
 from modelgen.learn.costs.likelihood import Likelihood
 from modelgen.learn.costs.network import Network
 from modelgen.learn.costs.path import PATIENCE, Fitted, point
@@ -20,8 +20,6 @@ from modelgen.parallel import Deadline, Executor
 
 LAMBDAS = (64.0, 16.0, 8.0, 5.6, 4.0, 3.2, 2.5, 2.0, 1.4, 1.0, 0.7, 0.5, 0.35, 0.25)
 _WORDS = ("adaptive group lasso", "held-out pseudo-likelihood loss")
-_SAFE = 5.6
-"""A z-score that noise does not reach, even among millions of components."""
 _FAINT, _MANY = 1.4, 1000
 _FOLDS = 5
 _ALL_FOLDS = 300_000
@@ -64,8 +62,7 @@ def fit_pseudo(
     scales = Scales.of(coding, meanings, _centre(contest.sample), certain)
     unary = -np.log(scales.centre * coding.sizes[coding.cell])
     unary -= np.add.reduceat(unary * scales.centre, coding.starts)[coding.cell]
-    if contest.allowed is not None:  # the rules may be all there is behind uneven shares
-        unary *= np.logical_and.reduceat(contest.allowed.all(axis=0), coding.starts)[coding.cell]
+    unary *= contest.free()[coding.cell]  # the rules may be all there is behind uneven shares
     network = Network.of_unary(coding, np.where(abs(unary) > 1e-9, unary, 0))
     curve: list[dict[str, float]] = []
 
@@ -73,9 +70,9 @@ def fit_pseudo(
     if lam is None and few.sample.total >= _FOLDS:
         network, lam, curve = _cross_validate(few, scales, network, rng, deadline, executor)
         # What was too faint to matter in a share of the examples may be plain in all of them.
-        lam = lam if few is contest else min(lam, _SAFE)
+        lam = lam if few is contest else min(lam, SAFE)
     else:
-        lam, likelihood = lam or _SAFE, Likelihood(few, scales.centre)
+        lam, likelihood = lam or SAFE, Likelihood(few, scales.centre)
         for larger in (each for each in LAMBDAS if each > lam):
             network = _advance(likelihood, scales, network, larger, deadline)
     network = _finish(contest, scales, network, lam, rng, deadline, executor)
@@ -163,7 +160,8 @@ def _cross_validate(
         worse = means[best:] > means[best] + 1e-6
         clearly = not close[-1] and len(path[-1].pairs) > 2 * len(path[best].pairs)
         # In few examples even a hard rule has a small z-score, and noise comes in before it.
-        early = lam > _FAINT and sample.total < _MANY
+        # Until a table enters, the loss moves only by noise in the unary costs.
+        early = lam > _FAINT and (sample.total < _MANY or not len(path[-1].pairs))
         if deadline.passed() or ((worse.sum() >= PATIENCE or clearly) and not early):
             break
     chosen = int(close.argmax())

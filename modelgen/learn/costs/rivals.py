@@ -49,6 +49,13 @@ class Contest:
     baseline: Floats | None = None
     """Unary costs that the rivals were drawn under. The contest shows only what comes on top."""
 
+    def free(self) -> Bools:
+        """The cells that can take any value in every example."""
+        coding = self.sample.coding
+        if self.allowed is None:
+            return np.ones(len(coding.sizes), bool)
+        return np.logical_and.reduceat(self.allowed.all(axis=0), coding.starts)
+
     def weighted(self, weights: Floats) -> Contest:
         """The rows to which `weights` leaves any examples, with their alternatives."""
         kept = weights > 0

@@ -203,3 +203,9 @@ def test_no_examples_and_too_many_values_are_refused():
 def test_bad_settings_say_what_to_use(setting):
     with pytest.raises(InputError, match="; use "):
         CostOptions(**setting)
+
+
+def test_a_lambda_that_allows_no_pair_keeps_a_mild_preference():
+    rows = np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], [1000, 1000, 1500, 1500], axis=0)
+    (table,) = learn_costs(flat_dataset(rows, 0, 1), options=CostOptions(lam=64)).costs
+    assert table.costs / 1000 == pytest.approx([np.log(1.5), 0], abs=0.05)
