@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import combinations
 
 import numpy as np
@@ -15,6 +14,7 @@ from modelgen.ir.model import Bools, Evidence, Rule
 from modelgen.ir.nodes import Const, Expr, Op
 from modelgen.ir.problem import Problem
 from modelgen.learn.costs.tally import BREAKS, Tally, comparable
+from modelgen.learn.expressions import rule_names, rules_out
 from modelgen.learn.statistics import Coding
 from modelgen.parallel import Deadline
 from modelgen.query.answers import Effort
@@ -30,7 +30,11 @@ class Ban:
 
 
 def bans(
-    coding: Coding, forbidden: Bools, cells: Sequence[Expr], labels: Sequence[tuple[str, ...]]
+    coding: Coding,
+    forbidden: Bools,
+    cells: Sequence[Expr],
+    domains: Sequence[range],
+    labels: Sequence[tuple[str, ...]],
 ) -> list[Ban]:
     """All-different groups first, then other relations, then what is left value by value."""
     meaningful, found = comparable(labels), []
@@ -52,22 +56,13 @@ def bans(
         for a in np.flatnonzero(table.any(axis=1)).tolist():
             others = np.flatnonzero(table[a]).tolist()
             test = Op("eq", (cells[i], Const(int(coding.domains[i][a]))))
-            tests: list[Expr] = [
-                Op("ne", (cells[j], Const(int(coding.domains[j][b])))) for b in others
-            ]
-            rule = Rule(Op("implies", (test, _all(tests))))
+            rule = rules_out(test, cells[j], coding.domains[j][others], domains[j])
             found.append(Ban(rule, [[(corner[0] + a, corner[1] + b)] for b in others]))
     groups = [
         Ban(different_rule(group, cells), [different[pair] for pair in combinations(group, 2)])
         for group in cover(different)
     ]
     return groups + found
-
-
-def _all(tests: list[Expr]) -> Expr:
-    if len(tests) > 8:  # halves keep a long list within the limit on nesting
-        tests = [_all(tests[: len(tests) // 2]), _all(tests[len(tests) // 2 :])]
-    return reduce(lambda a, b: Op("and", (a, b)), tests)
 
 
 def news(found: list[Ban], tally: Tally, known: Problem, deadline: Deadline) -> list[Ban]:
@@ -98,10 +93,9 @@ def news(found: list[Ban], tally: Tally, known: Problem, deadline: Deadline) -> 
 
 def as_rules(found: list[Ban], tally: Tally, support: int, taken: set[str]) -> tuple[Rule, ...]:
     """The rules, with their evidence and with names that are not taken."""
-    names = (name for k in range(1, len(taken) + len(found) + 1) if (name := f"r{k}") not in taken)
     explained: set[tuple[int, int]] = set()
     rules = []
-    for ban, name in zip(found, names, strict=False):
+    for ban, name in zip(found, rule_names(taken), strict=False):
         entries = sorted({entry for each in ban.entries for entry in each} - explained)
         explained.update(entries)
         strength = sum(float(tally.expected[entry]) for entry in entries)

@@ -19,7 +19,7 @@ from modelgen.learn.costs.options import CostOptions
 from modelgen.learn.costs.path import Fitted
 from modelgen.learn.costs.pemrf import fit_pemrf
 from modelgen.learn.costs.pseudo import fit_pseudo
-from modelgen.learn.costs.rivals import Referee
+from modelgen.learn.costs.rivals import Contest, Referee
 from modelgen.learn.costs.sample import Sample
 from modelgen.learn.costs.setting import prepare
 from modelgen.learn.costs.shapes import Meanings
@@ -58,7 +58,8 @@ def learn_costs(
     absences = Absences(tally := Tally.of(sample, executor), labels)
 
     def hardened(forbidden: Bools) -> tuple[Rule, ...]:
-        found = news(bans(coding, forbidden, cells, labels), tally, problem, deadline)
+        domains = list(map(range, problem.lower.tolist(), (problem.upper + 1).tolist()))
+        found = news(bans(coding, forbidden, cells, domains, labels), tally, problem, deadline)
         return as_rules(found, tally, len(sample), {rule.name for rule in base.rules})
 
     rules: tuple[Rule, ...] = ()
@@ -67,32 +68,47 @@ def learn_costs(
         rules = hardened(forbidden := absences.impossible())
 
     ruled = problem.with_rules(base.rules + rules)
-    writer, referee = Writer(ruled, cells, meanings, sample, forbidden), Referee(ruled, coding)
+    writer = Writer(ruled, cells, meanings, sample, forbidden)
     if options.method == "pemrf":
-        few = referee.contest(sample.weighted(sample.thinned(_CALIBRATING, rng)), rng, deadline)
-        fitted = fit_pemrf(writer, few, options, rng, deadline, executor)
+        few = sample.weighted(sample.thinned(_CALIBRATING, rng))
+        contest = Referee(ruled, coding).contest(few, rng, deadline)
+        fitted = fit_pemrf(writer, contest, options, rng, deadline, executor)
     else:
-        certain = absences.nearly_decided()
+        contest = _contest(ruled, sample, rng, deadline)
+        certain = absences.nearly_decided() & (contest.baseline is None)
         if forbidden is not None and forbidden.any():
             certain &= ~coding.blocks(forbidden).astype(bool)
-        contest = referee.contest(sample, rng, deadline)
-        if not contest.faithful and not deadline.passed():
-            contest = against_baseline(ruled, sample, rng) or contest
-        certain &= contest.baseline is None
         fitted = fit_pseudo(contest, meanings, certain, options.lam, rng, deadline, executor)
 
     if options.harden == "empirical":
         rules = hardened(forbidden := _unpaid(fitted.network, meanings, tally))
     costs = replace(writer, forbidden=forbidden).tables(fitted.network)
     model = replace(base, rules=base.rules + rules, costs=base.costs + costs)
-    fit = _record(fitted, options, sample)
-    if costs and not deadline.passed():
-        rows = coding.decode(sample.codes[:_GUIDING])
-        counts = sample.weights[:_GUIDING].astype(np.int64)
-        if guide := fit_guide(Problem(model), rows, counts, seed=seed, deadline=deadline):
-            fit["guide"] = guide
+    fit = _record(fitted, options, sample) | (
+        _guide(model, sample, seed, deadline) if costs else {}
+    )
     notes = ("Time ran out, so the costs are those of an unfinished fit.",) * deadline.passed()
     return replace(model, fit=fit, notes=model.notes + notes)
+
+
+def _contest(
+    problem: Problem, sample: Sample, rng: np.random.Generator, deadline: Deadline
+) -> Contest:
+    """The examples against the solutions near them or, failing those, against a baseline's."""
+    contest = Referee(problem, sample.coding).contest(sample, rng, deadline)
+    if contest.faithful or deadline.passed():
+        return contest
+    return against_baseline(problem, sample, rng) or contest
+
+
+def _guide(model: Model, sample: Sample, seed: int, deadline: Deadline) -> dict[str, Any]:
+    """The predictor for suggestions as an entry of `Model.fit`, if it is worth having."""
+    if deadline.passed():
+        return {}
+    some = sample.take(slice(_GUIDING))
+    rows, counts = some.coding.decode(some.codes), some.weights.astype(np.int64)
+    guide = fit_guide(Problem(model), rows, counts, seed=seed, deadline=deadline)
+    return {"guide": guide} if guide else {}
 
 
 def _unpaid(network: Network, meanings: Meanings, tally: Tally) -> Bools:
