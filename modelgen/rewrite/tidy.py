@@ -2,12 +2,14 @@
 
 Afterwards logic has only truth values below it, a comparison has its variables on the left, a
 generator with a test has a loop, and there is no `+ 0`, `1 *`, `+ -1` or negated comparison.
+No inequality on a count is under a `not` or in a premise, where MiniZinc 2.6 takes it for false.
 """
 
 from __future__ import annotations
 
 from collections.abc import Set
 from dataclasses import replace
+from typing import Any
 
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import Model, Rule
@@ -31,9 +33,11 @@ from modelgen.ir.nodes import (
     names,
     transform,
     transform_generator,
+    walk,
 )
 from modelgen.rewrite.conditions import MIRRORED, negation
 
+_DUAL: dict[str, Any] = {"and": "or", "or": "and", "all": "any", "any": "all"}
 _SINGLE = Loop("once only", ZERO, ONE)
 
 
@@ -112,7 +116,9 @@ class _Tidy:
             case Table(items, relation):
                 return Table(_vector(items), relation)
             case Op("not", (arg,)):
-                return negation(_truth(arg))
+                return self.opposite(_truth(arg))
+            case Op("implies", (premise, conclusion)) if self.counts(premise):
+                return Op("or", (self.opposite(_truth(premise)), _truth(conclusion)))
             case Op(op, args) if op in LOGIC:
                 return Op(op, tuple(map(_truth, args)))
             case Op(op, (left, right)) if op in COMPARISONS:
@@ -129,7 +135,7 @@ class _Tidy:
             case ("ge" | "eq", _, Const(1)) | ("gt" | "ne", _, Const(0)) if is_boolean(left):
                 return left
             case ("le" | "eq", _, Const(0)) | ("lt" | "ne", _, Const(1)) if is_boolean(left):
-                return negation(left)
+                return self.opposite(left)
             case "ge", Op("abs", (Op("sub", (a, b)),)), Const(1):
                 return self.comparison("ne", a, b)
             case _, Op("sub", (a, b)), Const(0):
@@ -137,6 +143,30 @@ class _Tidy:
             case ("ge", Op("sub", (a, b)), Const(1)) | ("le", Op("sub", (a, b)), Const(-1)):
                 return self.comparison("gt" if op == "ge" else "lt", a, b)
         return Op(op, (left, right))
+
+    def opposite(self, truth: Expr) -> Expr:
+        """The negation, pushed down to each inequality on a count."""
+        match truth if self.counts(truth) else None:
+            case Op("and" | "or" as op, args):
+                return Op(_DUAL[op], tuple(map(self.opposite, args)))
+            case Op("implies", (premise, conclusion)):
+                return Op("and", (premise, self.opposite(conclusion)))
+            case Call("all" | "any" as function, (Items(items),)):
+                return Call(_DUAL[function], (Items(tuple(map(self.opposite, items))),))
+            case Call("all" | "any" as function, (Each(body, over),)):
+                return Call(_DUAL[function], (Each(self.opposite(body), over),))
+        return negation(truth)
+
+    def counts(self, expr: Expr) -> bool:
+        """Whether it holds an inequality whose sides count truth values or distinct values."""
+        tests = (n for n in walk(expr) if isinstance(n, Op) and n.op in ("lt", "le", "gt", "ge"))
+        parts = (part for test in tests for side in test.args for part in walk(side))
+        return any(
+            (is_boolean(part) or (isinstance(part, Call) and part.function == "distinct"))
+            and self.varies(part)
+            for part in parts
+            if isinstance(part, Op | Call | Table)
+        )
 
     def varies(self, expr: Expr) -> bool:
         return not isinstance(expr, Const) and not self.variables.isdisjoint(names(expr))

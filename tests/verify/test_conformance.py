@@ -3,7 +3,9 @@ from dataclasses import replace
 import pytest
 
 from modelgen.backend.protocol import Backend, Solutions
+from modelgen.backend.registry import load_backend
 from modelgen.ir import evaluate
+from modelgen.ir.build import model_from_text
 from modelgen.verify import conformance
 from modelgen.verify.assignments import every_assignment
 
@@ -11,12 +13,25 @@ from modelgen.verify.assignments import every_assignment
 MODELS = {"cnf": 100, "cpmpy": 60, "wcsp": 60, "xcsp3": 30, "minizinc": 12}
 
 # Seeds from the long run that meet a fault in the solver itself.
-TRAPS = {"minizinc": [936], "xcsp3": [984, 1113, 1544, 1973]}
+TRAPS = {"minizinc": [936, 1532], "xcsp3": [984, 1113, 1544, 1973]}
 
 
 @pytest.mark.parametrize("name", MODELS)
 def test_back_ends_agree_with_brute_force(name):
     assert conformance.run(name, [*range(MODELS[name]), *TRAPS.get(name, [])]) == []
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "implies((x[0] != x[1]) + (x[1] != x[2]) >= 1, x[0] == 0)",
+        "not all(distinct(x[j] for j in range(i)) > 1 and x[0] > 0 for i in range(2, 4))",
+        "not implies(x[0] == 0, sum(x[i] != x[2] for i in range(2)) >= 1)",
+    ],
+)
+def test_minizinc_gets_a_negated_inequality_on_a_count_right(rule):
+    model = model_from_text({"x": ([3], 0, 2)}, [rule])
+    assert conformance.check(load_backend("minizinc"), model) is None
 
 
 class BruteForce(Backend):
