@@ -38,12 +38,23 @@ def cover(edges: Edges, first: Iterable[Group] = ()) -> list[Group]:
     given = [sum(1 << cell for cell in group) for group in first]
     for clique in given:
         _remove(uncovered, clique)
+    # An edge in no triangle is a clique as it stands, and needs no search.
+    lone = [
+        (a, b)
+        for a, near in neighbours.items()
+        for b in _members(uncovered[a] >> a << a)
+        if not near & neighbours[b]
+    ]
+    for a, b in lone:
+        for graph in (neighbours, uncovered):
+            graph[a] ^= 1 << b
+            graph[b] ^= 1 << a
     chosen = list(_greedy(_maximal(neighbours), uncovered))
     for cell in neighbours:
         while uncovered[cell]:
             chosen.append(_grow(cell, neighbours, uncovered))
             _remove(uncovered, chosen[-1])
-    return _sorted(given + _needed(chosen, given))
+    return sorted(_sorted(given + _needed(chosen, given)) + lone, key=_largest_first)
 
 
 def different_rule(group: Group, cells: Sequence[Expr] | Mapping[int, Expr]) -> Rule:
@@ -60,7 +71,11 @@ def _members(bits: int) -> Iterator[int]:
 
 
 def _sorted(cliques: Iterable[int]) -> list[Group]:
-    return sorted((tuple(_members(clique)) for clique in cliques), key=lambda g: (-len(g), g))
+    return sorted((tuple(_members(clique)) for clique in cliques), key=_largest_first)
+
+
+def _largest_first(group: Group) -> tuple[int, Group]:
+    return -len(group), group
 
 
 def _neighbours(edges: Edges) -> dict[int, int]:
