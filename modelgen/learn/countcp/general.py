@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from modelgen import limits
 from modelgen.ir.model import Ints, Rule, Variable
 from modelgen.ir.nodes import Call, Op
 from modelgen.ir.problem import Problem
@@ -15,6 +16,8 @@ from modelgen.learn.countcp.groups import Group, cell_groups, every_cell, pair_g
 
 Solved = Sequence[tuple[Problem, Ints]]
 """Instances, each with its solutions."""
+PAIRS = 4_000_000
+"""Each rule on all the pairs of an array has this many terms at most."""
 
 
 def general_rules(solved: Solved) -> Iterator[Rule]:
@@ -22,6 +25,10 @@ def general_rules(solved: Solved) -> Iterator[Rule]:
     model, columns = solved[0][0].model, [columns_of(solutions) for _, solutions in solved]
     problems = [problem for problem, _ in solved]
     for variable in model.variables:
+        cells = max(math.prod(problem.shapes[variable.name]) for problem in problems)
+        limits.require(
+            math.comb(cells, 2), PAIRS, f"pairs of cells of {variable.name} for COUNT-CP"
+        )
         signed = any((p.split(p.lower)[variable.name] < 0).any() for p in problems)
         for arity, groups in ((1, cell_groups(variable)), (2, pair_groups(variable, model))):
             scoped = [(g, scopes) for g in groups if (scopes := _scopes(problems, variable, g))]

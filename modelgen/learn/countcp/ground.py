@@ -8,8 +8,9 @@ import numpy as np
 
 from modelgen import limits
 from modelgen.ir.model import Ints, Rule
-from modelgen.ir.nodes import Const, Op, Ref
+from modelgen.ir.nodes import Op
 from modelgen.ir.problem import Problem
+from modelgen.learn.cells import cell_refs
 from modelgen.learn.countcp.grammar import CELL, DISTANCE, bounded, columns_of, forms
 from modelgen.rewrite.cliques import cover, different_rule
 
@@ -21,7 +22,7 @@ def ground_rules(problem: Problem, solutions: Ints) -> Iterator[Rule]:
     """The bounds that the solutions keep to, with cliques of `!=` as all-different."""
     count = problem.cells
     limits.require(count * (count - 1) // 2, PAIRS, "pairs of cells for ground COUNT-CP")
-    cells = [Ref(n, tuple(map(Const, at))) for n, at in map(problem.locate, range(count))]
+    cells = cell_refs(problem)
     labels = problem.model.labels
     kinds = [(), *labels.values()]
     kind = np.array([kinds.index(labels.get(cell.name, ())) for cell in cells])

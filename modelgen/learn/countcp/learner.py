@@ -14,12 +14,13 @@ import numpy as np
 from modelgen.data.examples import Dataset
 from modelgen.errors import InputError
 from modelgen.ir import evaluate
-from modelgen.ir.model import Binding, Evidence, Model, Objective, Parameter, Rule
-from modelgen.ir.nodes import Call, Const, Expr, Ref
+from modelgen.ir.model import Evidence, Model, Objective, Rule
+from modelgen.ir.nodes import Call
 from modelgen.ir.problem import Problem
 from modelgen.learn.countcp.general import general_rules
 from modelgen.learn.countcp.ground import ground_rules
 from modelgen.learn.countcp.groups import every_cell
+from modelgen.learn.fixing import fixed
 from modelgen.learn.frame import frame, trim
 from modelgen.parallel import NEVER, SERIAL, Deadline, Executor
 from modelgen.verify.assignments import distinct
@@ -43,7 +44,7 @@ def learn_count_cp(
     ground = ground or (
         len(dataset.instances) == 1 and not any(a.shape for a in dataset.instances[0].arrays)
     )
-    model = _fix_sizes(frame(dataset)) if ground else frame(dataset)
+    model = fixed(frame(dataset)) if ground else frame(dataset)
     solved = [
         (Problem(model, binding), distinct(instance.solutions.values))
         for binding, instance in zip(model.instances, dataset.instances, strict=True)
@@ -85,22 +86,3 @@ def _objective(model: Model, dataset: Dataset) -> Objective | None:
                 ):
                     return Objective(expr)
     return None
-
-
-def _fix_sizes(model: Model) -> Model:
-    """The frame with numbers for its shapes and domains, as ground rules fit no other instance."""
-    problem, per_cell = Problem(model), {}
-
-    def fixed(limit: Expr) -> Expr:
-        if isinstance(limit, Ref) and problem.values[limit.name].ndim:
-            per_cell[limit.name] = problem.values[limit.name]
-            return limit
-        return Const(problem.constant(limit))
-
-    variables = tuple(
-        replace(v, shape=tuple(map(fixed, v.shape)), lower=fixed(v.lower), upper=fixed(v.upper))
-        for v in model.variables
-    )
-    parameters = tuple(Parameter(n, tuple(map(Const, v.shape))) for n, v in per_cell.items())
-    binding = Binding(problem.binding.name, per_cell, problem.binding.labels)
-    return replace(model, variables=variables, parameters=parameters, instances=(binding,))

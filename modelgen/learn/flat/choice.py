@@ -73,7 +73,7 @@ def _adding(
     near = _near(sample, findings, pool)
     near = near[~breaks(sample.problem, kept, near).any(axis=1)]
     broken = breaks(sample.problem, findings, near)
-    broken[np.ix_(sample.unusual(near), [not finding.gap for finding in findings])] = False
+    broken &= ~sample.unusual(near)[:, None] | np.array([finding.gap for finding in findings])
     adds = np.ravel(broken.any(axis=0))
     return [finding for finding, new in zip(findings, adds, strict=True) if new]
 

@@ -11,8 +11,8 @@ from modelgen.errors import InputError
 from modelgen.ir.evaluate import valid
 from modelgen.ir.model import Model
 from modelgen.ir.problem import Problem
+from modelgen.learn.fixing import fixed
 from modelgen.learn.flat.columns import pooled
-from modelgen.learn.flat.fixing import fixed
 from modelgen.learn.flat.objective import weighted_sum
 from modelgen.learn.flat.readings import Reading, best_reading
 from modelgen.learn.flat.study import Settings, Study

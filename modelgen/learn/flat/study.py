@@ -52,8 +52,10 @@ class Study:
         """
         values = instance.solutions.values
         distinct, counts = distinct_rows(values)
-        weights = np.minimum(counts // np.gcd.reduce(counts), np.median(counts)).astype(int)
-        picked = np.repeat(distinct, weights)
+        # Repeats count in full or not at all, since a cap would make rare values seem to clash.
+        picked = np.repeat(
+            distinct, counts // np.gcd.reduce(counts) if np.median(counts) >= 2 else 1
+        )
         most = int(np.clip(_VALUES // max(values.shape[1], 1), 60, 10_000))
         if len(picked) > most:
             picked = np.sort(np.random.default_rng(settings.seed).choice(picked, most, False))

@@ -17,6 +17,8 @@ _PEERS = 4
 """The fewest cells or slices that can show how common a value should be."""
 _EVEN = 0.25
 """Like columns are skewed if one has a value with less than this part of an even share."""
+_LOPSIDED = 0.9
+"""If one has a value in this share of its rows, another may have one in all of them by luck."""
 
 
 def missing_values(sample: Sample) -> Iterator[Finding]:
@@ -58,16 +60,24 @@ def _cells(sample: Sample, cells: Ints, values: Ints, *, lone: bool) -> Iterator
         commonest = np.quantile(counts[free].max(axis=1), 0.9)
         share = np.where(free, share, 1 - commonest / size)
     chances = log_chance(share, size, others)
-    least = ranked[:, 0] + 2 * np.sqrt(ranked[:, 0])
-    if lone and (least * taken.sum(axis=1) < _EVEN * size)[free].any():
+    if lone and free.any():
         # Skew has no floor, so however many rows lack a value, only non-solutions can bar it.
-        chances = np.where(free, np.maximum(chances, FAINT - 1), chances)
+        lopsided = counts[free].max() > _LOPSIDED * size
+        skewed = np.where(free, _uneven(counts[free], size), lopsided)
+        chances = np.where(skewed, chances.clip(FAINT - 1), chances)
     candidates = math.log(sample.problem.cells)
     low, high = int(sample.problem.lower[cells[0]]), int(sample.problem.upper[cells[0]])
     gaps = taken.any(axis=1) & (taken.sum(axis=1) <= high - low)
     for k in np.flatnonzero(gaps & sample.notable(chances, candidates)):
         rule = Rule(_among(sample, int(cells[k]), values[taken[k]].tolist(), low, high))
         yield Finding(rule, (int(cells[k]),), float(chances[k]), candidates, int(free[k]), gap=True)
+
+
+def _uneven(counts: Ints, size: int) -> bool:
+    """Whether some cell takes one of its values far less than the others. Few cells show less."""
+    least = np.where(counts > 0, counts, size).min(axis=1)
+    share = (least + 2 * np.sqrt(least)) * (counts > 0).sum(axis=1) / size
+    return bool(share.min() < (_EVEN if len(counts) >= _PEERS else 3 * _EVEN))
 
 
 def _among(sample: Sample, cell: int, taken: list[int], low: int, high: int) -> Expr:

@@ -111,3 +111,8 @@ def test_refusals():
         learn(permutations(3), permutations(4), ground=True)
     with pytest.raises(LimitError, match="pairs of cells"):
         learn(instance(np.zeros((1, 2000), int), 0, 1), ground=True)
+
+
+def test_an_array_with_too_many_pairs_is_refused():
+    with pytest.raises(LimitError, match="pairs of cells of x"):
+        learn(instance(np.zeros((2, 3000), int), 0, 1))

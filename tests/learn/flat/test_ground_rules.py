@@ -187,3 +187,9 @@ def test_a_twin_needs_no_group_of_its_own(flat):
     rows = np.array([flat.rng.permutation(6)[[0, 1, 2, 3, 3]] for _ in range(200)])
     texts = flat.texts(learn_ground(flat.dataset(rows, names=NAMES)))
     assert texts == {"all_different([a, b, c, d])", "d == e"}
+
+
+def test_rare_flags_that_never_meet_by_luck_are_no_rule(flat):
+    kinds = [[0, 0, 0], [0, 0, 1], [1, 0, 0], [1, 0, 1], [0, 1, 0], [0, 1, 1]]
+    rows = np.repeat(kinds, [1300, 553, 29, 13, 74, 31], axis=0)
+    assert not learn_ground(flat.dataset(rows)).rules
