@@ -23,7 +23,6 @@ from modelgen.ir.nodes import (
     Ref,
     Table,
     Vector,
-    walk,
 )
 from modelgen.ir.space import Space, Tuples
 
@@ -36,13 +35,6 @@ def ground(space: Space, expr: Expr, over: Generator = ONCE) -> list[Expr]:
 def ground_rule(space: Space, rule: Rule) -> list[Expr]:
     """The ground truth values that a rule requires, one for each index tuple."""
     return ground(space, rule.condition, rule.over)
-
-
-def cells_of(space: Space, rule: Rule, number: int) -> list[int]:
-    """The flat positions that the rule's `number`th index tuple looks at."""
-    one = space.expand(rule.over)[0].take(np.array([number]))
-    parts = walk(_ground(space, rule.expr, one)[0])
-    return list(dict.fromkeys(part.position for part in parts if isinstance(part, Cell)))
 
 
 def _ground(space: Space, expr: Expr, tuples: Tuples) -> list[Expr]:

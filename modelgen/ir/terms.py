@@ -93,12 +93,21 @@ def apply(op: Operator, args: list[Term]) -> Term:
     function = _ARITHMETIC[op]
     if static:
         return fixed(function(*(arg.lower for arg in args)))
+    if op in ("div", "mod") and len(np.unique(last.lower)) == 1 and last.run is None:
+        function = _by_constant(op, first, int(last.lower[0])) or function
 
     def run(x: Ints) -> Ints:
         result: Ints = function(*(arg.values(x).astype(dtype, copy=False) for arg in args))
         return result
 
     return Term(*_interval(op, first, last), magnitude, run)
+
+
+def _by_constant(op: Operator, dividend: Term, by: int) -> Callable[..., Any] | None:
+    """NumPy vectorises only floor division by a scalar, which serves if nothing is negative."""
+    if by < 0 or dividend.lower.min() < 0:
+        return None
+    return (lambda a, _: a // by) if op == "div" else (lambda a, _: a - a // by * by)
 
 
 def _interval(op: Operator, a: Term, b: Term) -> tuple[Ints, Ints]:

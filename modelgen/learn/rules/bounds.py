@@ -121,7 +121,11 @@ class Fitter:
             }
             sides = [side for side in sides if side.add(sample, above[side.base], self.allowed)]
             # Most long quantities show at the first look that nothing bounds them.
-            sides = [side for side in sides if side.promise or quantity.cost <= 8.5]
+            sides = [
+                side
+                for side in sides
+                if side.promise or (quantity.cost <= 8.5 and len(self.samples) > 1)
+            ]
             if not sides:
                 return
         for _, group in itertools.groupby(sides, lambda side: side.base):

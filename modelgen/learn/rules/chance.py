@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from modelgen.ir.model import Bools, Ints
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.samples import DRAWS, RIVALS, Sample
-
-Floats = NDArray[np.float64]
+from modelgen.learn.statistics import Floats
 
 _SHUNNED = 7
 """So many examples expected, and none seen, is no accident."""

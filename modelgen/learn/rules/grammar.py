@@ -20,6 +20,8 @@ from modelgen.learn.rules.vocabulary import Vocabulary
 
 LONGEST = 12.5
 """No proposal costs more. This is what keeps the composition finite."""
+_MOST = 3000
+"""Proposals in one range of costs."""
 
 
 @dataclass(frozen=True)
@@ -67,12 +69,12 @@ class Grammar:
     @cached_property
     def gathered(self) -> list[View]:
         """The cells that records name."""
-        return each(lambda view: dataviews.gathered(self.words, view), self.arrays)
+        return _cheapest(each(lambda view: dataviews.gathered(self.words, view), self.arrays), 30)
 
     @cached_property
     def mapped(self) -> list[View]:
         """Values passed through the data, or through a division."""
-        return each(self._map, self.whole)
+        return _cheapest(each(self._map, self.whole), 30)
 
     def _map(self, view: View) -> list[View]:
         return [*dataviews.looked_up(self.words, view), *views.divided(self.words, view)]
@@ -81,14 +83,15 @@ class Grammar:
     def values(self) -> list[View]:
         """The views whose cells hold the user's values, or something known about them."""
         lists = [view for view in self.gathered if len(view.spans) == 1]
-        return self.whole + self.gathered + self.mapped + each(self._map, lists)
+        return self.whole + self.gathered + self.mapped + _cheapest(each(self._map, lists), 16)
 
     @cached_property
     def flags(self) -> list[View]:
         """The views that test a cell for a value."""
         matched = each(lambda view: dataviews.matched(self.words, view), self.whole + self.gathered)
         either = [view for pair in self.couples for view in views.either(*pair)]
-        return each(views.flags, self.values) + matched + either
+        derived = each(views.flags, self.values[len(self.arrays) :]) + matched
+        return each(views.flags, self.arrays) + either + _cheapest(derived, 80)
 
     @cached_property
     def couples(self) -> list[tuple[View, View]]:
@@ -123,16 +126,21 @@ class Grammar:
         used = names(*(part for rule in known for part in (rule.expr, rule.over))) & {
             field.name for field in self.words.fields
         }
-        return [
-            p
-            for p in self.proposals
-            if least < p.cost <= most
-            and (
+
+        def likely(p: Proposal) -> bool:
+            return (
                 p.cost <= LONGEST - 4
                 or not used
                 or not used & names(*_bodies(p), p.scope.generator)
             )
-        ]
+
+        within = (p for p in self.proposals if least < p.cost <= most)
+        return list(itertools.islice(filter(likely, within), _MOST))
+
+
+def _cheapest(found: list[View], most: int) -> list[View]:
+    """Where many sizes match by accident, as in one instance, the data makes countless views."""
+    return sorted(found, key=lambda view: view.cost)[:most]
 
 
 def _bodies(proposal: Proposal) -> tuple[Expr, ...]:

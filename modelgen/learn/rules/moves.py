@@ -11,7 +11,7 @@ import numpy as np
 
 from modelgen.ir.model import Bools, Ints
 from modelgen.ir.space import Space
-from modelgen.learn.rules.samples import uniform
+from modelgen.verify.assignments import uniform
 
 Rng = np.random.Generator
 Move = Callable[[Ints, Rng], None]

@@ -12,6 +12,7 @@ import numpy as np
 from modelgen.ir.model import Ints
 from modelgen.ir.space import Space
 from modelgen.learn.rules.bench import Bench
+from modelgen.verify.assignments import uniform
 
 INSTANCES = 5
 EXAMPLES = 1200
@@ -57,12 +58,6 @@ class Sample:
         """The same sample, on so few index tuples that it is as quick as a small one."""
         bench = Bench(self.bench, min(1, 0.5 * LARGE / max(self.bench.cells, 1)))
         return Sample(self.number, bench, self.columns, self.count)
-
-
-def uniform(space: Space, count: int, rng: np.random.Generator) -> Ints:
-    """Uniformly random assignments, one a row."""
-    shape = (count, space.cells)
-    return rng.integers(space.lower, space.upper, shape, endpoint=True).astype(space.dtype)
 
 
 def _like(space: Space, examples: Ints, count: int, rng: np.random.Generator) -> Ints:
@@ -113,7 +108,7 @@ def draw_samples(
         rows = [
             examples.astype(space.dtype),
             _like(space, examples, DRAWS, rng),
-            uniform(space, RIVALS // 2, rng),
+            uniform(space, RIVALS // 2, rng).astype(space.dtype),
             _like(space, examples, RIVALS // 2, rng),
         ]
         samples.append(

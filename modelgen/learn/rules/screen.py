@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import reduce
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from modelgen.errors import InputError
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import Bools
 from modelgen.ir.nodes import ZERO, Const, Expr, Generator, Loop, Op
+from modelgen.learn.expressions import every
 from modelgen.learn.rules.bounds import NOTHING, Fitter, bases
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.chance import Luck
@@ -180,5 +180,5 @@ class _Screen:
                 Op("eq" if op == "eq" else "ne", (cell, Const(pattern.values[k])))
                 for cell, (op, k) in zip(pattern.cells, option, strict=True)
             ]
-            never = Op("not", (reduce(lambda a, b: Op("and", (a, b)), tests),))
+            never = Op("not", (every(tests),))
             yield from self._holding(Candidate(never, pattern.scope.generator, cost, cost + 1))

@@ -6,9 +6,10 @@ import numpy as np
 
 from modelgen.ir.model import Bools, Ints
 from modelgen.learn.rules.candidate import Candidate
-from modelgen.learn.rules.chance import Floats, Trial, evidence
+from modelgen.learn.rules.chance import Trial, evidence
 from modelgen.learn.rules.explore import Pool
 from modelgen.learn.rules.samples import Sample
+from modelgen.learn.statistics import Floats
 
 _STRONGER = 10
 """A stronger form of a rule may be one nat longer for each tenth more evidence."""
