@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -12,6 +15,7 @@ from modelgen.ir import evaluate
 from modelgen.ir.model import Bools, Ints, Rule
 from modelgen.ir.nodes import Expr, Index, Ref, names, walk
 from modelgen.ir.problem import Problem
+from modelgen.ir.space import Space
 from modelgen.ir.text import text
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.explore import STEPS
@@ -90,11 +94,28 @@ def ties(words: Vocabulary, formulas: Formulas, rule: Rule, solved: list[int]) -
         price = next((f.cost for f in equal if f.expr == bound), -math.inf)
         rivals = [f for f in equal if f.expr != bound and f.cost <= price + 1.5]
         if rivals:
-            other = text(with_plain_names(min(rivals, key=lambda f: f.cost).expr, ()))
+            other = with_plain_names(min(rivals, key=lambda f: f.cost).expr, ())
             yield (
-                f"The bound {text(bound)} of rule {rule.name} could also be {other}: they agree on"
-                " every instance. An instance where they differ would settle it."
+                f"The bound {_plain(bound)} of rule {rule.name} could also be {_plain(other)}: they"
+                f" agree on every instance. {_settling(words.problems[solved[-1]], bound, other)}"
             )
+
+
+def _plain(expr: Expr) -> str:
+    return re.sub(r"name\('(.*?)'\)", r"\1", text(expr))
+
+
+def _settling(problem: Problem, first: Expr, second: Expr) -> str:
+    """What instance would tell two formulas apart."""
+    scalars = [name for name in sorted(names(first, second)) if not problem.values[name].ndim]
+    for step, name in itertools.product((1, 2, 3), scalars):
+        values = {**problem.values, name: problem.values[name] + step}
+        changed = Space(values, {}, problem.lower[:0], problem.upper[:0])
+        with suppress(InputError):
+            if changed.constant(first) != changed.constant(second):
+                like = problem.binding.name
+                return f"One like {like}, but with {name} = {values[name]}, would settle it."
+    return "An instance where they differ would settle it."
 
 
 def _scalar(words: Vocabulary, bound: Expr) -> bool:

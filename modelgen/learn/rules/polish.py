@@ -96,6 +96,9 @@ class _Namer:
             yield hint
             if len(hint) > 1:
                 yield from (f"{hint}{k}" for k in range(2, 9))
+        # An axis keeps its letter from rule to rule: x[i, j] whichever loop is outside.
+        if axis := re.fullmatch(r"#([0-3])<?", loop.name):
+            yield "ijkl"[int(axis[1])]
         yield from "abc" if hint == "a" else "ijklpqrstu"
         yield from (f"i{k}" for k in itertools.count(2))
 

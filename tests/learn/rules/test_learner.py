@@ -78,6 +78,7 @@ def test_formulas_that_the_instances_cannot_tell_apart_are_reported(truth):
     problem = truth({"x": (["n"], 0, 1)}, ["sum(x[i] for i in range(n)) == a"])
     model = learn_rules(problem.dataset({"n": 8, "a": 3, "b": 3}, {"n": 11, "a": 5, "b": 5}))
     assert "could also be b" in model.notes[0]
+    assert "like instance1, but with a = 6" in model.notes[0]
 
 
 def test_counts_that_differ_by_day_become_a_parameter(truth):
