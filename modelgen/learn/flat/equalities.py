@@ -16,7 +16,7 @@ from modelgen.ir.model import Bools, Ints, Rule
 from modelgen.ir.nodes import Const, Op
 from modelgen.learn.expressions import count, linear
 from modelgen.learn.flat.chance import log_choose
-from modelgen.learn.flat.sample import Finding, Sample, scope_of
+from modelgen.learn.flat.sample import WIDE, Finding, Sample, scope_of
 from modelgen.learn.statistics import Floats
 from modelgen.rewrite.cliques import Group
 
@@ -31,6 +31,8 @@ _VECTORS = 400
 
 def equalities(sample: Sample, permutations: Sequence[Group]) -> Iterator[Finding]:
     """The equalities that do not follow from the sums of the permutations."""
+    if len(sample.numbers) > WIDE * len(sample):  # too wide to search, but twins are plain
+        yield from _twins(sample, sample.numbers)
     yield from _search(sample, sample.numbers, None, permutations)
     free = np.setdiff1d(np.flatnonzero(sample.varying), [c for g in permutations for c in g])
     for cells in sample.alike(free):
@@ -44,7 +46,7 @@ def equalities(sample: Sample, permutations: Sequence[Group]) -> Iterator[Findin
 
 
 def _twins(sample: Sample, cells: Ints) -> Iterator[Finding]:
-    """Coded cells that always agree."""
+    """Cells that always agree."""
     rows, shuffled, candidates = sample.rows, sample.shuffled, 2 * math.log(len(cells))
     for k, cell in enumerate(cells[1:].tolist(), 1):
         differences = (rows[:, cells[:k]] != rows[:, [cell]]).sum(axis=0)
@@ -63,7 +65,7 @@ def _search(
     if value is not None:
         marks = sample.rows[:, cells] == value
         cells = cells[marks.any(axis=0) & ~marks.all(axis=0)]
-    if len(cells) < 2:
+    if not 2 <= len(cells) <= WIDE * len(sample):
         return
     rows, shuffled = (
         (a[:, cells] if value is None else a[:, cells] == value).astype(float)

@@ -15,6 +15,7 @@ from modelgen.learn.fixing import fixed
 from modelgen.learn.flat.columns import pooled
 from modelgen.learn.flat.objective import weighted_sum
 from modelgen.learn.flat.readings import Reading, best_reading
+from modelgen.learn.flat.sample import WIDE
 from modelgen.learn.flat.study import Settings, Study
 from modelgen.learn.flat.values import missing_values
 from modelgen.learn.frame import frame
@@ -85,7 +86,9 @@ def add_residual_rules(
     obeying = valid(Problem(strict), study.instance.solutions.values[study.picked])
     if obeying.sum() < 2:
         return model
-    study = replace(study, picked=study.picked[obeying]).cleaned(strict)
+    study = replace(study, picked=study.picked[obeying])
+    if tolerate or Problem(model).cells <= WIDE * len(study.picked):
+        study = study.cleaned(strict)
     sample = study.sample(strict)
     whole = study.extended(sample, study.findings(sample))
     if not (added := whole.rules[len(model.rules) :]):

@@ -21,7 +21,10 @@ PAIRED_CELLS = 750
 """Past this many cells no ground rule joins two of them, as pairs grow with the square."""
 FEW_VALUES = 64
 """The most values of a cell whose values are counted one by one."""
+WIDE = 5
+"""With more cells than this for each row, equalities and near rules are nearly all accidents."""
 _GAPS = 0.2
+"""Past this share of values that their cells never show, a gap is nothing unusual."""
 
 
 @dataclass(frozen=True, eq=False)

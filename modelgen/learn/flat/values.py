@@ -17,6 +17,8 @@ _PEERS = 4
 """The fewest cells or slices that can show how common a value should be."""
 _EVEN = 0.25
 """Like columns are skewed if one has a value with less than this part of an even share."""
+_JUDGES = 200
+"""The most columns that are asked."""
 _LOPSIDED = 0.9
 """If one has a value in this share of its rows, another may have one in all of them by luck."""
 
@@ -63,7 +65,7 @@ def _cells(sample: Sample, cells: Ints, values: Ints, *, lone: bool) -> Iterator
     if lone and free.any():
         # Skew has no floor, so however many rows lack a value, only non-solutions can bar it.
         lopsided = counts[free].max() > _LOPSIDED * size
-        skewed = np.where(free, _uneven(counts[free], size), lopsided)
+        skewed = np.where(free, _uneven(sample, int(cells[0])), lopsided)
         chances = np.where(skewed, chances.clip(FAINT - 1), chances)
     candidates = math.log(sample.problem.cells)
     low, high = int(sample.problem.lower[cells[0]]), int(sample.problem.upper[cells[0]])
@@ -73,11 +75,16 @@ def _cells(sample: Sample, cells: Ints, values: Ints, *, lone: bool) -> Iterator
         yield Finding(rule, (int(cells[k]),), float(chances[k]), candidates, int(free[k]), gap=True)
 
 
-def _uneven(counts: Ints, size: int) -> bool:
-    """Whether some cell takes one of its values far less than the others. Few cells show less."""
-    least = np.where(counts > 0, counts, size).min(axis=1)
-    share = (least + 2 * np.sqrt(least)) * (counts > 0).sum(axis=1) / size
-    return bool(share.min() < (_EVEN if len(counts) >= _PEERS else 3 * _EVEN))
+def _uneven(sample: Sample, cell: int) -> bool:
+    """Whether a column of this one's kind takes one of its values far less than the others."""
+    kind = next(cells for cells in sample.kinds if cell in cells)
+    sizes = (sample.problem.upper - sample.problem.lower + 1)[kind]
+    peers = kind[sample.varying[kind] & (sizes <= 2 * len(sample.domain(cell)))][:_JUDGES]
+    for column in sample.rows.T[peers]:
+        counts = np.unique(column, return_counts=True)[1]
+        if counts.min() + 2 * math.sqrt(counts.min()) < _EVEN * counts.mean():
+            return True
+    return False
 
 
 def _among(sample: Sample, cell: int, taken: list[int], low: int, high: int) -> Expr:

@@ -193,3 +193,9 @@ def test_rare_flags_that_never_meet_by_luck_are_no_rule(flat):
     kinds = [[0, 0, 0], [0, 0, 1], [1, 0, 0], [1, 0, 1], [0, 1, 0], [0, 1, 1]]
     rows = np.repeat(kinds, [1300, 553, 29, 13, 74, 31], axis=0)
     assert not learn_ground(flat.dataset(rows)).rules
+
+
+def test_twins_are_found_among_many_more_columns_than_rows(flat):
+    rows = flat.rng.integers(6, size=(20, 120))
+    rows[:, 90] = rows[:, 7]
+    assert flat.texts(learn_ground(flat.dataset(rows))) == {"c7 == c90"}
