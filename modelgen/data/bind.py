@@ -99,7 +99,7 @@ def _from_data(model: Model, item: Opened, content: Mapping[str, Any]) -> Bindin
         if (
             source
             and source.name in data
-            and source.kind in ("data", "length", "lowest", "highest")
+            and source.kind in ("data", "length", "highest")
             and all(key in data for key in source.keys)
         ):
             values[parameter.name] = value_of(parameter, instance)

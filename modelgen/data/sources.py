@@ -31,8 +31,6 @@ def value_of(parameter: Parameter, instance: Instance) -> Ints:
         data = _by_keys(instance, source.name, source.keys)
     if source.kind == "length":
         return np.asarray(data.shape[source.axis] if source.axis < data.ndim else 0)
-    if source.kind == "lowest":
-        return np.asarray(data.min() if data.size else 0)
     if source.kind == "highest":
         return np.asarray(data.max() if data.size else -1)
     return data

@@ -25,12 +25,12 @@ class Source(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     - `data`: the input data `name`. With `keys`, a record field laid out by those key fields.
     - `extent`: the length of `axis` of the variable array `name`; `root` is its square root.
     - `length`: the length of `axis` of the input data `name`, laid out by any `keys`.
-    - `lowest`, `highest`: the smallest and largest value of the input data `name`.
+    - `highest`: the largest value of the input data `name`.
     - `lower`, `upper`: a domain limit of the variable array `name`. It is one for each cell if
       the parameter has a shape.
     """
 
-    kind: Literal["data", "extent", "root", "length", "lowest", "highest", "lower", "upper"]
+    kind: Literal["data", "extent", "root", "length", "highest", "lower", "upper"]
     name: str
     axis: int = 0
     keys: tuple[str, ...] = ()
