@@ -20,7 +20,7 @@ _VALUES = 2_000_000
 """Indicators that judge a shape."""
 _GAIN = 4.0
 """The log-likelihood that each further variance has to earn."""
-_SHARE = 0.05
+_SHARE = 0.08
 """A further axis adds this share to the fit. Cutting a line whose neighbours agree adds less."""
 
 
@@ -95,10 +95,10 @@ def likely_shapes(rows: Ints, *, labelled: bool = False) -> list[tuple[int, ...]
     scores: dict[tuple[int, ...], float] = {(cells,): _fit(data, (cells,))}
     level = [*scores]
     for _ in range(_RANK - 1):
-        finer = {new: old for old in reversed(level) for new in _splits(old)}
-        fits = {new: _fit(data, new) for new in finer}
-        needed = {old: scores[old] + _SHARE * (scores[old] - scores[cells,]) for old in level}
-        level = sorted((s for s in finer if fits[s] > needed[finer[s]]), key=lambda s: -fits[s])
+        fits = {new: _fit(data, new) for new in {new for old in level for new in _splits(old)}}
+        top = max(scores.values())
+        needed = top + _SHARE * (top - scores[cells,])
+        level = sorted((s for s in fits if fits[s] > needed), key=lambda s: (-fits[s], s))
         level = level[:_BEAM]
         scores |= {shape: fits[shape] for shape in level}
     shapes = sorted((shape for shape in scores if len(shape) > 1), key=lambda s: -scores[s])

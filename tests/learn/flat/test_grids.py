@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
+from benchmarks.inputs import rosters
 from modelgen.ir import evaluate
 from modelgen.ir.nodes import names
 from modelgen.ir.problem import Problem
@@ -163,3 +164,7 @@ def test_related_columns_in_no_order_are_no_grid(flat):
     every = np.array(list(itertools.permutations(range(8))))
     rows = every[(abs(np.diff(every)) > 1).all(axis=1)][::23, [5, 0, 7, 2, 4, 1, 3, 6]]
     assert len(learn_flat(flat.dataset(rows)).variables) == 8
+
+
+def test_a_faint_rhythm_does_not_cut_up_the_days_of_a_roster(flat):
+    assert likely_shapes(rosters(8, 100, 120, flat.rng).reshape(8, -1))[0] == (100, 120)
