@@ -38,7 +38,8 @@ CASES = {
     "triples": (
         {"x": (["n"], 1, 3)},
         [
-            "not all_equal([x[i], x[j], x[i + j + 1]]) for i in range(n) for j in range(i, n - i - 1)"
+            "not all_equal([x[i], x[j], x[i + j + 1]])"
+            " for i in range(n) for j in range(i, n - i - 1)"
         ],
         [{"n": n} for n in (7, 8, 9, 10)],
     ),
