@@ -39,7 +39,7 @@ def main() -> None:
     arguments = parser(f"{__doc__}{listed}")
     arguments.add_argument("sections", nargs="*", metavar="SECTION")
     arguments.add_argument("--keep", type=Path, help="a folder that keeps the generated inputs")
-    arguments.add_argument("--peer", type=Path, help="a copy of ML-KULeuven/COUNT-CP; adds 20 min")
+    arguments.add_argument("--peer", type=Path, help="a copy of ML-KULeuven/COUNT-CP; adds 15 min")
     given = arguments.parse_args()
     if unknown := set(given.sections) - set(SECTIONS):
         arguments.error(f"there is no {min(unknown)!r}; choose from {', '.join(SECTIONS)}")

@@ -21,7 +21,7 @@ from modelgen.ir.modelfile import load
 Rows = Iterator[list[object]]
 
 _SAMPLE = Path(__file__).parents[2] / "samples" / "roster"
-_PEER_LIMIT = 600
+_PEER_LIMIT = 180
 
 
 def problems(bench: Bench) -> None:

@@ -82,6 +82,8 @@ def main() -> None:
     """The console script."""
     # Imports and solver models make many objects and few cycles.
     gc.set_threshold(100_000, 50, 100)
+    # The matrix products are small and many, so threads slow them. `--jobs` uses the cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with insistent():
         try:
             status = run(sys.argv[1:])

@@ -26,6 +26,8 @@ _ALL_FOLDS = 300_000
 """Indicators up to which every fold is held out in turn. More examples need only one."""
 _PATH = 8_000_000
 """Indicators on which lambda is chosen. As a z-score, it carries over to more examples."""
+_FAR = 50
+"""With this many times more examples than that, so small a share has no say: lambda is `SAFE`."""
 _FINAL = 50_000_000
 """Indicators that the last fit holds in memory. Any more are read once, in chunks."""
 _WORK = 200_000_000
@@ -67,7 +69,7 @@ def fit_pseudo(
     curve: list[dict[str, float]] = []
 
     few = _at_most(contest, _PATH, rng)
-    if lam is None and few.sample.total >= _FOLDS:
+    if lam is None and few.sample.total >= _FOLDS and len(contest.sample) <= _FAR * len(few.sample):
         network, lam, curve = _cross_validate(few, scales, network, rng, deadline, executor)
         # What was too faint to matter in a share of the examples may be plain in all of them.
         lam = lam if few is contest else min(lam, SAFE)
