@@ -19,7 +19,7 @@ CELLS = 5000
 _EFFORT = 1000
 """Cells in all the searches together. A count, unlike a time, is the same on any machine."""
 _SECONDS = 0.5
-"""For one search. After one that is undecided, no other is started."""
+"""For one search. After one that finds nothing, no other is started."""
 
 
 def search_witnesses(
@@ -42,7 +42,7 @@ def search_witnesses(
             found = backend.solve(question, seconds=deadline.left(_SECONDS))
         except (LimitError, SolverError):
             return
-        if not len(found.assignments) and not found.complete:
+        if not len(found.assignments):
             return
         faults.add(problem, found.assignments)
 

@@ -25,7 +25,8 @@ def review(selection: Selection) -> bool:
 def _review(selection: Selection, rule: Candidate) -> None:
     kept = selection.kept
     rivals = [] if rule.basic else selection.waiting(selection.exact)
-    tried = [rule, *[c for c in rivals if selection.gains.get(c, 0) > 0][:_RIVALS]]
+    rivals = [c for c in rivals if selection.gains.get(c, 0) > 0 or c.completes(kept)]
+    tried = [rule, *rivals[:_RIVALS]]
     weighing = selection.weigh(tried, 0, rule)
     if not weighing.witness(0):
         if not rule.exceptions and any(c.exceptions > _LONE for c in kept):
@@ -47,7 +48,8 @@ def _review(selection: Selection, rule: Candidate) -> None:
 
     scores = gains - weighing.thresholds()
     best = weighing.strongest_form(0, gains, np.ones(len(tried), bool))
-    swapped = scores[best] > max(scores[0], 0) and selection.admit(tried[best], float(gains[best]))
+    better = scores[best] > scores[0] or weighing.ranks()[best] < weighing.ranks()[0]
+    swapped = better and scores[best] > 0 and selection.admit(tried[best], float(gains[best]))
     # A second bound has just had its close look, which noise alone must not undo.
     if swapped or scores[0] < -int(rule.completes(kept)):
         kept.remove(rule)

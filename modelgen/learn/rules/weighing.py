@@ -80,4 +80,9 @@ class Weighing:
         rejections = self.rejections()
         covers = among & rejections[:, rejections[row]].all(axis=1)
         lengths = self.ranks() - _STRONGER * np.log(np.maximum(gains, 1))
-        return int(np.where(covers, lengths, np.inf).argmin())
+        best = int(np.where(covers, lengths, np.inf).argmin())
+        if rejections[best].all():
+            return best
+        # Of those that the pool cannot tell apart, the others only claim more than it shows.
+        same = covers & (rejections == rejections[best]).all(axis=1)
+        return int(np.where(same, self.ranks(), np.inf).argmin())
