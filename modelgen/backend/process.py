@@ -28,6 +28,7 @@ _PATIENCE = 1.0
 # die, however we die: a signal handler would miss SIGKILL, and cannot be set outside the main
 # thread. TERM goes first because MiniZinc's solver has its own group, which only MiniZinc knows.
 _GUARD = 'read group; read _; kill -TERM "-$group"; rm -rf "$0"; sleep 1; kill -KILL "-$group"'
+_STOPPED = "and was stopped"
 
 
 @dataclass(frozen=True)
@@ -181,7 +182,12 @@ def stop(child: subprocess.Popen[str]) -> None:
 
 def overdue(name: str, seconds: float) -> str:
     """The failure of a program that hung."""
-    return f"{name} gave no answer in {seconds:.3g} s and was stopped"
+    return f"{name} gave no answer in {seconds:.3g} s {_STOPPED}"
+
+
+def overran(failure: str) -> bool:
+    """Whether a failure is only that the solver had to be stopped, which proves nothing."""
+    return failure.endswith(_STOPPED)
 
 
 def failure_of(name: str, child: subprocess.Popen[str], output: str) -> str:

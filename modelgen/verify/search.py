@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import numpy as np
 
+from modelgen.backend.process import overran
 from modelgen.backend.protocol import Backend, Count, Solutions, Verdict
 from modelgen.errors import InputError, LimitError, SolverError
 from modelgen.ir import evaluate
@@ -38,6 +39,11 @@ class Search:
     failure: str = ""
 
     @property
+    def crashed(self) -> bool:
+        """Whether it failed by more than running past its time."""
+        return bool(self.failure) and not overran(self.failure)
+
+    @property
     def assignments(self) -> Ints:
         """Everything that the solver gave as a solution."""
         parts = [answer.assignments for answer in (self.found, self.best) if answer] + self.extra
@@ -65,7 +71,8 @@ class Search:
                 yield self._says(f"counts {self.count.solutions:,} but lists {len(listed):,}")
         if self.best and len(self.best.assignments):
             cost, costs = (evaluate.cost(problem, a) for a in (self.best.assignments, solutions))
-            if cost[0] != self.best.cost:
+            # A search that ran out of time may give a solution without pricing it.
+            if cost[0] != self.best.cost and (self.best.complete or self.best.cost is not None):
                 message = f"gives the cost {self.best.cost} to a solution that costs {cost[0]}"
                 yield self._says(message, self.best.assignments[0])
             if self.best.complete and costs.min(initial=cost[0]) < cost[0]:
@@ -73,7 +80,7 @@ class Search:
                 yield self._says(message, solutions[costs.argmin()])
         elif self.best and self.best.complete and len(solutions):
             yield self._says("finds no solution when it optimises", solutions[0])
-        if self.failure:
+        if self.crashed:
             yield self._says(f"failed on its own files: {self.failure}")
 
     def _says(self, message: str, assignment: Ints | None = None) -> Disagreement:

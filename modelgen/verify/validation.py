@@ -137,8 +137,8 @@ def _row(one: Search, answer: Answers, wrong: list[Disagreement]) -> Row:
     searched = one.found and (one.found.complete or len(one.found.assignments))
     statuses = {
         "refused": one.refusal,
-        "disagrees": len(wrong) > bool(one.failure),
-        "failed": one.failure,
+        "disagrees": len(wrong) > one.crashed,
+        "failed": one.crashed,
         "undecided": not searched or any(tally.undecided for tally in answer.tallies),
     }
     return replace(row, status=next((word for word, so in statuses.items() if so), "agrees"))

@@ -11,6 +11,7 @@ from modelgen.ir import evaluate, modelfile
 from modelgen.ir.build import model_from_text
 from modelgen.ir.problem import Problem
 from modelgen.verify.examples import Labelled, unlabelled
+from modelgen.verify.search import Search
 from modelgen.verify.solvers import available
 from modelgen.verify.validation import validate
 from modelgen.verify.verification import verify
@@ -136,6 +137,20 @@ def test_no_answer_is_undecided_and_a_crash_is_a_failure():
     result = validate(SMALL, [backend])
     assert (result.ok, result.rows[0].status) == (False, "failed")
     assert verify([latin(4)], [backend])[0].summary == "silent: not verified (it crashed)."
+
+
+def test_running_out_of_time_is_no_disagreement():
+    backend = Silent()
+    backend.failure = "silent gave no answer in 4 s and was stopped"
+    result = validate(SMALL, [backend])
+    assert (result.ok, result.rows[0].status) == (True, "undecided")
+
+
+def test_a_solution_from_an_unfinished_optimisation_needs_no_price():
+    problem, row = Problem(model_from_text({"x": ([], 0, 3)}, minimize="x")), np.array([[2]])
+    for complete in (False, True):
+        search = Search(Silent(), problem, best=Solutions(row, complete))
+        assert bool(list(search.disagreements(row))) == complete
 
 
 def test_a_missing_solver_is_named_and_cp_sat_stands_in():
