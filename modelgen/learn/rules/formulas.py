@@ -132,7 +132,7 @@ class Formulas:
             _join(one, two, np.subtract, minus, _JOIN),
             _join(scalars, scalars, lambda a, b: _quotient(a + b - 1, b), _ceiling, 3.5),
         ]
-        # Sums of a range of numbers, and the counts of designs: a * (b - 1) div (c - 1).
+        # Sums of a range of numbers, and counts of pairs.
         for step in (1, -1):
             halves = _join(
                 scalars,
@@ -142,8 +142,6 @@ class Formulas:
                 2.5,
             )
             longer.append(halves)
-        less = _join(scalars, numbers.take(np.array([0])), np.subtract, minus, 0.5)
-        longer.append(_join(_join(scalars, less, np.multiply, times, 1), less, _quotient, _div, 1))
         found = sum(longer, two).distinct()
         return found.take(np.flatnonzero(np.ptp(found.values[:, self._instances :], axis=1)))
 
