@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from modelgen import limits
 from modelgen.data.table import Body
-from modelgen.ir.model import Axis, Ints
+from modelgen.ir.model import Ints
+from modelgen.ir.schema import Axis
 
 SOLUTION, NON_SOLUTION, TEST = range(3)
 _SMALL = 1 << 20

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from modelgen.ir.model import Axis, Bools, Ints
+from modelgen.ir.model import Bools, Ints
+from modelgen.ir.schema import Axis
 
 
 @dataclass(frozen=True, eq=False)

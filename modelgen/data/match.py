@@ -12,8 +12,9 @@ from modelgen.data.batch import Batch
 from modelgen.data.layouts.rows import gathered
 from modelgen.data.words import fold
 from modelgen.errors import InputError
-from modelgen.ir.model import Axis, Binding, Ints, Model, Variable
+from modelgen.ir.model import Binding, Ints, Model, Variable
 from modelgen.ir.problem import Problem
+from modelgen.ir.schema import Axis
 
 
 @dataclass

@@ -11,6 +11,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from modelgen.ir.nodes import ONCE, ONE, Expr, Generator, Op, Ref, is_boolean
+from modelgen.ir.schema import QUANTITY, Axis, Set, Type
 
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
@@ -28,9 +29,19 @@ class Source(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     - `highest`: the largest value of the input data `name`.
     - `lower`, `upper`: a domain limit of the variable array `name`. It is one for each cell if
       the parameter has a shape.
+    - `count`: the number of members of the set `name`.
+    - `member`: the position of the member `keys[0]` in the set `name`, or -1 if it is not there.
+    - `filled`: 1 where the input data `name` has a value, and 0 where it is blank.
+    - `calendar`: the attribute `keys[0]` of each day of the set `name`. Weeks start on the
+      weekday `axis`, from 0 for Monday.
+    - `given`: the given-only codes that the user entered in the variable array `name`, each as
+      one more than its value, and 0 elsewhere.
     """
 
-    kind: Literal["data", "extent", "root", "length", "highest", "lower", "upper"]
+    kind: Literal[
+        "data", "extent", "root", "length", "highest", "lower", "upper",
+        "count", "member", "filled", "calendar", "given",
+    ]  # fmt: skip
     name: str
     axis: int = 0
     keys: tuple[str, ...] = ()
@@ -48,22 +59,13 @@ class Parameter:
     shape: tuple[Expr, ...] = ()
     source: Source | None = None
     formula: Expr | None = None
-
-
-class Axis(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """One axis of a variable array, in the user's words."""
-
-    name: str
-    """What one position is: "nurse", "day"."""
-    ordered: bool = True
-    """False where positions are names, which match by label and have no neighbours."""
-    entity: str = ""
-    """Set where several axes run over the same things, as home and away teams do."""
-
-    @property
-    def key(self) -> str:
-        """Where a binding keeps the labels of this axis."""
-        return self.entity or self.name
+    otherwise: Expr | None = None
+    """For a scalar: its value in an instance that does not state it, such as a horizon."""
+    axes: tuple[Axis, ...] = ()
+    """Empty, or one for each axis."""
+    type: Type = QUANTITY
+    labels: tuple[str, ...] = ()
+    """For codes: value k stands for `labels[k]`."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,7 @@ class Variable:
     """Empty, or one for each axis."""
     columns: tuple[str, ...] = ()
     """For a grid found in flat rows: the column that holds each cell, in row-major order."""
+    type: Type = QUANTITY
 
 
 class Evidence(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -97,9 +100,12 @@ class Evidence(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     """A flat assignment of `instance` that only this rule rejects."""
     exceptions: tuple[str, ...] = ()
     """The examples that break it."""
+    sizes: dict[str, int] = {}
+    """The sizes that never varied in training, though a constant in the rule may follow them."""
 
 
-Status: TypeAlias = Literal["enforced", "implied", "possible", "nearly", "dropped"]
+Status: TypeAlias = Literal["enforced", "implied", "possible", "nearly", "dropped", "soft"]
+Author: TypeAlias = Literal["learner", "schema", "user"]
 
 
 @dataclass(frozen=True)
@@ -109,6 +115,7 @@ class Rule:
     Bounds use parameters and the rule's indices, never variables. Only an enforced rule is part
     of the model's meaning. An implied one follows from those; a possible one lacks evidence; one
     that holds `nearly` is broken by a few examples; a dropped one was switched off by the user.
+    A soft one may be broken, and adds its `weight` to the cost for each tuple that breaks it.
     """
 
     expr: Expr
@@ -119,6 +126,10 @@ class Rule:
     sentence: str = ""
     status: Status = "enforced"
     evidence: Evidence | None = None
+    weight: int = 0
+    by: Author = "learner"
+    """Who gave it its status. What the `user` decided outlives learning again. The `schema`'s
+    rules say what a type means, such as the holes in a domain."""
 
     @property
     def condition(self) -> Expr:
@@ -151,6 +162,8 @@ class Objective:
 
     expr: Expr
     sense: Literal["minimize", "maximize"] = "minimize"
+    open: bool = False
+    """True while neither the examples nor the user have settled `sense`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,6 +193,10 @@ class Model:
     """How the examples were laid out, so that later files are read and written alike."""
     fit: Mapping[str, Any] = field(default_factory=dict)
     """What the cost learner chose: its method, its lambda and the curve behind it."""
+    sets: tuple[Set, ...] = ()
+    unused: tuple[Parameter, ...] = ()
+    """Input data that no rule uses. Bindings leave it out, and it needs no shape: an emitted
+    model declares it only so as to accept the user's data files. Its `axes` give its rank."""
 
     @property
     def enforced(self) -> tuple[Rule, ...]:
@@ -195,3 +212,7 @@ class Model:
     def labels(self) -> dict[str, tuple[str, ...]]:
         """The value labels of each variable array that has them."""
         return {v.name: v.labels for v in self.variables if v.labels}
+
+    def set_named(self, name: str) -> Set | None:
+        """The set of this name, if there is one."""
+        return next((each for each in self.sets if each.name == name), None)

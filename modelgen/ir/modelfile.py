@@ -14,6 +14,7 @@ from msgspec import UNSET
 from modelgen import limits
 from modelgen.errors import InputError
 from modelgen.ir import modelfile_schema as schema
+from modelgen.ir.migrate import from_format_1
 from modelgen.ir.model import (
     FORBIDDEN,
     Binding,
@@ -29,6 +30,7 @@ from modelgen.ir.modelfile_check import at, checked
 from modelgen.ir.modelfile_write import dumps
 from modelgen.ir.nodes import ONCE, Expr, Generator, Ref, is_boolean
 from modelgen.ir.parse import parse, parse_generator, parse_rule
+from modelgen.ir.schema import Set
 from modelgen.ir.text import Labels
 
 __all__ = ["dumps", "load", "loads"]
@@ -53,7 +55,9 @@ def load(path: Path | str) -> Model:
 def loads(text: str, source: str = "model.json") -> Model:
     """The model in the text of a model.json. Errors name `source` and the place in it."""
     with at(source):
-        return checked(_model(_decode(text)))
+        entry = _decode(text)
+        model = checked(_model(entry))
+        return from_format_1(model) if entry.format == 1 else model
 
 
 def _decode(text: str) -> schema.ModelFile:
@@ -84,21 +88,30 @@ def _model(entry: schema.ModelFile) -> Model:
     labels = {v.name: v.labels for v in entry.variables if v.labels}
     parameters = [_parameter(p, f"parameters[{k}]") for k, p in enumerate(entry.parameters)]
     variables = [_variable(v, f"variables[{k}]") for k, v in enumerate(entry.variables)]
-    objective = entry.objective
     return Model(
         variables=tuple(variables),
         rules=tuple(_rule(rule, labels, f"rules[{k}]") for k, rule in enumerate(entry.rules)),
         parameters=tuple(parameters),
-        objective=None
-        if objective is None
-        else Objective(_expr(objective.expr, "objective.expr", labels), objective.sense),
+        objective=None if entry.objective is None else _objective(entry.objective, labels),
         costs=_tables(entry.costs),
         precision=entry.precision,
         instances=tuple(_binding(b, f"instances[{k}]") for k, b in enumerate(entry.instances)),
         notes=entry.notes,
         reading=entry.reading,
         fit=entry.fit,
+        sets=tuple(_set(each, f"sets[{k}]") for k, each in enumerate(entry.sets)),
+        unused=tuple(_parameter(p, f"unused[{k}]") for k, p in enumerate(entry.unused)),
     )
+
+
+def _objective(entry: schema.ObjectiveEntry, labels: Labels) -> Objective:
+    expr = _expr(entry.expr, "objective.expr", labels)
+    return Objective(expr, entry.sense or "minimize", open=entry.sense is None)
+
+
+def _set(entry: schema.SetEntry, place: str) -> Set:
+    size, first = _expr(entry.size, f"{place}.size"), _expr(entry.first, f"{place}.first")
+    return Set(entry.name, size, entry.kind, first, entry.members, entry.origin)
 
 
 def _expr(
@@ -111,17 +124,25 @@ def _expr(
 def _parameter(entry: schema.ParameterEntry, place: str) -> Parameter:
     shape = tuple(_expr(extent, f"{place}.shape") for extent in entry.shape)
     formula = None if entry.formula is None else _expr(entry.formula, f"{place}.formula")
-    return Parameter(entry.name, shape, entry.source, formula)
+    otherwise = None if entry.otherwise is None else _expr(entry.otherwise, f"{place}.otherwise")
+    return Parameter(
+        entry.name, shape, entry.source, formula, otherwise, entry.axes, entry.type, entry.labels
+    )
 
 
 def _variable(entry: schema.VariableEntry, place: str) -> Variable:
     shape = tuple(_expr(extent, f"{place}.shape") for extent in entry.shape)
     lower, upper = _expr(entry.lower, f"{place}.lower"), _expr(entry.upper, f"{place}.upper")
-    return Variable(entry.name, shape, lower, upper, entry.labels, entry.axes, entry.columns)
+    return Variable(
+        entry.name, shape, lower, upper, entry.labels, entry.axes, entry.columns, entry.type
+    )
 
 
 def _rule(entry: schema.RuleEntry, labels: Labels, place: str) -> Rule:
-    told = {key: getattr(entry, key) for key in ("name", "sentence", "status", "evidence")}
+    told = {
+        key: getattr(entry, key)
+        for key in ("name", "sentence", "status", "evidence", "weight", "by")
+    }
     unbounded = entry.lb is UNSET and entry.ub is UNSET
     if unbounded and not entry.over:
         # People write a new rule on one line, loops and all.

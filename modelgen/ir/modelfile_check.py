@@ -12,7 +12,7 @@ import numpy as np
 
 from modelgen import limits
 from modelgen.errors import InputError
-from modelgen.ir.model import Binding, Model, Variable
+from modelgen.ir.model import Binding, Model, Parameter, Variable
 from modelgen.ir.nodes import ONCE, ZERO, Const, Node, Ref, names
 from modelgen.ir.problem import Problem
 from modelgen.ir.space import Tuples
@@ -31,6 +31,7 @@ def at(place: str) -> Iterator[None]:
 def checked(model: Model) -> Model:
     """`model`, with empty arrays in their declared shapes, if it has a meaning."""
     _check_names(model)
+    _check_sets(model)
     for number, variable in enumerate(model.variables):
         with at(f"variables[{number}]"):
             _check_variable(variable)
@@ -74,6 +75,9 @@ def _check_names(model: Model) -> None:
         require(f"parameters[{k}].shape", parameters, *parameter.shape)
         if parameter.formula is not None:
             require(f"parameters[{k}].formula", set(data[:k]), parameter.formula)
+        require(f"parameters[{k}].otherwise", parameters - {parameter.name}, parameter.otherwise)
+    for k, each in enumerate(model.sets):
+        require(f"sets[{k}]", parameters, each.size, each.first)
     for k, variable in enumerate(model.variables):
         require(f"variables[{k}]", parameters, *variable.shape, variable.lower, variable.upper)
     for k, rule in enumerate(model.rules):
@@ -81,6 +85,17 @@ def _check_names(model: Model) -> None:
         require(f"rules[{k}].expr", everything, rule.expr)
     if model.objective:
         require("objective.expr", everything, model.objective.expr)
+
+
+def _check_sets(model: Model) -> None:
+    known = [each.name for each in model.sets]
+    _once("the set name", known)
+    arrays: list[Parameter | Variable] = [*model.parameters, *model.variables]
+    for array in arrays:
+        if array.type.kind in ("member", "set", "date") and array.type.of not in known:
+            raise InputError(
+                f"{array.name!r} has values of {array.type.of!r}, which is no set; add it to 'sets'"
+            )
 
 
 def _check_variable(variable: Variable) -> None:

@@ -1,4 +1,4 @@
-"""The entries of model.json, format 1. Their docstrings become the JSON Schema's descriptions."""
+"""The entries of model.json, format 2. Their docstrings become the JSON Schema's descriptions."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ from typing import Annotated, Any, Literal, TypeAlias
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from modelgen.ir.model import Axis, Evidence, Source, Status
+from modelgen.ir.model import Author, Evidence, Source, Status
+from modelgen.ir.schema import QUANTITY, Axis, Origin, SetKind, Type
 
-FORMAT = 1
+FORMAT = 2
 
 Text: TypeAlias = int | str
 """An expression, as `ir.text` writes it. A constant is a plain number."""
@@ -21,6 +22,17 @@ class _Entry(Struct, omit_defaults=True, forbid_unknown_fields=True, kw_only=Tru
     pass
 
 
+class SetEntry(_Entry, kw_only=True):
+    """The things that an axis runs over, or that a value names. Each instance lists its own."""
+
+    name: str
+    size: Text
+    kind: SetKind = "number"
+    first: Text = 1
+    members: tuple[str, ...] = ()
+    origin: Origin = "inferred"
+
+
 class ParameterEntry(_Entry, kw_only=True):
     """Input data. Each instance gives its value, unless a formula computes it."""
 
@@ -28,6 +40,10 @@ class ParameterEntry(_Entry, kw_only=True):
     shape: tuple[Text, ...] = ()
     source: Source | None = None
     formula: Text | None = None
+    otherwise: Text | None = None
+    axes: tuple[Axis, ...] = ()
+    type: Type = QUANTITY
+    labels: tuple[str, ...] = ()
 
 
 class VariableEntry(_Entry, kw_only=True):
@@ -40,6 +56,7 @@ class VariableEntry(_Entry, kw_only=True):
     labels: tuple[str, ...] = ()
     axes: tuple[Axis, ...] = ()
     columns: tuple[str, ...] = ()
+    type: Type = QUANTITY
 
 
 class RuleEntry(_Entry, kw_only=True):
@@ -48,6 +65,8 @@ class RuleEntry(_Entry, kw_only=True):
     name: str = ""
     sentence: str = ""
     status: Status = "enforced"
+    weight: Annotated[int, Meta(ge=0)] = 0
+    by: Author = "learner"
     expr: Text
     over: str = ""
     lb: Text | UnsetType | None = UNSET
@@ -56,9 +75,9 @@ class RuleEntry(_Entry, kw_only=True):
 
 
 class ObjectiveEntry(_Entry, kw_only=True):
-    """The value that examples state, and the direction in which solvers push it."""
+    """The value that examples state, and the direction in which solvers push it, or null."""
 
-    sense: Literal["minimize", "maximize"]
+    sense: Literal["minimize", "maximize"] | None
     expr: Text
 
 
@@ -80,8 +99,10 @@ class InstanceEntry(_Entry, kw_only=True):
 class ModelFile(_Entry, kw_only=True):
     """A constraint model. Expressions are text in a subset of Python's syntax."""
 
-    format: Literal[1]
+    format: Literal[1, 2]
+    sets: tuple[SetEntry, ...] = ()
     parameters: tuple[ParameterEntry, ...] = ()
+    unused: tuple[ParameterEntry, ...] = ()
     variables: tuple[VariableEntry, ...]
     rules: tuple[RuleEntry, ...] = ()
     objective: ObjectiveEntry | None = None

@@ -9,8 +9,9 @@ import msgspec
 import numpy as np
 
 from modelgen.ir import modelfile_schema as schema
-from modelgen.ir.model import FORBIDDEN, Ints, Model, Rule
+from modelgen.ir.model import FORBIDDEN, Ints, Model, Parameter, Rule
 from modelgen.ir.nodes import ONE, Const, Expr, Generator, is_boolean
+from modelgen.ir.schema import QUANTITY, Type
 from modelgen.ir.text import Labels, generator_text, text
 
 _WIDTH = 100
@@ -20,16 +21,20 @@ def dumps(model: Model) -> str:
     """The text of model.json. `loads` reads every field back."""
     labels, objective = model.labels, model.objective
     entry = schema.ModelFile(
-        format=1,
-        parameters=tuple(
-            schema.ParameterEntry(
-                name=p.name,
-                shape=tuple(map(_text, p.shape)),
-                source=p.source,
-                formula=None if p.formula is None else _text(p.formula),
+        format=2,
+        sets=tuple(
+            schema.SetEntry(
+                name=s.name,
+                size=_text(s.size),
+                kind=s.kind,
+                first=_text(s.first),
+                members=s.members,
+                origin=s.origin,
             )
-            for p in model.parameters
+            for s in model.sets
         ),
+        parameters=tuple(map(_parameter, model.parameters)),
+        unused=tuple(map(_parameter, model.unused)),
         variables=tuple(
             schema.VariableEntry(
                 name=v.name,
@@ -39,13 +44,16 @@ def dumps(model: Model) -> str:
                 labels=v.labels,
                 axes=v.axes,
                 columns=v.columns,
+                type=_type(v.type),
             )
             for v in model.variables
         ),
         rules=tuple(_rule(rule, labels) for rule in model.rules),
         objective=None
         if objective is None
-        else schema.ObjectiveEntry(sense=objective.sense, expr=_text(objective.expr, labels)),
+        else schema.ObjectiveEntry(
+            sense=None if objective.open else objective.sense, expr=_text(objective.expr, labels)
+        ),
         notes=model.notes,
         instances=tuple(
             schema.InstanceEntry(
@@ -76,11 +84,31 @@ def _text(expr: Expr, labels: Labels | None = None, over: Generator | None = Non
     return int(expr.value) if isinstance(expr, Const) else text(expr, labels, over)
 
 
+def _type(found: Type) -> Type:
+    """Only the default object itself is omitted."""
+    return QUANTITY if found == QUANTITY else found
+
+
+def _parameter(parameter: Parameter) -> schema.ParameterEntry:
+    return schema.ParameterEntry(
+        name=parameter.name,
+        shape=tuple(map(_text, parameter.shape)),
+        source=parameter.source,
+        formula=None if parameter.formula is None else _text(parameter.formula),
+        otherwise=None if parameter.otherwise is None else _text(parameter.otherwise),
+        axes=parameter.axes,
+        type=_type(parameter.type),
+        labels=parameter.labels,
+    )
+
+
 def _rule(rule: Rule, labels: Labels) -> schema.RuleEntry:
     entry = schema.RuleEntry(
         name=rule.name,
         sentence=rule.sentence,
         status=rule.status,
+        weight=rule.weight,
+        by=rule.by,
         expr=_text(rule.expr, labels, rule.over),
         over=generator_text(rule.over, labels),
         evidence=rule.evidence,

@@ -47,6 +47,20 @@ class Problem(Space):
         """Whether some solutions are better than others."""
         return self.model.objective is not None or bool(self.model.costs)
 
+    def members(self, name: str) -> tuple[str, ...]:
+        """The names of the members of a set. A set of numbers may have none."""
+        found = self.model.set_named(name)
+        return found.members if found and found.members else self.binding.labels.get(name, ())
+
+    @property
+    def labels(self) -> dict[str, tuple[str, ...]]:
+        """For each variable array of codes or of named members, the name of each value."""
+        return {
+            v.name: labels
+            for v in self.model.variables
+            if (labels := v.labels or (self.members(v.type.of) if v.type.kind == "member" else ()))
+        }
+
     def with_rules(self, rules: Iterable[Rule]) -> Problem:
         """The same instance under other rules."""
         return Problem(replace(self.model, rules=tuple(rules)), self.binding)

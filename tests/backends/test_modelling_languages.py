@@ -11,8 +11,9 @@ from modelgen.backend import process
 from modelgen.backend.registry import load_backend
 from modelgen.errors import LimitError
 from modelgen.ir.build import model_from_text
-from modelgen.ir.model import Axis, Binding
+from modelgen.ir.model import Binding
 from modelgen.ir.problem import Problem
+from modelgen.ir.schema import Axis
 from modelgen.verify.conformance import check
 
 SUDOKU = model_from_text(

@@ -19,7 +19,7 @@ from modelgen.ir.problem import Problem
 
 @pytest.fixture
 def saved(root):
-    return (root / "tests/ir/files/format-1.json").read_text()
+    return (root / "tests/ir/files/format-2.json").read_text()
 
 
 def plain(value):
@@ -83,8 +83,8 @@ def test_a_rule_can_be_written_on_one_line(saved):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 1', '"format": 2, "novelty": 0', "format 2 is newer.*upgrade"),
-        ('"format": 1,', "", "no 'format' entry"),
+        ('"format": 2', '"format": 3, "novelty": 0', "format 3 is newer.*upgrade"),
+        ('"format": 2,', "", "no 'format' entry"),
         ('"precision": 2,', '"precision": 2', r"line \d+: JSON is malformed"),
         ('"status": "nearly"', '"status": "almost"', r"rules\[2\].status: "),
         ('"ub": 2', '"upper": 2', r"rules\[0\]: .*unknown field `upper`"),

@@ -3,9 +3,10 @@ from dataclasses import replace
 import pytest
 
 from modelgen.ir.build import model_from_text
-from modelgen.ir.model import Axis, Rule
+from modelgen.ir.model import Rule
 from modelgen.ir.nodes import Generator
 from modelgen.ir.parse import parse, parse_generator, parse_rule
+from modelgen.ir.schema import Axis
 from modelgen.report.sentences import objective_sentence, sentence
 from modelgen.verify.random_models import random_model
 

@@ -14,7 +14,8 @@ from modelgen.data.layouts.stacks import block_height, stacked
 from modelgen.data.table import Body
 from modelgen.data.words import flags, fold, identity, whole
 from modelgen.errors import InputError
-from modelgen.ir.model import Axis, Ints
+from modelgen.ir.model import Ints
+from modelgen.ir.schema import Axis
 
 ARRAY = "grid"
 FIELDS = "fields"

@@ -17,7 +17,8 @@ from modelgen.data.layouts.positions import Positions, positions, stray
 from modelgen.data.table import Body
 from modelgen.data.words import OFF, flags, identity
 from modelgen.errors import InputError
-from modelgen.ir.model import Axis, Ints
+from modelgen.ir.model import Ints
+from modelgen.ir.schema import Axis
 
 SOLUTION_COLUMN = "solution"
 """The column that tells several solutions apart where the user's layout has none."""

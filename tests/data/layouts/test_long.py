@@ -5,7 +5,7 @@ import pytest
 
 from modelgen.data.read import ReadOptions, read
 from modelgen.errors import InputError
-from modelgen.ir.model import Axis
+from modelgen.ir.schema import Axis
 
 AXES = ("Round", "Team 1", "Team 2")
 

@@ -1,0 +1,55 @@
+"""The keyed form: arrays of cells, with the members that key each axis, as a file has them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from modelgen.ir.schema import SetKind
+
+
+@dataclass(frozen=True)
+class Members:
+    """The members along one axis, in the order of the cells."""
+
+    name: str = ""
+    """What the file calls the set, if anything."""
+    labels: tuple[str, ...] = ()
+    """Empty for numbers, and for a set that the file only refers to by its name."""
+    kind: SetKind = "number"
+    first: int | None = None
+    """For numbers, the first, if the file states it."""
+    span: tuple[str, str] | None = None
+    """The first and last member, where the file gives no others, as in `Mon..Fri`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A scalar or an array that a file holds under one name.
+
+    `cells` has a dtype of integers, Booleans or floats, or else holds objects: those numbers,
+    a `str` for a name or a code, a `Text`, `None` for no value, a `tuple` for a set (its members
+    in the order written), or an `Opaque`.
+    """
+
+    name: str
+    place: str
+    """The file and line, for messages."""
+    cells: NDArray[Any]
+    keys: tuple[Members, ...] = ()
+    """Empty, or one for each axis. Where the file names its index sets but not their sizes,
+    `cells` is flat, and has fewer axes than there are keys."""
+
+
+class Text(str):
+    """A string in quotes, in a format that tells it from a name."""
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """A value that modelgen cannot use, such as a record."""
+
+    what: str
+    """What it is, for messages: "a record"."""
