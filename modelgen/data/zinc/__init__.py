@@ -1,0 +1,1 @@
+"""MiniZinc files: data, solutions and declarations, and how names are spelt in them."""
