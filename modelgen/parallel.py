@@ -7,9 +7,8 @@ import os
 import signal
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -21,9 +20,14 @@ Result = TypeVar("Result")
 
 PATIENCE = 0.7
 """Seconds that a `map` runs alone before it starts other processes."""
+_WARM_PATIENCE = 0.02
+"""The same, once those processes are running."""
 CLUSTER_WAIT = 10
 """Seconds to wait for a scheduler, or for a cluster to have a worker."""
-_INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
+_CLEAN_UP = 10
+"""Seconds for an interrupted worker to stop its solver and remove its files, until it is killed."""
+_LAST_STEPS = 1
+"""Seconds for a thread or an orphaned worker that has been told to end."""
 
 
 class Deadline:
@@ -39,6 +43,10 @@ class Deadline:
     def passed(self) -> bool:
         """Whether the time is up."""
         return not self.left()
+
+    def part(self, share: float = 1, at_most: float = math.inf) -> Deadline:
+        """The moment when that share of the time left has gone, or sooner."""
+        return Deadline(min(self.left() * share, at_most))
 
 
 class Executor:
@@ -77,87 +85,95 @@ def _cores() -> int:
 
 
 class _Local(Executor):
-    """The caller works through the items. Other processes join only if that takes a while, and
-    take an item only once they are ready, so a short run never waits for one to start."""
+    """The caller begins on the items. If that takes a while, a pool of processes starts, and takes
+    all that are left once it is ready. So a short run never waits for a process to start."""
 
     def __init__(self, jobs: int) -> None:
         self.jobs = jobs
-        self._pool: Any = None
+        self._pool: _Pool | None = None
         self._closed = False
-        self._warm = False
         self._lock = threading.Lock()
-        self._busy: list[threading.Lock] = []
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         work = list(items)
-        waiting, finished = deque(range(len(work))), threading.Event()
-        results: dict[int, Result] = {}
-        self._busy = running = [threading.Lock() for _ in work[1 : self.jobs]]
+        waiting = iter(list(enumerate(work)))
+        futures: dict[int, Future[Result]] = {}
+        handing = threading.Lock()
 
-        def lend(busy: threading.Lock) -> None:
-            # The caller runs whatever fails here, and so meets any error in its own order.
-            with suppress(Exception, KeyboardInterrupt):
-                if finished.wait(0.02 if self._warm else PATIENCE) or not waiting:
-                    return
-                self._warm = self._submit(_ready, function).result()
-                with busy:
-                    while True:
-                        number = waiting.popleft()
-                        results[number] = self._submit(function, work[number]).result()
+        def hand_over() -> None:
+            with suppress(Exception):  # with no pool, the caller does it all
+                pool = self._started()
+                pool.submit(_ready, function).result()
+                with handing:
+                    for number, item in list(waiting):  # in one step, so the caller has a prefix
+                        futures[number] = pool.submit(function, item)
 
-        for busy in running:
-            threading.Thread(target=lend, args=(busy,), daemon=True).start()
-        failed: dict[int, Exception] = {}
+        timer = threading.Timer(_WARM_PATIENCE if self._pool else PATIENCE, hand_over)
+        timer.daemon = True
         try:
-            while not failed and (number := _next(waiting)) is not None:
-                try:
-                    results[number] = function(work[number])
-                except Exception as error:
-                    failed[number] = error
+            if len(work) > 1:
+                timer.start()
+            results = [function(item) for _, item in waiting]
         finally:
-            finished.set()
-            waiting.clear()
-        for busy in running:
-            busy.acquire()
-            busy.release()
-        for number, item in enumerate(work):
-            if number in failed:
-                raise failed[number]
-            if number not in results:
-                results[number] = function(item)
-        return [results[number] for number in range(len(work))]
+            timer.cancel()
+            with handing:  # waits for a hand-over, and leaves nothing for a later one
+                list(waiting)
+        for number in range(len(results), len(work)):
+            # Whatever failed elsewhere is run here, which also raises errors in their order.
+            if number in futures and futures[number].exception() is None:
+                results.append(futures[number].result())
+            else:
+                results.append(function(work[number]))
+        return results
 
-    def _submit(self, function: Callable[[Any], Any], item: object) -> Any:
-        from loky import ProcessPoolExecutor
-
+    def _started(self) -> _Pool:
         with self._lock:
             if self._closed:
-                raise BrokenExecutor
-            if self._pool is None:
-                _mask_interrupts(block=True)  # a new process inherits the mask of this thread
-                self._pool = ProcessPoolExecutor(self.jobs - 1, initializer=_start_worker)
-            return self._pool.submit(_interruptible, function, item)
+                raise ModelgenError("the executor is closed; open another")
+            self._pool = self._pool or _Pool(self.jobs)
+            return self._pool
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-        if self._pool is None:
-            return
-        # A worker that is interrupted stops its solver and removes its temporary files.
-        for worker in self._pool._processes.copy():
-            with suppress(OSError):
-                os.kill(worker, signal.SIGTERM)
-        grace = Deadline(2)
-        for busy in self._busy:
-            busy.acquire(timeout=grace.left())
-        self._pool.shutdown(kill_workers=True)
+        if self._pool:
+            self._pool.close()
 
 
-def _next(waiting: deque[int]) -> int | None:
-    try:
-        return waiting.popleft()
-    except IndexError:
-        return None
+class _Pool:
+    """loky's processes. Each watches a pipe, which closes when this one is done or dies."""
+
+    def __init__(self, jobs: int) -> None:
+        from multiprocessing import Pipe, resource_tracker
+
+        from loky import ProcessPoolExecutor
+
+        watched, self._lifeline = Pipe(duplex=False)
+        self._executor = ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(watched,))
+        self._running: set[Future[Any]] = set()
+        if hasattr(signal, "pthread_sigmask"):
+            # Workers inherit the mask of this thread, so Ctrl-C reaches only their parent.
+            # Starting a resource tracker would clear the mask, so that comes first.
+            resource_tracker.ensure_running()
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        self._older_threads = threading.enumerate()
+        self.submit(_ready, None)
+
+    def submit(self, function: Callable[[Item], Result], item: Item) -> Future[Result]:
+        future: Future[Result] = self._executor.submit(_work, function, item)
+        if function is not _ready:
+            self._running.add(future)
+            future.add_done_callback(self._running.discard)
+        return future
+
+    def close(self) -> None:
+        self._lifeline.close()
+        wait(self._running.copy(), _CLEAN_UP)
+        self._executor.shutdown(kill_workers=True)
+        # The queue's thread frees a semaphore as it ends. If Python exits first, loky warns.
+        for thread in threading.enumerate():
+            if thread.name == "QueueFeederThread" and thread not in self._older_threads:
+                thread.join(_LAST_STEPS)
 
 
 def _ready(function: object) -> bool:
@@ -165,31 +181,35 @@ def _ready(function: object) -> bool:
     return True
 
 
-def _mask_interrupts(*, block: bool) -> None:
-    if hasattr(signal, "pthread_sigmask"):
-        signal.pthread_sigmask(signal.SIG_BLOCK if block else signal.SIG_UNBLOCK, _INTERRUPTS)
+_dismissed = threading.Event()
+"""Set in a worker whose parent wants no more results."""
 
 
-def _start_worker() -> None:
-    """Leave Ctrl-C to the parent, which passes it on once, and never outlive the parent."""
-    for number in _INTERRUPTS:
-        signal.signal(number, lambda *_: None)
-    _mask_interrupts(block=False)
-    parent = os.getppid()
+def _start_worker(lifeline: Any) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    main, parent = threading.get_ident(), os.getppid()
 
     def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        _dismissed.set()
+        if hasattr(signal, "pthread_kill"):
+            # A signal to the whole process may go to this thread, and leave the other asleep.
+            signal.pthread_kill(main, signal.SIGTERM)
         while os.getppid() == parent:
-            time.sleep(0.5)
-        os.kill(os.getpid(), signal.SIGTERM)
-        time.sleep(1)
+            time.sleep(0.1)
+        time.sleep(_LAST_STEPS)  # to clean up, as no parent is left to wait for that
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _interruptible(function: Callable[[Item], Result], item: Item) -> Result:
+def _work(function: Callable[[Item], Result], item: Item) -> Result:
+    """In a worker, SIGTERM stops an item as Ctrl-C would."""
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        if _dismissed.is_set():
+            raise KeyboardInterrupt
         return function(item)
     finally:
         signal.signal(signal.SIGTERM, before)

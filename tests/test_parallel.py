@@ -90,8 +90,11 @@ def test_the_first_error_is_raised(eager):
 
 
 INTERRUPTED = """
-import pathlib, sys, time
+import pathlib, signal, sys, time
 from modelgen.parallel import open_executor
+
+# A suite that runs in the background would pass on its deafness to Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def work(path):
     try:
@@ -108,17 +111,46 @@ except KeyboardInterrupt:
 """
 
 
-def test_ctrl_c_lets_workers_clean_up_and_leaves_no_process(tmp_path):
+@pytest.mark.parametrize("stalled", [False, True])
+def test_ctrl_c_lets_workers_clean_up_and_leaves_no_process(tmp_path, stalled):
+    """On a busy machine a worker is not running when signals come, and any thread may get them."""
     command = [sys.executable, "-c", INTERRUPTED, tmp_path]
     with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as parent:
         wait_for(lambda: len(list(tmp_path.iterdir())) == 2)
         children = psutil.Process(parent.pid).children(recursive=True)
+        for child in children * stalled:
+            child.suspend()
         os.killpg(parent.pid, signal.SIGINT)
+        wait_for(lambda: len(list(tmp_path.iterdir())) < 2)
+        for child in children * stalled:
+            child.resume()
         assert parent.communicate(timeout=60) == (None, b"")
     assert parent.returncode == 130
     assert not list(tmp_path.iterdir())
     assert children
     wait_for(lambda: all(not c.is_running() or c.status() == "zombie" for c in children))
+
+
+def test_ctrl_c_is_quiet_while_workers_start(tmp_path):
+    def workers():
+        return [c for c in parent.children() if "popen_loky" in " ".join(c.cmdline())]
+
+    command = [sys.executable, "-c", INTERRUPTED, tmp_path]
+    with psutil.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as parent:
+        wait_for(lambda: any(sum(worker.cpu_times()[:2]) > 0.02 for worker in workers()))
+        os.killpg(parent.pid, signal.SIGINT)
+        assert parent.communicate(timeout=60) == (None, b"")
+    assert parent.returncode == 130
+
+
+def test_workers_clean_up_and_end_when_their_parent_is_killed(tmp_path):
+    command = [sys.executable, "-c", INTERRUPTED, tmp_path]
+    with psutil.Popen(command, stderr=subprocess.DEVNULL) as parent:
+        wait_for(lambda: len(list(tmp_path.iterdir())) == 2)
+        children = parent.children(recursive=True)
+        parent.kill()
+    wait_for(lambda: all(not c.is_running() or c.status() == "zombie" for c in children))
+    assert [path.name for path in tmp_path.iterdir()] == ["a"]
 
 
 def test_bad_options_say_what_to_do():
