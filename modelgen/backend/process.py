@@ -18,7 +18,7 @@ from modelgen.errors import ModelgenError, SolverError
 
 T = TypeVar("T")
 
-GRACE = 3.0
+GRACE = 1.5
 """Seconds to add to a solver's own time limit, so that it can start and report."""
 
 _LONGEST = 1e6
@@ -90,15 +90,29 @@ def call(
 @contextmanager
 def folder_with(files: Mapping[str, str | bytes]) -> Iterator[Path]:
     """A temporary folder that holds `files`."""
-    with tempfile.TemporaryDirectory(prefix="modelgen-") as name:
+    with _needing_room():
+        folder = tempfile.TemporaryDirectory(prefix="modelgen-")
+    with folder as name:
         write(Path(name), files)
         yield Path(name)
 
 
 def write(folder: Path, files: Mapping[str, str | bytes]) -> None:
-    """Put `files` in a folder."""
-    for file, content in files.items():
-        (folder / file).write_bytes(content.encode() if isinstance(content, str) else content)
+    """Put `files` in a temporary folder."""
+    with _needing_room():
+        for file, content in files.items():
+            (folder / file).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def _needing_room() -> Iterator[None]:
+    """A full disk is no fault of a solver, so it must not count as its failure."""
+    try:
+        yield
+    except OSError as error:
+        raise ModelgenError(
+            f"cannot write a temporary file ({error.strerror}); free some space, or set TMPDIR"
+        ) from None
 
 
 @contextmanager

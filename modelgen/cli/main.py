@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import errno
 import gc
 import os
 import sys
 import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
 from modelgen.cli import learn, manage, use
-from modelgen.cli.interrupts import insistent
+from modelgen.cli.interrupts import interruptible
 from modelgen.cli.output import Command, printable
 from modelgen.errors import ModelgenError
 
 _FAULT, _INTERRUPTED, _BROKEN_PIPE = 70, 130, 141
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class _Group(click.Group, Command):
@@ -52,21 +55,19 @@ def run(arguments: Sequence[str]) -> int:
             sys.stdout.flush()
             return stop.exit_code
     except click.exceptions.NoArgsIsHelpError as error:
-        click.echo(error.format_message(), err=True)
+        _tell(error.format_message())
         return 2
     except click.ClickException as error:
         command = where.command_path if (where := getattr(error, "ctx", None)) else "modelgen"
         return _fail(f"{error.format_message()} See `{command} --help`.")
     except ModelgenError as error:
         return _fail(str(error))
-    except KeyboardInterrupt:
-        click.echo("modelgen: interrupted", err=True)
-        return _INTERRUPTED
     except BrokenPipeError:
         return _BROKEN_PIPE
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        return _fail(f"{place}{error.strerror or error}; mend that and run again")
+        advice = "free some space" if error.errno in _FULL else "mend that"
+        return _fail(f"{place}{error.strerror or error}; {advice} and run again")
     except MemoryError:
         return _fail("out of memory; use fewer or smaller examples")
     return 0
@@ -74,8 +75,13 @@ def run(arguments: Sequence[str]) -> int:
 
 def _fail(message: str) -> int:
     line = printable(" ".join(map(str.strip, message.splitlines())))
-    click.echo(f"modelgen: {line}", err=True)
+    _tell(f"modelgen: {line}")
     return 2
+
+
+def _tell(text: str) -> None:
+    with suppress(OSError):  # standard error may be on the full disk too
+        click.echo(text, err=True)
 
 
 def main() -> None:
@@ -84,17 +90,20 @@ def main() -> None:
     gc.set_threshold(100_000, 50, 100)
     # The matrix products are small and many, so threads slow them. `--jobs` uses the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    with insistent():
-        try:
-            status = run(sys.argv[1:])
-        except Exception:
-            # Python's own status for a crash is 1, which here would be a verdict.
-            traceback.print_exc()
-            status = _FAULT
     try:
-        sys.stdout.flush()
-    except OSError:
-        # Python would try the closed pipe or the full disk again at exit, and print a traceback.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = interruptible(lambda: run(sys.argv[1:]))
+    except Exception:
+        # Python's own status for a crash is 1, which here would be a verdict.
+        _tell(traceback.format_exc().rstrip())
+        status = _FAULT
+    if status is None:
+        _tell("modelgen: interrupted")
+        status = _INTERRUPTED
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            # Python would try the closed pipe or the full disk again at exit, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     gc.freeze()  # Or Python would search every object for cycles on its way out.
     sys.exit(status)

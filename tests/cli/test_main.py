@@ -86,14 +86,53 @@ def test_a_signal_ends_it_quietly_after_showing_progress(latin, number):
     assert b"Counting" in shown and b"Traceback" not in shown
 
 
-def test_a_signal_that_a_library_swallows_comes_again():
-    script = """
-import contextlib, signal, time
-from modelgen.cli.interrupts import insistent
-with insistent():
+STOPPED = """
+import contextlib, signal, sys, time
+from modelgen.cli import main
+
+def swallowed():
     with contextlib.suppress(BaseException):
         signal.raise_signal(signal.SIGTERM)
     time.sleep(60)
+
+def converted():
+    try:
+        signal.raise_signal(signal.SIGTERM)
+    except KeyboardInterrupt:
+        raise ImportError from None
+
+def finalised():
+    type("Thing", (), {"__del__": lambda _: signal.raise_signal(signal.SIGTERM)})()
+    time.sleep(60)
+
+def hung_up():
+    signal.raise_signal(signal.SIGHUP)
+
+def tell(text, tell=main._tell):
+    tell(text)
+    for late in (signal.SIGALRM, signal.SIGTERM):
+        signal.raise_signal(late)
+
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+main.run, main._tell = lambda arguments: globals()[arguments[0]](), tell
+main.main()
 """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stderr.endswith("KeyboardInterrupt\n")
+
+
+@pytest.mark.parametrize("how", ["swallowed", "converted", "finalised", "hung_up"])
+def test_a_signal_gives_one_line_whatever_becomes_of_it_and_whatever_follows(how):
+    done = subprocess.run([sys.executable, "-c", STOPPED, how], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "modelgen: interrupted\n")
+
+
+@pytest.mark.parametrize("line", ["show latin.json", "show latin.json --json", "--help"])
+def test_a_full_disk_under_the_standard_streams(shell, latin, line):
+    ran = shell(f"ulimit -f 0; modelgen {line} > out.txt")
+    assert (ran.status, ran.err.count("\n")) == (2, 1) and "free some space" in ran.err
+    assert shell(f"ulimit -f 0; modelgen {line} > out.txt 2>&1").status == 2
+
+
+@pytest.mark.parametrize("blocks", [0, 1])
+def test_a_full_disk_under_a_solvers_temporary_files(shell, latin, blocks):
+    ran = shell(f"ulimit -f {blocks}; modelgen validate latin.json --set n=12 --backend wcsp -j1")
+    assert (ran.status, ran.err.count("\n")) == (2, 1) and "set TMPDIR" in ran.err
