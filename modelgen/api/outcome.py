@@ -22,6 +22,10 @@ class Outcome(ABC):
         """False for an invalid example, no solution or a disagreement: exit status 1."""
         return True
 
+    def __bool__(self) -> bool:
+        """`ok`, so that `if model.check(draft):` means what it says."""
+        return self.ok
+
     @abstractmethod
     def as_json(self) -> dict[str, Any]:
         """What `--json` prints."""
