@@ -188,7 +188,8 @@ class Fitter:
         )
         peaks.sort()
         heights = {max(tops)} if len(set(tops)) > 1 else set()
-        if self.allowed:
+        # A quantity may exist in only a few instances, with no more examples than may break it.
+        if 0 < self.allowed < len(peaks):
             heights.add(int(peaks[-1 - self.allowed]))
         if side.base is not NOTHING:
             heights = {h for h in (*heights, 0) if abs(h) <= side.base.reach}
