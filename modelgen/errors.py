@@ -15,3 +15,10 @@ class LimitError(InputError):
 
 class SolverError(ModelgenError):
     """A solver that is missing, crashed or printed an error."""
+
+
+class OutOfTimeError(LimitError):
+    """Work that was stopped at its time limit, with nothing to show."""
+
+    def __init__(self, message: str = "the time limit was reached; raise --time-limit") -> None:
+        super().__init__(message)
