@@ -1,62 +1,86 @@
-"""Excel and OpenDocument workbooks."""
+"""Excel and OpenDocument workbooks.
+
+An error cell is read as its text, such as `#N/A`, and a formula with no stored value as
+`#NO VALUE!`. Neither is refused here, because the cell may lie outside the examples.
+"""
 
 from __future__ import annotations
 
+import datetime
 import io
-import re
 import zipfile
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from modelgen import limits
 from modelgen.data import files
-from modelgen.data.table import Table, column_number
+from modelgen.data.formats.clock import clock_text
+from modelgen.data.table import Table
 from modelgen.data.words import Vocabulary, fold
 from modelgen.errors import InputError, ModelgenError
+
+if TYPE_CHECKING:
+    from modelgen.data.formats.package import Extras
+
+_Page = tuple[list[list[Any]], "Extras"]
+_ZIP_START = b"PK"
 
 
 def read_workbook(content: bytes, path: Path, sheet: str | None) -> list[Table]:
     """The sheet that was asked for, or else every visible sheet that is not empty."""
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    place, name, suffix = str(path), files.stem(path), files.suffix(path)
+    place = str(path)
     try:
-        if zipfile.is_zipfile(io.BytesIO(content)):
-            files.require_small_archive(content, place)
-            _require_small_sheets(content, place)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
-        titles = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
-        if sheet is not None:
-            titles = [_chosen([s.name for s in sheets], sheet, place)]
-        merges = suffix != ".ods"  # The library reads no merged ranges from OpenDocument.
-        pages = {t: book.get_sheet_by_name(t, load_merged_cells=merges) for t in titles}
-        found = {title: page.to_python(skip_empty_area=False) for title, page in pages.items()}
+        pages = _pages(content, place, sheet)
     except (ModelgenError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A damaged file can make the Rust library panic.
         reason = " ".join(str(error).split())
         raise InputError(f"{place}: not a readable workbook ({reason}); save it again") from error
-    found = {title: rows for title, rows in found.items() if rows}
-    if not found:
+    if not pages:
         raise InputError(f"{place}: no sheet with any content; add examples, or check --sheet")
-    tables = []
-    for title, rows in found.items():
-        vocabulary = Vocabulary()
-        codes = vocabulary.encode(chain.from_iterable(rows)).reshape(len(rows), -1)
-        called = title if len(found) > 1 or sheet is not None else name
-        merged = (pages[title].merged_cell_ranges if merges else None) or ()
-        tables.append(
-            Table(
-                f"{place}, sheet {title!r}",
-                called,
-                codes,
-                vocabulary.words,
-                sheet=title,
-                merged=merged,
-            )
-        )
-    return tables
+    by_title = len(pages) > 1 or sheet is not None
+    return [
+        _table(page, f"{place}, sheet {title!r}", title if by_title else files.stem(path), title)
+        for title, page in pages.items()
+    ]
+
+
+def _pages(content: bytes, place: str, sheet: str | None) -> dict[str, _Page]:
+    """The cells of each wanted sheet that has any, by its title."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    from modelgen.data.formats import ods, xlsx
+    from modelgen.data.formats.package import Extras, Package
+
+    # The XML comes first: a small file can stand for a vast sheet, which calamine would allocate.
+    extras: dict[str, Extras] = {}
+    is_ods = False
+    # An .xls file can end in an archive of its own, which holds its theme.
+    if content.startswith(_ZIP_START) and zipfile.is_zipfile(io.BytesIO(content)):
+        files.require_small_archive(content, place)
+        package = Package(content)
+        is_ods = ods.CONTENT in package
+        if is_ods:
+            extras = ods.extras(package, place)
+        else:
+            parts = xlsx.sheet_parts(package)
+            extras = {title: xlsx.extras(package, part, place) for title, part in parts.items()}
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+    titles = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
+    if sheet is not None:
+        titles = [_chosen([s.name for s in sheets], sheet, place)]
+    pages: dict[str, _Page] = {}
+    for title in titles:
+        page = book.get_sheet_by_name(title, load_merged_cells=not is_ods)
+        extra = extras.get(title, Extras())
+        if not is_ods:
+            extra.merged = page.merged_cell_ranges
+        rows = page.to_python(skip_empty_area=False, preserve_errors=True)
+        if rows or extra.words:
+            pages[title] = (rows, extra)
+    return pages
 
 
 def _chosen(titles: list[str], sheet: str, place: str) -> str:
@@ -67,36 +91,26 @@ def _chosen(titles: list[str], sheet: str, place: str) -> str:
     return spellings[fold(sheet.strip())]
 
 
-def _require_small_sheets(content: bytes, place: str) -> None:
-    """Refuse a small file that stands for a vast sheet, all of which the library would allocate."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        for member in archive.namelist():
-            if member == "content.xml" or re.fullmatch(r"xl/worksheets/[^/]*\.xml", member):
-                extent = _ods_extent if member == "content.xml" else _xlsx_extent
-                cells = extent(archive.read(member))
-                limits.require(cells, limits.SHEET, f"{place}: cells in one sheet")
+def _table(page: _Page, place: str, name: str, title: str) -> Table:
+    from python_calamine import CellError
 
-
-def _xlsx_extent(xml: bytes) -> int:
-    filled = re.findall(rb'c r="([A-Z]{1,3})([0-9]{1,9})"[^>/]*>', xml)
-    width = max((column_number(c.decode()) + 1 for c in {c for c, _ in filled}), default=0)
-    return width * max(map(int, {row for _, row in filled}), default=0)
-
-
-def _ods_extent(xml: bytes) -> int:
-    most = height = width = row = column = 0
-    for kind, attributes in re.findall(
-        rb"<table:(?:covered-)?(table(?:-row|-cell)?)(\s[^>]*|/?)>", xml
-    ):
-        repeated = re.search(rb'-repeated="([0-9]{1,18})"', attributes)
-        count = int(repeated[1]) if repeated else 1
-        if kind == b"table":
-            height = width = row = 0
-        elif kind == b"table-row":
-            row, column = row + count, 0
-        else:
-            column += count
-            if b"value-type" in attributes:
-                height, width = row, max(width, column)
-                most = max(most, height * width)
-    return most
+    rows, extra = page
+    read_width = len(rows[0]) if rows else 0
+    height = max([len(rows), *(bottom + 1 for (_, (bottom, _)), _ in extra.words)])
+    width = max([read_width, *(right + 1 for (_, (_, right)), _ in extra.words)])
+    limits.require(height * width, limits.SHEET, f"{place}: cells in one sheet")
+    rows += [[] for _ in range(height - len(rows))]
+    for row in rows:
+        row += [""] * (width - len(row))
+    for ((top, left), (bottom, right)), word in extra.words:
+        for row in rows[top : bottom + 1]:
+            row[left : right + 1] = [word] * (right + 1 - left)
+    spell: dict[type, Any] = {
+        CellError: str,
+        datetime.time: clock_text,
+        datetime.timedelta: clock_text,
+    }
+    vocabulary = Vocabulary()
+    cells = (spell[type(c)](c) if type(c) in spell else c for c in chain.from_iterable(rows))
+    codes = vocabulary.encode(cells).reshape(height, width)
+    return Table(place, name, codes, vocabulary.words, sheet=title, merged=extra.merged)
