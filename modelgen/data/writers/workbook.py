@@ -1,4 +1,7 @@
-"""Write Excel and OpenDocument workbooks. A text is always a text there, never a formula."""
+"""Write Excel and OpenDocument workbooks. A text is always a text there, never a formula.
+
+They are built in memory, so that only the caller's own write can meet a full disk.
+"""
 
 from __future__ import annotations
 
@@ -6,99 +9,80 @@ import datetime
 import io
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from modelgen.data.table import Sheet
+from modelgen.data.writers.cells import natural_format, place_of, typed
 from modelgen.errors import InputError
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_ROWS, _COLUMNS = 1_048_576, 16_384
+_ROWS, _COLUMNS, _CHARACTERS = 1_048_576, 16_384, 32_767
+"""The most that Excel holds in a sheet, and in a cell."""
+_TITLE_LENGTH = 31
+_DATE_WIDTH = 11
+"""In a column of the default width, Excel shows a date as ####."""
 
 
-def _typed(word: str) -> int | float | datetime.date | str:
-    """A word as the kind of cell that shows it unchanged."""
-    if re.fullmatch(r"0|-?[1-9][0-9]{0,14}", word):
-        return int(word)
-    if re.fullmatch(r"-?(0|[1-9][0-9]{0,8})\.[0-9]{0,4}[1-9]", word):
-        return float(word)
-    if re.fullmatch(r"(19|2[0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}", word):
-        try:
-            return datetime.date.fromisoformat(word)
-        except ValueError:
-            return word
-    return _CONTROL.sub("\ufffd", word)
+def xlsx_bytes(sheets: Sequence[Sheet], original: bytes | None = None) -> bytes:
+    """A workbook of these sheets, or the `original` .xlsx or .xlsm file with their changes."""
+    _require_fit(sheets)
+    if original is None:
+        return _new_xlsx(sheets)
+    from modelgen.data.writers.xlsx import fill_xlsx
+
+    return fill_xlsx(sheets, original)
+
+
+def ods_bytes(sheets: Sequence[Sheet], original: bytes | None = None) -> bytes:
+    """An OpenDocument spreadsheet of these sheets, or the `original` with their changes."""
+    from modelgen.data.writers.ods import fill_ods, new_ods
+
+    _require_fit(sheets)
+    return new_ods(_titled(sheets)) if original is None else fill_ods(sheets, original)
+
+
+def _require_fit(sheets: Sequence[Sheet]) -> None:
+    for sheet in sheets:
+        if len(sheet.rows) > _ROWS or max(map(len, sheet.rows), default=0) > _COLUMNS:
+            raise InputError("the solutions are too large for a sheet; write a .csv file")
+        for row, words in enumerate(sheet.rows):
+            longest = max(words, key=len, default="")
+            if len(longest) > _CHARACTERS:
+                place = place_of(sheet, (row, words.index(longest)))
+                raise InputError(f"{place}: the text is too long for a cell; write a .csv file")
 
 
 def _titled(sheets: Sequence[Sheet]) -> Iterator[tuple[str, Sheet]]:
-    """Each sheet under a name that spreadsheet programs accept."""
+    """Each sheet under a name of its own that spreadsheet programs accept."""
     taken: set[str] = set()
     for number, sheet in enumerate(sheets, 1):
-        if len(sheet.rows) > _ROWS or max(map(len, sheet.rows), default=0) > _COLUMNS:
-            raise InputError("the solutions are too large for a sheet; write a .csv file")
-        title = re.sub(r"[\[\]:*?/\\'\x00-\x1f]", "_", sheet.name)[:31] or "sheet"
-        title = f"{title[:24]} {number}" if title.casefold() in taken else title
+        name = re.sub(r"[\[\]:*?/\\'\x00-\x1f]", "_", sheet.name) or "sheet"
+        title = name[:_TITLE_LENGTH]
+        while title.casefold() in taken:
+            suffix = f" {number}"
+            title = name[: _TITLE_LENGTH - len(suffix)] + suffix
+            number += 1
         taken.add(title.casefold())
         yield title, sheet
 
 
-def xlsx_bytes(sheets: Sequence[Sheet], original: bytes | None = None) -> bytes:
-    """A workbook of these sheets, or the `original` with their changes and its own formatting."""
-    import openpyxl
+def _new_xlsx(sheets: Sequence[Sheet]) -> bytes:
+    from xlsxwriter import Workbook
 
-    if original is None:
-        book = openpyxl.Workbook()
-        book.remove(book.worksheets[0])
-        for title, sheet in _titled(sheets):
-            page = book.create_sheet(title)
-            for row, words in enumerate(sheet.rows):
-                for column, word in enumerate(words):
-                    _set(page, row, column, word)
-    else:
-        book = openpyxl.load_workbook(io.BytesIO(original))
-        for sheet in sheets:
-            for row, column in sheet.changed or ():
-                _set(book[sheet.name], row, column, sheet.get(row, column))
     out = io.BytesIO()
-    book.save(out)
-    return out.getvalue()
-
-
-def _set(page: Any, row: int, column: int, word: str) -> None:
-    for merged in list(page.merged_cells.ranges):
-        if (
-            merged.min_row <= row + 1 <= merged.max_row
-            and merged.min_col <= column + 1 <= merged.max_col
-        ):
-            page.unmerge_cells(str(merged))
-    cell = page.cell(row + 1, column + 1)
-    cell.value = value = _typed(word) if word else None
-    if isinstance(value, str):
-        cell.data_type = "s"
-
-
-def ods_bytes(sheets: Sequence[Sheet]) -> bytes:
-    """An OpenDocument spreadsheet of these sheets."""
-    from odf.opendocument import OpenDocumentSpreadsheet
-    from odf.table import Table, TableCell, TableColumn, TableRow
-    from odf.text import P
-
-    book = OpenDocumentSpreadsheet()
+    book = Workbook(out, {"in_memory": True, "default_date_format": "yyyy-mm-dd"})
     for title, sheet in _titled(sheets):
-        table = Table(name=title)
-        table.addElement(TableColumn(numbercolumnsrepeated=max([1, *map(len, sheet.rows)])))
-        for words in sheet.rows:
-            row = TableRow()
-            for word in words or [""]:
-                value = _typed(word)
-                if isinstance(value, int | float):
-                    cell = TableCell(valuetype="float", value=word)
-                else:
-                    cell = TableCell(valuetype="string") if word else TableCell()
-                if word:
-                    cell.addElement(P(text=str(value)))
-                row.addElement(cell)
-            table.addElement(row)
-        book.spreadsheet.addElement(table)
-    out = io.BytesIO()
-    book.write(out)
+        page = book.add_worksheet(title)
+        for row, words in enumerate(sheet.rows):
+            for column, word in enumerate(words):
+                value = typed(word, natural_format(word))
+                if isinstance(value, datetime.datetime):
+                    page.write_datetime(row, column, value)
+                    page.set_column(column, column, _DATE_WIDTH)
+                elif not isinstance(value, str):
+                    page.write_number(row, column, value)
+                elif value.startswith("<r>") and value.endswith("</r>"):
+                    # In one piece, XlsxWriter would take this text for its own markup.
+                    page.write_rich_string(row, column, value[0], value[1], value[2:])
+                elif value:
+                    page.write_string(row, column, value)
+    book.close()
     return out.getvalue()
