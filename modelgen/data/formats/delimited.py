@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
@@ -29,6 +28,12 @@ _BLOCK = 1 << 20
 _ROWS = 500
 _SAMPLE = 40
 """Lines that decide the separator. They also hold any title and the header."""
+_SAMPLE_WIDTH = 1000
+"""Characters of each of those lines that are looked at."""
+_MARKS = "\t;,|"
+"""The separators. Spaces separate cells only where none of these does."""
+_STATED = re.compile(rf'"?sep=([{_MARKS}])\W*')
+_QUOTED = re.compile(r'"[^"]*"')
 
 
 class _Rows(NamedTuple):
@@ -84,19 +89,22 @@ def _is_packed(text: str) -> bool:
 
 
 def _separator(lines: list[str]) -> str:
-    """The mark that cuts most lines into the same number of cells."""
-    if stated := re.fullmatch(r"sep=([,;\t|])\W*", lines[0]):
+    """The mark between the cells of these lines."""
+    if stated := _STATED.fullmatch(lines[0]):
         return stated[1]
-    lines = [line[:100_000] for line in lines if line.strip()]
+    lines = [line[:_SAMPLE_WIDTH] for line in lines if line.strip()]
+    bare = [_QUOTED.sub("x", line).strip(" ") for line in lines]
+    seen = [mark for mark in _MARKS if any(mark in line for line in bare)]
+    common = [mark for mark in seen or " " if 2 * sum(mark in line for line in bare) > len(bare)]
+    if len(common) == 1:
+        return common[0]
+    if not seen:
+        return ","
+    # CleverCSV takes half a second to import, so it is asked only where there is a choice.
+    from clevercsv import Detector
 
-    def score(separator: str) -> tuple[bool, int]:
-        widths = Counter(len(next(_reader([line], separator))) for line in lines)
-        width, count = max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
-        split = len(lines) - widths[1]
-        return 2 * split > len(lines) or (width > 1 and split > 0), count * (width - 1)
-
-    best = max("\t;,|", key=score)
-    return best if score(best)[0] else " " if score(" ")[0] else ","
+    dialect = Detector().detect("\n".join(lines), delimiters=common or [*seen, " "])
+    return (dialect and dialect.delimiter) or (common or seen)[0]
 
 
 def _reader(lines: Iterable[str], separator: str) -> Reader:

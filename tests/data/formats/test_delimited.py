@@ -1,5 +1,7 @@
 import bz2
+import csv
 import gzip
+import io
 import lzma
 import sys
 
@@ -8,6 +10,7 @@ import pytest
 
 from modelgen import limits
 from modelgen.data import files
+from modelgen.data.formats.delimited import read_delimited
 from modelgen.data.read import read
 from modelgen.errors import InputError, LimitError
 
@@ -30,6 +33,7 @@ CLEAN = "size,paint\n1,grün\n-20,rosé\n3,grün\n"
         CLEAN.replace("3,grün", '"3.0","Grün"') + "\n,\n",
         CLEAN.replace("-", "\u2212"),
         "sep=;\n" + CLEAN.replace(",", ";"),
+        '"sep=;"\n' + CLEAN.replace(",", ";"),
         "Cars sold in the spring\n\n" + CLEAN,
         "# exported\n" + CLEAN + "Total,\n",
     ],
@@ -39,6 +43,35 @@ def test_how_a_file_was_saved_changes_nothing(save, only, content):
     assert [a.name for a in found.arrays] == ["size", "paint"]
     assert [label.lower() for label in found.arrays[1].labels] == ["grün", "rosé"]
     assert found.solutions.values.tolist() == [[1, 0], [-20, 1], [3, 0]]
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("above", ["", "Plan for May\n\n", "Ward 3, May; draft\n"])
+@pytest.mark.parametrize(
+    "row",
+    [["Ann Lee", "E", ""], ["Lee, Ann", "E", "L"], ["O'Neil", "1,0", "2,0"], ["Bo", "a;b|c", "1"]],
+)
+def test_the_separator_is_told_from_other_marks(separator, above, row):
+    rows, out = [["Name", "Mon", "Tue"], *[row] * 5], io.StringIO()
+    csv.writer(out, delimiter=separator).writerows(rows)
+    table = read_delimited(above + out.getvalue(), "a.csv", "a")
+    assert table.separator == separator
+    assert [table.text(codes) for codes in table.codes[-6:]] == rows
+
+
+@pytest.mark.parametrize(
+    ("text", "separator"),
+    [
+        ("1,0;2,0\n2,0;1,0\n3,0;1,0\n", ";"),
+        ('Name Mon\n"Lee, Ann" E\n"Ek, Bo" L\n', " "),
+        ("Ward 3, May\n1 2 3\n2 3 1\n3 1 2\n", " "),
+        ("Name;Mon;Tue\nAnn\nBo\nCy\n", ";"),
+        ("name\n  Ann\n  Bo\n", ","),
+        ('"sep=|"\na,b|c\n1,2|3\n', "|"),
+    ],
+)
+def test_separators_that_few_lines_show(text, separator):
+    assert read_delimited(text, "a.csv", "a").separator == separator
 
 
 @pytest.mark.parametrize("word", ["é", "Bjørn", "Ñu São", "Größe ½", "d\u2019été", "Åsa Öst"])
