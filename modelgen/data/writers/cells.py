@@ -58,6 +58,11 @@ def natural_format(word: str) -> Format:
     return Format.DATE if len(word) == len("yyyy-mm-dd") and _DATE.match(word) else Format.NUMBER
 
 
+def continues(word: str, above: Format) -> bool:
+    """Whether a word goes on a list of dates or times, so that its cell should take their style."""
+    return isinstance(typed(word, above), datetime.datetime | datetime.timedelta)
+
+
 def plan_writes(sheet: Sheet, merged: Iterable[Area]) -> tuple[list[Cell], set[Area]]:
     """The cells to write, in reading order, and the merged ranges to split first.
 

@@ -18,6 +18,7 @@ from modelgen.data.table import Sheet
 from modelgen.data.writers.cells import (
     Format,
     Value,
+    continues,
     missing_sheet,
     natural_format,
     plan_writes,
@@ -138,13 +139,22 @@ def _fill(table: Element, sheet: Sheet, formats: dict[str | None, Format]) -> No
             default = next(e.get(_DEFAULT_STYLE) for run, e in columns if column in run)
             style = cell.get(_OWN_STYLE) or row.get(_DEFAULT_STYLE) or default
             word, shown = sheet.get(number, column), formats.get(style, Format.NUMBER)
-            if shown is Format.NUMBER:  # Here a date is one by its type, whatever the style.
-                shown = natural_format(word)
+            if cell.get(_OWN_STYLE) is None and shown is Format.NUMBER:
+                above = _style_above(row, column)
+                if above in formats and continues(word, formats[above]):
+                    cell.set(_OWN_STYLE, above)
+                    shown = formats[above]
             for attribute in _VALUE_ATTRIBUTES:
                 cell.attrib.pop(attribute, None)
             for paragraph in cell.findall(ods.PARAGRAPH):  # Comments and pictures stay.
                 cell.remove(paragraph)
             _store(cell, word, typed(word, shown))
+
+
+def _style_above(row: Element, column: int) -> str | None:
+    before = next(row.itersiblings(ods.ROW, preceding=True), None)
+    cells = [] if before is None else ods.cell_runs(before)
+    return next((cell.get(_OWN_STYLE) for columns, cell in cells if column in columns), None)
 
 
 def _store(cell: Element, word: str, value: Value) -> None:

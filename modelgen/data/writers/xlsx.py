@@ -20,6 +20,7 @@ from modelgen.data.formats.package import Cell, Element, Package
 from modelgen.data.table import Sheet
 from modelgen.data.writers.cells import (
     Format,
+    continues,
     missing_sheet,
     plan_writes,
     require_whole_arrays,
@@ -30,7 +31,6 @@ _TRUE = ("1", "true")
 _BEFORE_CALCULATION = ("{*}sheets", "{*}functionGroups", "{*}externalReferences", "{*}definedNames")
 """Excel takes the settings for calculation only directly after these."""
 _ESCAPE_LOOKALIKE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
-_CLOCK_AND_CALENDAR = (Format.DATE, Format.TIME, Format.DURATION)
 
 
 def fill_xlsx(sheets: Sequence[Sheet], original: bytes) -> bytes:
@@ -168,11 +168,9 @@ class _Page:
 
     def _write(self, at: Cell, word: str) -> None:
         cell, above = self._cells[at], self._cells.get((at[0] - 1, at[1]))
-        if cell.get("s", "0") == "0" and above is not None and above.get("s"):
-            # A list of dates or times goes on in its format, as it does when one types in Excel.
-            shown = self._shown(above)
-            if shown in _CLOCK_AND_CALENDAR and not isinstance(typed(word, shown), str):
-                cell.set("s", above.get("s"))
+        unstyled = cell.get("s", "0") == "0"
+        if unstyled and above is not None and continues(word, self._shown(above)):
+            cell.set("s", above.get("s", "0"))
         self.lost_formula |= cell.find("{*}f") is not None
         for content in list(cell.iterchildren("{*}f", "{*}v", "{*}is")):
             cell.remove(content)

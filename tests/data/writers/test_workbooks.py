@@ -281,13 +281,13 @@ def test_an_opendocument_keeps_all_but_the_written_values():
     original = open_document(f"<row>{cells}</row><table:named-expressions/>", styles)
     original = edited(original, "Pictures/logo.png", "", "picture")
     original = edited(original, "meta.xml", "", "<meta><generator>LibreOffice</generator></meta>")
-    content = filled(ods_bytes, original, {(0, 0): "9:30", (2, 0): "9:30"})
-    assert words_of(content) == [["9:30", "x"], ["", ""], ["9:30", ""]]
+    content = filled(ods_bytes, original, {(0, 0): "9:30", (1, 0): "9:30", (1, 1): "9:30"})
+    assert words_of(content) == [["9:30", "x"], ["9:30", "9:30"]]
     before, after = members(original), members(content)
     assert {name for name in before if before[name] != after[name]} == {"content.xml", "meta.xml"}
     assert b"LibreOffice" not in after["meta.xml"]
     xml = after["content.xml"].decode()
-    assert xml.count('office:time-value="PT09H30M00S"') == 1
+    assert xml.count('office:time-value="PT09H30M00S"') == 2
     assert comment in xml
     assert 'table:formula="of:=Z1"' in xml
     assert "<table:named-expressions/></table:table>" in xml
