@@ -8,11 +8,11 @@ from __future__ import annotations
 import datetime
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from modelgen.data.table import Sheet
 from modelgen.data.writers.cells import natural_format, place_of, typed
-from modelgen.errors import InputError
+from modelgen.errors import InputError, ModelgenError
 
 _ROWS, _COLUMNS, _CHARACTERS = 1_048_576, 16_384, 32_767
 """The most that Excel holds in a sheet, and in a cell."""
@@ -28,7 +28,7 @@ def xlsx_bytes(sheets: Sequence[Sheet], original: bytes | None = None) -> bytes:
         return _new_xlsx(sheets)
     from modelgen.data.writers.xlsx import fill_xlsx
 
-    return fill_xlsx(sheets, original)
+    return _filled(fill_xlsx, sheets, original)
 
 
 def ods_bytes(sheets: Sequence[Sheet], original: bytes | None = None) -> bytes:
@@ -36,7 +36,21 @@ def ods_bytes(sheets: Sequence[Sheet], original: bytes | None = None) -> bytes:
     from modelgen.data.writers.ods import fill_ods, new_ods
 
     _require_fit(sheets)
-    return new_ods(_titled(sheets)) if original is None else fill_ods(sheets, original)
+    return new_ods(_titled(sheets)) if original is None else _filled(fill_ods, sheets, original)
+
+
+def _filled(
+    fill: Callable[[Sequence[Sheet], bytes], bytes], sheets: Sequence[Sheet], original: bytes
+) -> bytes:
+    try:
+        return fill(sheets, original)
+    except (ModelgenError, MemoryError):
+        raise
+    except Exception as error:  # Filling reads styles and formulas, which may be damaged alone.
+        reason = " ".join(str(error).split())
+        raise InputError(
+            f"the workbook cannot be filled in ({reason}); save it again, or write a .csv file"
+        ) from error
 
 
 def _require_fit(sheets: Sequence[Sheet]) -> None:

@@ -126,6 +126,12 @@ def test_what_cannot_be_written_is_refused(write):
         write([Sheet("b", [["y"]], changed=[(0, 0)])], write([Sheet("a", [["x"]])]))
 
 
+@both_formats
+def test_a_damaged_original_is_refused(write):
+    with pytest.raises(InputError, match="cannot be filled in"):
+        write([Sheet("a", [["y"]], changed=[(0, 0)])], write([Sheet("a", [["x"]])])[:300])
+
+
 @pytest.mark.filterwarnings("ignore:.*extension is not supported")  # By openpyxl, which checks.
 def test_all_but_the_written_cells_stays(tmp_path):
     (tmp_path / "macros.bin").write_bytes(b"macros")
