@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import math
 import re
-from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 import numpy as np
@@ -42,7 +41,7 @@ def read_cfn(text: str) -> Model:
     for name, function in functions.items():
         with at(f"function {name!r}"):
             reader.add_function(name, function, functions)
-    return reader.network(reader.bound, reader.precision)
+    return reader.network(reader.bound, reader.precision, negated=reader.maximises)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -79,18 +78,21 @@ class _Reader(CostCatalogue):
         super().__init__()
         if mustbe[:1] not in ("<", ">") or not (found := _DECIMAL.fullmatch(mustbe[1:])):
             raise InputError(f'`mustbe` is {mustbe[:40]!r}; give a bound such as "<100.00"')
-        self._sign, self.precision = 1 if mustbe[0] == "<" else -1, len(found[1] or "")
+        self.maximises, self.precision = mustbe[0] == ">", len(found[1] or "")
+        self._sign = -1 if self.maximises else 1
         self.bound = self._cost(mustbe[1:])
         self._cells: list[Ref] = []
         self._indices: dict[Ref, dict[str, int]] = {}
 
     def _cost(self, word: Any) -> int:
-        if word == ("inf" if self._sign > 0 else "-inf"):
+        if word == "inf":  # it forbids in either direction
             return FORBIDDEN
         if not _DECIMAL.fullmatch(str(word)):
             raise InputError(f'the cost {str(word)[:40]!r} is no plain decimal or "inf"; mend it')
-        units = Decimal(word).scaleb(self.precision).to_integral_value(ROUND_HALF_UP)
-        return self._sign * integer(int(units), "a cost, without its decimal point,")
+        whole, _, decimals = str(word).partition(".")
+        # toulbar2 cuts off the decimals that the bound lacks.
+        units = int(whole + decimals[: self.precision].ljust(self.precision, "0"))
+        return self._sign * integer(units, "a cost, without its decimal point,")
 
     def add_variable(self, name: str, domain: Any) -> None:
         names = [] if isinstance(domain, str) else _words(domain, "the domain")

@@ -13,7 +13,7 @@ from modelgen import limits
 from modelgen.data.known.catalogue import Catalogue
 from modelgen.errors import InputError
 from modelgen.ir.build import minus, times
-from modelgen.ir.model import FORBIDDEN, CostTable, Ints, Model
+from modelgen.ir.model import FORBIDDEN, CostTable, Ints, Model, Objective
 from modelgen.ir.modelfile_check import at
 from modelgen.ir.nodes import ZERO, Call, Const, Expr, Items, Op, Ref
 
@@ -78,8 +78,12 @@ class CostCatalogue(Catalogue):
             terms.append(times(Const(weight), chosen))
         self.require(name, Op("ge", (Call("sum", (Items(tuple(terms)),)), Const(capacity))))
 
-    def network(self, bound: int, precision: int = 0) -> Model:
-        """The model whose solutions cost less than `bound` in all."""
+    def network(self, bound: int, precision: int = 0, *, negated: bool = False) -> Model:
+        """The model whose solutions cost less than `bound` in all.
+
+        `negated` costs come from a file that maximises. They become its objective again, unless
+        they have decimals, which an objective cannot.
+        """
         levels = [self._levels(function) for function in self._functions]
         least = sum(int(each[0]) for each in levels if each[0] != FORBIDDEN)
         slack, constant = bound - least, 0
@@ -103,8 +107,20 @@ class CostCatalogue(Catalogue):
         if constant and self.domains:
             first = next(iter(self.domains))
             soft.append(([first], np.full(self.sizes([first]), constant)))
+        unit = 10**precision
+        if negated and soft and not any((t[t != FORBIDDEN] % unit).any() for _, t in soft):
+            gains = tuple(self._gain(scope, table, unit) for scope, table in soft)
+            return replace(
+                self.model(), objective=Objective(Call("sum", (Items(gains),)), "maximize")
+            )
         tables = tuple(CostTable(tuple(s), self._spread(s, t, FORBIDDEN)) for s, t in soft)
         return replace(self.model(), costs=tables, precision=precision if tables else 0)
+
+    def _gain(self, scope: list[Ref], table: Ints, unit: int) -> Expr:
+        """A negated table as a term of the objective. What it forbids becomes a rule."""
+        if len(rows := np.argwhere(table == FORBIDDEN)):
+            self._forbid(Function("", scope, 0, rows, np.full(len(rows), FORBIDDEN)), FORBIDDEN)
+        return self._lookup(scope, np.where(table == FORBIDDEN, 0, -table // unit))
 
     def _levels(self, function: Function) -> Ints:
         """The different costs that some tuple has."""

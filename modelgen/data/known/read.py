@@ -7,9 +7,6 @@ from pathlib import Path
 from modelgen.data import files
 from modelgen.data.known.cfn import read_cfn
 from modelgen.data.known.wcsp import read_wcsp
-from modelgen.data.known.xcsp2 import read_xcsp2
-from modelgen.data.known.xcsp3 import read_xcsp3
-from modelgen.data.known.xml import parse_xml
 from modelgen.errors import InputError
 from modelgen.ir import modelfile
 from modelgen.ir.model import Model
@@ -34,8 +31,12 @@ def read_known(path: Path | str) -> Model:
 
 
 def _read_xcsp(content: bytes) -> Model:
+    from modelgen.data.known.xcsp2 import read_xcsp2
+    from modelgen.data.known.xcsp3 import read_xcsp3
+    from modelgen.data.known.xml import parse_xml
+
     root = parse_xml(content)
-    if root.name != "instance":
-        raise root.error(f"the root is <{root.name}>; give an XCSP file, whose root is <instance>")
-    second = any(child.name in ("presentation", "domains") for child in root.members())
+    if root.tag != "instance":
+        raise root.error(f"the root is <{root.tag}>; give an XCSP file, whose root is <instance>")
+    second = any(child.tag in ("presentation", "domains") for child in root.members())
     return read_xcsp2(root) if second else read_xcsp3(root)

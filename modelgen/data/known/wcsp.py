@@ -17,6 +17,8 @@ UNNAMED = "A .wcsp file has no names: its variables are x0, x1, ... and its valu
 
 _MEASURES = ("var", "dec", "decbi")
 """Those of `salldiff`. All mean all-different once a violation costs the bound."""
+_DENSE_ARITY = 3
+"""toulbar2 shares a table of up to this many variables whole, with its first default cost."""
 
 
 def read_wcsp(text: str) -> Model:
@@ -90,7 +92,9 @@ class _Reader(CostCatalogue):
         elif -count > len(self._shared) or len(self._shared[-count - 1].scope) != len(scope):
             raise InputError(f"there is no shared table {-count} of this arity; mend the number")
         else:
-            function = self._shared[-count - 1]._replace(name=name, scope=scope, default=default)
+            function = self._shared[-count - 1]._replace(name=name, scope=scope)
+            if len(scope) > _DENSE_ARITY:
+                function = function._replace(default=default)
         if arity < 0:
             self._shared.append(function)
         self.function(function)

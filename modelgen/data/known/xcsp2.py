@@ -28,7 +28,7 @@ def read_xcsp2(root: Tag) -> Model:
             _check_count(tag, "nbValues", len(values))
     for tag in _entries(sections, "variable"):
         with tag.here():
-            catalogue.declare(tag["name"], [_defined(domains, tag["domain"])])
+            catalogue.declare(tag.required("name"), [_defined(domains, tag.required("domain"))])
     for tag in _entries(sections, "relation"):
         with tag.here():
             _define(meanings, tag, _relation(tag))
@@ -42,26 +42,26 @@ def read_xcsp2(root: Tag) -> Model:
 
 
 def _entries(sections: dict[str, Tag], kind: str) -> Iterator[Tag]:
-    if section := sections.get(f"{kind}s"):
+    if (section := sections.get(f"{kind}s")) is not None:
         with section.here():
             _check_count(section, f"nb{kind.title()}s", len(section.children))
-        if "maximalCost" in section.attributes:
+        if "maximalCost" in section.attrib:
             raise section.error("modelgen reads no weighted XCSP; save it as .wcsp or .cfn")
         for tag in section.members():
-            if tag.name != kind:
+            if tag.tag != kind:
                 raise tag.unreadable()
             yield tag
 
 
 def _check_count(tag: Tag, attribute: str, count: int) -> None:
-    if (stated := integer(tag.attributes.get(attribute, count), attribute)) != count:
+    if (stated := integer(tag.attrib.get(attribute, count), attribute)) != count:
         raise InputError(f"{attribute} is {stated}, but there are {count}; mend one of them")
 
 
 def _define(known: dict[str, T], tag: Tag, meaning: T) -> None:
-    if tag["name"] in known:
-        raise InputError(f"the name {tag['name']!r} is taken; give each {tag.name} its own")
-    known[tag["name"]] = meaning
+    if tag.required("name") in known:
+        raise InputError(f"the name {tag.required('name')!r} is taken; give each {tag.tag} its own")
+    known[tag.required("name")] = meaning
 
 
 def _defined(known: dict[str, T], name: str) -> T:
@@ -71,9 +71,9 @@ def _defined(known: dict[str, T], name: str) -> T:
 
 
 def _relation(tag: Tag) -> tuple[Ints, bool]:
-    if (semantics := tag["semantics"]) not in ("supports", "conflicts"):
+    if (semantics := tag.required("semantics")) not in ("supports", "conflicts"):
         raise InputError(f"modelgen cannot read {semantics!r} relations; save it as .wcsp or .cfn")
-    arity = integer(tag["arity"], "the arity")
+    arity = integer(tag.required("arity"), "the arity")
     rows = [row.split() for row in tag.content().split("|") if row.strip()]
     if not 0 < arity < 10**6 or any(len(row) != arity for row in rows):
         raise InputError(f"each tuple needs {arity} values, and at least one; mend the relation")
@@ -88,14 +88,14 @@ def _constraint(
     def leaf(word: str) -> Expr:
         return Const(integer(word, "a value")) if word[0] in "+-0123456789" else variable(word)
 
-    variable, name = catalogue.scalar, tag.attributes.get("name", "")
-    scope: list[Expr] = list(map(variable, tag["scope"].split()))
+    variable, name = catalogue.scalar, tag.attrib.get("name", "")
+    scope: list[Expr] = list(map(variable, tag.required("scope").split()))
     _check_count(tag, "arity", len(scope))
-    if given := tag.parts(optional=("parameters",)).get("parameters"):
+    if (given := tag.parts(optional=("parameters",)).get("parameters")) is not None:
         scope = list(map(leaf, given.content().replace("[", " ").replace("]", " ").split()))
-    if tag["reference"].casefold() == "global:alldifferent":
+    if tag.required("reference").casefold() == "global:alldifferent":
         catalogue.different(name, scope)
-    elif isinstance(meaning := _defined(meanings, tag["reference"]), Tag):
+    elif isinstance(meaning := _defined(meanings, tag.required("reference")), Tag):
         parts = meaning.parts("parameters", "expression")
         formal = parts["parameters"].content().split()[1::2]
         _check_width(len(formal), scope)

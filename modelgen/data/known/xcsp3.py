@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import product
 from typing import cast
 
@@ -13,6 +12,7 @@ import numpy as np
 
 from modelgen import limits
 from modelgen.data.known.catalogue import Catalogue, integer, integers
+from modelgen.data.known.unconstrained import marked
 from modelgen.data.known.xml import Tag, expression
 from modelgen.errors import InputError
 from modelgen.ir.build import times
@@ -32,9 +32,10 @@ def read_xcsp3(root: Tag) -> Model:
     for tag in sections["variables"].members():
         with tag.here():
             reader.declare_tag(tag)
+    domain_rules = len(reader.rules)
     if "constraints" in sections:
         reader.block(sections["constraints"])
-    return reader.model()
+    return marked(reader.model(), reader, reader.rules[domain_rules:])
 
 
 class _Reader(Catalogue):
@@ -43,28 +44,32 @@ class _Reader(Catalogue):
         self._shapes: dict[str, tuple[int, ...]] = {}
 
     def declare_tag(self, tag: Tag) -> None:
-        if tag.name not in ("var", "array") or tag.attributes.get("type", "integer") != "integer":
+        if tag.tag not in ("var", "array") or tag.attrib.get("type", "integer") != "integer":
             raise InputError("modelgen reads only integer <var> and <array>; number the values")
         _only(tag, "type", "size", "as")
-        sizes = tag["size"].replace("[", " ").replace("]", " ") if tag.name == "array" else ""
+        sizes = (
+            tag.required("size").replace("[", " ").replace("]", " ") if tag.tag == "array" else ""
+        )
         shape = tuple(max(integer(size, "a size"), 0) for size in sizes.split())
         limits.require(len(shape), 20, "axes of an array")
         limits.require(math.prod(max(n, 1) for n in shape), limits.CELLS, "variables")
-        self._shapes[name := tag["id"]] = shape
+        self._shapes[name := tag.required("id")] = shape
         if not tag.children:
-            twin = tag.attributes.get("as")
-            values = self.domains[self.scalar(twin)] if twin else self.values(tag.text)
+            twin = tag.attrib.get("as")
+            values = self.domains[self.scalar(twin)] if twin else self.values(tag.own_text)
             self.declare(name, [values] * math.prod(shape), shape)
             return
         own: dict[Expr, Ints] = {}
         others: Ints = np.zeros(0, np.int64)
         for child in tag.members():
-            if child.name != "domain":
+            if child.tag != "domain":
                 raise child.unreadable()
-            if child["for"].strip() == "others":
+            if child.required("for").strip() == "others":
                 others = self.values(child.content())
             else:
-                own |= dict.fromkeys(self.items(child["for"]), self.values(child.content()))
+                own |= dict.fromkeys(
+                    self.items(child.required("for")), self.values(child.content())
+                )
         cells = self.items(name + "[]" * len(shape))
         self.declare(name, [own.get(cell, others) for cell in cells], shape)
 
@@ -104,11 +109,11 @@ class _Reader(Catalogue):
 
     def block(self, block: Tag) -> None:
         for tag in block.members():
-            if tag.name == "block":
+            if tag.tag == "block":
                 self.block(tag)
-            elif tag.name != "group":
+            elif tag.tag != "group":
                 with tag.here():
-                    self._constraint(tag, tag.attributes.get("id", f"line {tag.line}"))
+                    self._constraint(tag, tag.attrib.get("id", f"line {tag.line}"))
             elif len(members := list(tag.members())) < 2:
                 raise tag.error("<group> needs a constraint and its <args>; add them")
             else:
@@ -119,22 +124,27 @@ class _Reader(Catalogue):
 
     def _filled(self, template: Tag, args: Tag) -> Tag:
         """The template of a group, with its `%` parameters replaced."""
-        if args.name != "args":
+        if args.tag != "args":
             raise args.unreadable()
         words = [each for word in args.content().split() for each in self._spelt(word)]
-        texts = " ".join(tag.text for tag in (template, *template.children))
+        texts = " ".join(tag.own_text for tag in (template, *template.children))
         used = max((int(k) + 1 for k in re.findall(r"%([0-9]{1,9})", texts)), default=0)
         if used > len(words) or (used < len(words) and "%..." not in texts):
             raise InputError(f"the group takes {used} arguments, not {len(words)}; mend <args>")
         self.spend(texts.count("%...") * len(words) + len(texts) // 8)
 
         def fill(tag: Tag) -> Tag:
-            rest = ("," if tag.name in ("intension", "function") else " ").join(words[used:])
+            rest = ("," if tag.tag in ("intension", "function") else " ").join(words[used:])
             pattern = r"%([0-9]{1,9})|%\.\.\."
-            text = re.sub(pattern, lambda m: words[int(m[1])] if m[1] else rest, tag.text)
-            return replace(tag, text=text)
+            filled = Tag(tag.tag, tag.attrib)
+            filled.line = tag.line
+            filled.text = re.sub(
+                pattern, lambda m: words[int(m[1])] if m[1] else rest, tag.own_text
+            )
+            filled.extend(list(map(fill, tag.children)))
+            return filled
 
-        return replace(fill(template), children=list(map(fill, template.children)))
+        return fill(template)
 
     def _spelt(self, word: str) -> list[str]:
         if "(" in word or word[0] in "+-0123456789":
@@ -147,15 +157,15 @@ class _Reader(Catalogue):
         _only(tag)
         for child in tag.children and tag.members():
             _only(child)
-        match tag.name:
+        match tag.tag:
             case "extension":
-                allowed = not any(child.name == "conflicts" for child in tag.children)
+                allowed = not any(child.tag == "conflicts" for child in tag.children)
                 parts = tag.parts("list", kind := "supports" if allowed else "conflicts")
                 scope = self.items(parts["list"].content())
                 self.table(name, scope, self._rows(parts[kind].content(), scope), allowed=allowed)
             case "intension":
                 self.require(name, expression(_inner(tag, "function"), self.item))
-            case "allDifferent" if tag.children and tag.children[0].name == "matrix":
+            case "allDifferent" if tag.children and tag.children[0].tag == "matrix":
                 rows = self._matrix(_inner(tag, "matrix"))
                 for line in (*rows, *zip(*rows, strict=True)):
                     self.different(name, line)
@@ -178,7 +188,7 @@ class _Reader(Catalogue):
     def _paired(self, first: Tag, second: Tag) -> list[tuple[Expr, Expr]]:
         ours, theirs = self.items(first.content()), self.items(second.content())
         if len(ours) != len(theirs):
-            raise InputError(f"<{first.name}> and <{second.name}> differ in length; mend one")
+            raise InputError(f"<{first.tag}> and <{second.tag}> differ in length; mend one")
         return list(zip(ours, theirs, strict=True))
 
     def _matrix(self, text: str) -> list[list[Expr]]:
@@ -223,13 +233,13 @@ class _Reader(Catalogue):
 
 def _only(tag: Tag, *attributes: str) -> None:
     """Attributes such as `reifiedBy` change what an element means."""
-    if unknown := tag.attributes.keys() - _REMARKS - set(attributes):
-        raise InputError(f"modelgen cannot read {min(unknown)!r} on <{tag.name}>; remove it")
+    if unknown := tag.attrib.keys() - _REMARKS - set(attributes):
+        raise InputError(f"modelgen cannot read {min(unknown)!r} on <{tag.tag}>; remove it")
 
 
 def _inner(tag: Tag, wrapper: str) -> str:
     """Text that may stand bare, or in one child."""
-    return tag.parts(wrapper)[wrapper].content() if tag.children else tag.text
+    return tag.parts(wrapper)[wrapper].content() if tag.children else tag.own_text
 
 
 def _tuples(text: str) -> list[list[str]]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import cast
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from modelgen import limits
@@ -20,15 +20,20 @@ _LISTS: dict[str, Function] = {
 }  # fmt: skip
 
 
-@dataclass
-class Tag:
-    """An element, with the text that is directly in it."""
+class Tag(Element):
+    """An element that knows its line, and words the errors in it."""
 
-    name: str
-    attributes: dict[str, str]
-    line: int
-    children: list[Tag] = field(default_factory=list)
-    text: str = ""
+    line = 0
+
+    @property
+    def children(self) -> list[Tag]:
+        """The elements directly in it."""
+        return cast(list[Tag], list(self))
+
+    @property
+    def own_text(self) -> str:
+        """The text directly in it, before, between and after its children."""
+        return "".join([self.text or "", *(child.tail or "" for child in self)])
 
     @contextmanager
     def here(self) -> Iterator[None]:
@@ -46,65 +51,67 @@ class Tag:
 
     def unreadable(self) -> InputError:
         """The error for an element whose meaning would be lost."""
-        return self.error(f"modelgen cannot read <{self.name}> here; write it as a table")
+        return self.error(f"modelgen cannot read <{self.tag}> here; write it as a table")
 
-    def __getitem__(self, attribute: str) -> str:
-        if attribute not in self.attributes:
-            raise InputError(f"<{self.name}> has no {attribute!r} attribute; add it")
-        return self.attributes[attribute]
+    def required(self, attribute: str) -> str:
+        """The value of an attribute that must be there."""
+        if attribute not in self.attrib:
+            raise InputError(f"<{self.tag}> has no {attribute!r} attribute; add it")
+        return self.attrib[attribute]
 
     def parts(self, *required: str, optional: tuple[str, ...] = ()) -> dict[str, Tag]:
         """The children by name, which must be these and no others."""
         found: dict[str, Tag] = {}
         for child in self.children:
-            if found.setdefault(child.name, child) is not child or child.name not in (
+            if found.setdefault(child.tag, child) is not child or child.tag not in (
                 required + optional
             ):
                 raise child.unreadable()
         for name in required:
             if name not in found:
-                raise InputError(f"<{self.name}> has no <{name}>; add it")
+                raise InputError(f"<{self.tag}> has no <{name}>; add it")
         return found
 
     def content(self) -> str:
         """The text of an element that may hold nothing else."""
         self.parts()
-        return self.text
+        return self.own_text
 
     def members(self) -> Iterator[Tag]:
         """The children of an element that may hold no text."""
-        if self.text.strip():
-            raise self.error(f"<{self.name}> holds loose text; remove it")
+        if self.own_text.strip():
+            raise self.error(f"<{self.tag}> holds loose text; remove it")
         return iter(self.children)
 
 
 def parse_xml(content: bytes) -> Tag:
     """The root element. A document type is refused, and with it all entities and outside files."""
-    parser, path = expat.ParserCreate(), [Tag("", {}, 0)]
-    texts: list[list[str]] = [[]]
+    # ElementTree's own parser tells no lines, so expat feeds its builder.
+    parser, builder, depth = expat.ParserCreate(), TreeBuilder(element_factory=Tag), 0
 
     def start(name: str, attributes: dict[str, str]) -> None:
-        path.append(Tag(name, attributes, parser.CurrentLineNumber))
-        path[-2].children.append(path[-1])
-        texts.append([])
-        limits.require(len(path), limits.NESTING, f"line {path[-1].line}: nested elements")
+        nonlocal depth
+        cast(Tag, builder.start(name, attributes)).line = line = parser.CurrentLineNumber
+        limits.require(depth := depth + 1, limits.NESTING, f"line {line}: nested elements")
 
-    def end(_: str) -> None:
-        path.pop().text = "".join(texts.pop())
+    def end(name: str) -> None:
+        nonlocal depth
+        builder.end(name)
+        depth -= 1
 
     def refuse(*_: object) -> None:
         raise InputError(f"line {parser.CurrentLineNumber}: XCSP needs no <!DOCTYPE>; remove it")
 
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler = lambda text: texts[-1].append(text)
+    parser.CharacterDataHandler = builder.data
     parser.StartDoctypeDeclHandler = refuse
     try:
         parser.Parse(content, True)
     except (expat.ExpatError, LookupError, ValueError) as error:
         reason = str(error).partition(": line")[0]
         raise InputError(f"line {parser.CurrentLineNumber}: {reason}; mend the XML") from None
-    return path[0].children[0]
+    return cast(Tag, builder.close())
 
 
 def expression(text: str, leaf: Callable[[str], Expr]) -> Expr:
