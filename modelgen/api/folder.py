@@ -6,8 +6,8 @@ unchanged since, is ever removed or overwritten; any other in the way is kept un
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,10 +15,11 @@ from typing import Any
 import msgspec
 
 from modelgen.api.outcome import Outcome
-from modelgen.data.atomic import write_files
+from modelgen.data.atomic import exclusive, write_files
 from modelgen.data.record import RECORD, Entry, content_of, digest, read_record
 from modelgen.english import listed
 from modelgen.errors import InputError
+from modelgen.ir import modelfile
 
 MODEL = "model.json"
 
@@ -47,8 +48,44 @@ class Written(Outcome):
         yield from self.notes
 
 
-def write_folder(folder: Path, model: str, forms: Mapping[str, Mapping[str, str]]) -> Written:
-    """Write the files of each format, all or none. `model` is the text of their model.json."""
+def write_folder(
+    folder: Path, model: str, forms: Mapping[str, Mapping[str, str]], notes: Sequence[str] = ()
+) -> Written:
+    """Write the files of each format, all or none. `model` is the text of their model.json.
+
+    `notes` go into the result. Another run that writes into the folder waits for its turn.
+    """
+    with exclusive(folder):
+        if MODEL not in forms and (held := content_of(folder / MODEL)) and _differ(held, model):
+            raise InputError(
+                f"{folder / MODEL} is another model, and these files would pass for its own;"
+                " choose another folder with -o"
+            )
+        written = _write(folder, model, forms)
+    return replace(written, notes=(*notes, *written.notes))
+
+
+def _differ(held: bytes, model: str) -> bool:
+    """Whether two models differ in more than their instances, their words or their direction."""
+    if held == model.encode():
+        return False
+    try:
+        return _essence(held.decode(errors="replace")) != _essence(model)
+    except InputError:  # the file in the folder is no model
+        return False
+
+
+def _essence(text: str) -> object:
+    model = modelfile.loads(text, MODEL)
+    return (
+        [(variable.name, variable.shape) for variable in model.variables],
+        [(rule.condition, rule.over) for rule in model.enforced],
+        [(table.scope, table.costs.tobytes()) for table in model.costs],
+        model.objective and model.objective.expr,
+    )
+
+
+def _write(folder: Path, model: str, forms: Mapping[str, Mapping[str, str]]) -> Written:
     stamp, earlier = digest(model.encode()), read_record(folder)
     files = {
         name: text.encode(errors="replace")

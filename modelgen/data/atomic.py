@@ -5,10 +5,30 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import locket
+
 from modelgen.errors import InputError
+
+LOCK = ".modelgen.lock"
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """Make the folder, and keep other runs from writing a model into it meanwhile.
+
+    The system releases the lock however its holder ends, so the empty file can stay.
+    """
+    with ExitStack() as held:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            held.enter_context(locket.lock_file(str(folder.resolve() / LOCK)))
+        except OSError as error:
+            raise _refusal(folder, error) from error
+        yield
 
 
 def write_file(path: Path | str, content: str | bytes) -> None:

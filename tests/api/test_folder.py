@@ -1,8 +1,13 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
+from modelgen import Model
+from modelgen.api import folder
 from modelgen.api.folder import write_folder
+from modelgen.data.atomic import LOCK
 from modelgen.data.record import RECORD
 from modelgen.errors import InputError
 
@@ -11,7 +16,7 @@ CNF = {"cnf": {"model.cnf": "clauses"}}
 
 
 def contents(folder):
-    return {path.name: path.read_text() for path in folder.iterdir() if path.name != RECORD}
+    return {path.name: path.read_text() for path in folder.iterdir() if path.name[0] != "."}
 
 
 def test_the_files_of_another_model_go_and_the_users_stay(tmp_path):
@@ -59,3 +64,30 @@ def test_the_record_has_no_say_outside_its_folder(tmp_path):
     )
     write_folder(out, "new", MINIZINC)
     assert (tmp_path / "mine").exists()
+
+
+def test_the_folder_is_locked_from_the_first_look_to_the_last_write(tmp_path, monkeypatch):
+    attempt = "import locket, sys; locket.lock_file(sys.argv[1], timeout=0).acquire()"
+    locked = []
+
+    def is_locked():
+        command = [sys.executable, "-c", attempt, tmp_path / LOCK]
+        return b"LockError" in subprocess.run(command, capture_output=True).stderr
+
+    def watched(step):
+        return lambda *args: locked.append(is_locked()) or step(*args)
+
+    for name in ("read_record", "write_files"):
+        monkeypatch.setattr(folder, name, watched(getattr(folder, name)))
+    write_folder(tmp_path, "model", CNF)
+    assert locked == [True, True] and not is_locked()
+
+
+def test_files_are_not_exported_beside_another_model(latin, tmp_path):
+    model, out = Model.load(latin), tmp_path / "out"
+    model.save(out)
+    assert model.at(sizes={"n": 5}).export("cnf", out).files
+    before = contents(out)
+    with pytest.raises(InputError, match="is another model"):
+        model.drop("r1").export("cnf", out)
+    assert contents(out) == before
