@@ -6,16 +6,20 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from modelgen import limits
 from modelgen.backend.names import comment, file_stems
 from modelgen.ir.model import Ints, Rule
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import rule_text
+from modelgen.rewrite.survey import survey
 
 
 def files(
     problems: Sequence[Problem], write: Callable[[Problem], dict[str, str]]
 ) -> dict[str, str]:
     """Name the texts that `write` gives by suffix: `model`, or after each of several instances."""
+    for problem in problems:
+        limits.require_usable(survey([problem]).mentions, limits.MENTIONS, "uses of variables")
     stems = file_stems(p.binding.name for p in problems) if len(problems) > 1 else ["model"]
     return {
         f"{stem}.{suffix}": text

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import suppress
 from importlib import metadata, util
 from typing import Any
 
 from modelgen.backend.cadical import cadical, satisfiable
 from modelgen.backend.protocol import Backend, Solutions, Verdict
+from modelgen.backend.watchdog import within
+from modelgen.errors import OutOfTimeError
 from modelgen.ir.evaluate import in_domain
 from modelgen.ir.model import Ints, Rule
 from modelgen.ir.problem import Problem
@@ -17,11 +18,8 @@ from modelgen.parallel import Deadline
 
 from ..instances import files, matrix
 from .maxsat import cheapest
-from .printer import Dimacs, Entry, read_map
-
-
-class _UnreadableError(Exception):
-    """Emitted text that is not the DIMACS of this problem, as a user's template can give."""
+from .printer import Dimacs, Entry
+from .reader import UnreadableError, choices, read
 
 
 class Cnf(Backend):
@@ -29,6 +27,7 @@ class Cnf(Backend):
 
     name = "cnf"
     formats = ("cnf",)
+    spells_out_values = True
 
     def missing(self) -> str | None:
         return None if util.find_spec("pysolvers") else "install PySAT with: pip install python-sat"
@@ -36,43 +35,51 @@ class Cnf(Backend):
     def version(self) -> str:
         return f"CaDiCaL 1.9.5 (PySAT {metadata.version('python-sat')})"
 
+    def runners(self, problem: Problem) -> list[Backend]:
+        return [self, Wcnf(self.templates)] if problem.optimises else [self]
+
     def emit(self, problems: Sequence[Problem], form: str | None = None) -> dict[str, str]:
         """The hard clauses as .cnf and, if the model has costs or an objective, also a .wcnf."""
 
         def write(problem: Problem) -> dict[str, str]:
             dimacs = Dimacs(problem, self.templates)
             texts = {"cnf": dimacs.hard()}
-            return texts | {"wcnf": dimacs.weighted()} if problem.optimises else texts
+            return texts | {"wcnf": dimacs.weighted} if problem.optimises else texts
 
         return files(problems, write)
 
     def solve(
         self, problem: Problem, *, limit: int = 1, optimise: bool = False, seconds: float = 60
     ) -> Solutions:
-        dimacs, deadline = Dimacs(problem, self.templates), Deadline(seconds)
+        self.require()
+        deadline = Deadline(seconds)
         try:
+            dimacs = within(deadline, Dimacs, problem, self.templates)
             found = self._enumerate(dimacs, 1 if optimise else limit, deadline)
             if optimise and len(found.assignments):
-                return _optimum(dimacs, deadline) or Solutions(found.assignments, False)
-        except _UnreadableError as error:
-            return Solutions(matrix(problem, []), False, failure=str(error))
+                with suppress(OutOfTimeError):
+                    return within(deadline, _optimum, dimacs, deadline)
+                return Solutions(found.assignments, False)
+        except OutOfTimeError:
+            return Solutions.undecided(problem)
+        except UnreadableError as error:
+            return Solutions.undecided(problem, str(error))
         return found
 
     def verify(self, problem: Problem, assignments: Ints, *, seconds: float = 60) -> list[Verdict]:
+        self.require()
         verdicts: list[Verdict] = [None] * len(assignments)
-        inside = in_domain(problem, assignments)
-        try:
-            with self._open(Dimacs(problem, self.templates)) as (solver, entries):
-                deadline = Deadline(seconds)
-                literals = [dict(enumerate(entry.literals, entry.lowest)) for entry in entries]
-                for number, row in enumerate(assignments.tolist()):
-                    assumed = [of.get(value, 0) for of, value in zip(literals, row, strict=True)]
-                    if not inside[number].all() or 0 in assumed:
-                        verdicts[number] = False
-                    elif not deadline.passed():
-                        verdicts[number] = satisfiable(solver, assumed, deadline)
-        except _UnreadableError:
-            pass
+        deadline, inside = Deadline(seconds), in_domain(problem, assignments)
+        with suppress(OutOfTimeError, UnreadableError), cadical() as solver:
+            dimacs = within(deadline, Dimacs, problem, self.templates)
+            entries = within(deadline, self._load, dimacs, solver)
+            literals = [dict(enumerate(entry.literals, entry.lowest)) for entry in entries]
+            for number, row in enumerate(assignments.tolist()):
+                assumed = [of.get(value, 0) for of, value in zip(literals, row, strict=True)]
+                if not inside[number].all() or 0 in assumed:
+                    verdicts[number] = False
+                elif not deadline.passed():
+                    verdicts[number] = satisfiable(solver, assumed, deadline)
         return verdicts
 
     def implies(self, problem: Problem, rule: Rule, *, seconds: float = 1) -> Verdict:
@@ -93,64 +100,36 @@ class Cnf(Backend):
     def _enumerate(self, dimacs: Dimacs, limit: int, deadline: Deadline) -> Solutions:
         rows: list[list[int]] = []
         answer: Verdict = True
-        with self._open(dimacs) as (solver, entries):
+        with cadical() as solver:
+            entries = within(deadline, self._load, dimacs, solver)
             while len(rows) < limit and (answer := satisfiable(solver, [], deadline)):
-                chosen = _choices(entries, solver.get_model())
+                chosen = choices(entries, solver.get_model())
                 rows.append([value for value, _ in chosen])
                 solver.add_clause([-literal for _, literal in chosen])
                 if deadline.passed():
                     break
         return Solutions(matrix(dimacs.problem, rows), answer is False)
 
-    @contextmanager
-    def _open(self, dimacs: Dimacs) -> Iterator[tuple[Any, list[Entry]]]:
-        self.require()
-        text = dimacs.hard()
-        with _reading():
-            lines = (line.split() for line in text.splitlines() if line and line[0] not in "cp")
-            clauses = [list(map(int, words[:-1])) for words in lines]
-            entries = _entries(dimacs.problem, text)
-        with cadical(clauses) as solver:
-            yield solver, entries
+    def _load(self, dimacs: Dimacs, solver: Any) -> list[Entry]:
+        clauses = read(dimacs.problem, self._text(dimacs))
+        solver.append_formula(clauses.hard)
+        return clauses.entries
+
+    def _text(self, dimacs: Dimacs) -> str:
+        return dimacs.hard()
 
 
-def _optimum(dimacs: Dimacs, deadline: Deadline) -> Solutions | None:
-    from pysat.formula import WCNF
+class Wcnf(Cnf):
+    """Runs the .wcnf file for everything, where `Cnf` runs it only for an optimum."""
 
-    text = dimacs.weighted()
-    with _reading():
-        weighted, entries = WCNF(from_string=text), _entries(dimacs.problem, text)
-        (offset,) = map(int, re.findall(r"^c offset (\S+)$", text, re.MULTILINE))
-    if (best := cheapest(weighted, deadline)) is None:
-        return None
-    row = [value for value, _ in _choices(entries, best[0])]
-    return Solutions(matrix(dimacs.problem, [row]), True, best[1] + offset)
+    name = "wcnf"
+
+    def _text(self, dimacs: Dimacs) -> str:
+        return dimacs.weighted
 
 
-@contextmanager
-def _reading() -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, IndexError, AssertionError) as error:
-        raise _UnreadableError(
-            f"the DIMACS file is malformed ({error}); check its template"
-        ) from None
-
-
-def _entries(problem: Problem, text: str) -> list[Entry]:
-    if len(entries := read_map(text)) != problem.cells:
-        raise ValueError(f"it maps {len(entries)} variables, not {problem.cells}")
-    return entries
-
-
-def _choices(entries: list[Entry], model: list[int]) -> list[tuple[int, int]]:
-    """The value of each cell in a solution, with its literal."""
-    true, chosen = set(model), []
-    for name, lowest, literals in entries:
-        taken = [pair for pair in enumerate(literals, lowest) if pair[1] in true]
-        if len(taken) != 1:
-            raise _UnreadableError(
-                f"a solution gives {name} {len(taken)} values; check the template"
-            )
-        chosen += taken
-    return chosen
+def _optimum(dimacs: Dimacs, deadline: Deadline) -> Solutions:
+    clauses = read(dimacs.problem, dimacs.weighted)
+    model, weight = cheapest(clauses, deadline)
+    row = [value for value, _ in choices(clauses.entries, model)]
+    return Solutions(matrix(dimacs.problem, [row]), True, weight + clauses.offset)

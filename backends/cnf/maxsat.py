@@ -6,20 +6,27 @@ from collections.abc import Sequence
 from typing import Any
 
 from modelgen.backend.cadical import interruptible, satisfiable
+from modelgen.errors import OutOfTimeError
 from modelgen.parallel import Deadline
 
+from .reader import Clauses, UnreadableError
 
-def cheapest(weighted: Any, deadline: Deadline) -> tuple[list[int], int] | None:
-    """The best solution of a satisfiable `WCNF` and its weight, or None if time runs out."""
+
+def cheapest(clauses: Clauses, deadline: Deadline) -> tuple[list[int], int]:
+    """The best solution and its weight, or `OutOfTimeError`."""
     from pysat.examples.rc2 import RC2, RC2Stratified
+    from pysat.formula import WCNF
 
+    weighted = WCNF()
+    weighted.extend(clauses.hard)
+    for weight, *clause in clauses.soft:
+        weighted.append(clause, weight)
     search = RC2Stratified if weighted.soft else RC2
     with interruptible(), search(weighted, adapt=True) as solver:
         solver.oracle = _Timed(solver.oracle, deadline)
-        try:
-            return solver.compute(), solver.cost
-        except TimeoutError:
-            return None
+        if (model := solver.compute()) is None:
+            raise UnreadableError("the .wcnf file has no solution; check its template")
+        return model, solver.cost
 
 
 class _Timed:
@@ -37,4 +44,4 @@ class _Timed:
             answer = satisfiable(self._oracle, assumptions, self._deadline)
             if answer is not None:
                 return answer
-        raise TimeoutError
+        raise OutOfTimeError

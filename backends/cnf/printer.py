@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,8 @@ class Section(NamedTuple):
 
     comment: str
     clauses: list[str]
+    first: int
+    """The number of its first clause in the file, from 1."""
 
 
 class Entry(NamedTuple):
@@ -42,8 +45,11 @@ class Dimacs:
     def __init__(self, problem: Problem, templates: Path | None) -> None:
         self.problem, self.templates = problem, templates
         self.lowering = Lowering(problem)
-        self.encoder = Encoder(self.lowering.network)
+        literals = sum(1 if size == 2 else size for size in self.lowering.network.sizes)
+        limits.require_usable(literals, limits.LITERALS, "literals for the values in CNF")
+        self.encoder = Encoder(self.lowering.network, limits.CLAUSES)
         self.sections: list[Section] = []
+        self._written = 0
         self._close("Each variable has one value.")
         for rule in problem.model.enforced:
             for condition in ground_rule(problem, rule):
@@ -56,10 +62,13 @@ class Dimacs:
         """The text of the .cnf file."""
         return self._render("cnf/model.cnf.j2")
 
+    @cached_property
     def weighted(self) -> str:
         """The text of the .wcnf file."""
         self.lowering.charge()
         self._close("The terms of the objective.")
+        tables = self.lowering.network.costs.values()
+        self.encoder.formula.expect(sum(int((t > t.min()).sum()) for t in tables if t.ndim > 1))
         soft, offset = self.encoder.soft()
         self._close("The levels of the costs.")
         top = sum(weight for weight, _ in soft) + 1
@@ -74,8 +83,8 @@ class Dimacs:
 
     def _close(self, comment: str) -> None:
         if clauses := self.encoder.update():
-            self.sections.append(Section(comment, _lines(clauses)))
-            limits.require(len(clauses), limits.GROUND, "clauses of one rule")
+            self.sections.append(Section(comment, _lines(clauses), self._written + 1))
+            self._written += len(clauses)
 
     def _render(self, template: str, **context: object) -> str:
         problem, equal = self.problem, self.encoder.domains.equal

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,8 @@ import numpy as np
 
 from modelgen.backend.process import reason
 from modelgen.backend.protocol import Backend, Solutions, Verdict
+from modelgen.backend.watchdog import within
+from modelgen.errors import OutOfTimeError, SolverError
 from modelgen.ir.model import Ints
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
@@ -23,10 +26,8 @@ from .script import Script
 if TYPE_CHECKING:
     from .search import Search
 
-_STARTUP = 1.0
-"""Seconds on top of the budget, for building the model."""
 _MENTIONS_A_SECOND = 100_000
-"""More than CPMpy can post. A script cannot be stopped, so one with no hope is not started."""
+"""More than CPMpy can post. A script with no hope is not started, which spares its memory."""
 
 
 class Cpmpy(Backend):
@@ -39,6 +40,10 @@ class Cpmpy(Backend):
     def missing(self) -> str | None:
         found = find_spec("cpmpy") and find_spec("ortools")
         return None if found else "run: pip install cpmpy ortools"
+
+    def start(self) -> None:
+        self.require()
+        import_module(f"{__package__}.search")
 
     def version(self) -> str:
         return f"CP-SAT {version('ortools')} through CPMpy {version('cpmpy')}"
@@ -59,9 +64,9 @@ class Cpmpy(Backend):
         posed = problem if optimise else without_objective(problem)
         try:
             with self._search(posed, seconds) as search:
-                found = search.solutions(1 if optimise else limit, seconds)
+                found = search.solutions(1 if optimise else limit)
         except _Undecided as stop:
-            return Solutions(np.zeros((0, problem.cells), np.int64), False, failure=str(stop))
+            return Solutions.undecided(problem, str(stop))
         if optimise and len(found.assignments):
             complete = found.complete or not problem.optimises
             return replace(found, complete=complete, cost=cost_of(problem, found.cost or 0))
@@ -71,26 +76,43 @@ class Cpmpy(Backend):
         near = np.clip(assignments, problem.lower - 1, problem.upper + 1)
         try:
             with self._search(without_objective(problem), seconds) as search:
-                return search.verdicts(near)
+                verdicts = search.verdicts(near)
         except _Undecided:
             return [None] * len(assignments)
+        if True in verdicts:
+            try:
+                with suppress(OutOfTimeError):
+                    within(search.deadline, search.run_main, near[verdicts.index(True)])
+            except (Exception, SystemExit) as error:
+                raise SolverError(f"model.py fails as a program: {_cause(error)}") from error
+        return verdicts
 
     @contextmanager
     def _search(self, problem: Problem, seconds: float) -> Iterator[Search]:
         self.require()
         from .search import Search
 
-        script, deadline = Script([problem]), Deadline(seconds + _STARTUP)
-        text = script.write(self.templates)["model.py"]
-        if script.listing.survey.mentions > _MENTIONS_A_SECOND * deadline.left():
-            raise _Undecided
+        deadline = Deadline(seconds)
         try:
-            yield Search(text, problem, deadline)
-        except TimeoutError:
+            text = within(deadline, self._script, problem, deadline)
+        except OutOfTimeError:
+            raise _Undecided from None
+        try:
+            yield within(deadline, Search, text, problem, deadline)
+        except OutOfTimeError:
             raise _Undecided from None
         except Exception as error:
-            cause = reason(f"{type(error).__name__}: {error}")
-            raise _Undecided(f"CPMpy failed: {cause}") from error
+            raise _Undecided(f"CPMpy failed: {_cause(error)}") from error
+
+    def _script(self, problem: Problem, deadline: Deadline) -> str:
+        script = Script([problem])
+        if script.listing.survey.mentions > _MENTIONS_A_SECOND * deadline.left():
+            raise OutOfTimeError
+        return script.write(self.templates)["model.py"]
+
+
+def _cause(error: BaseException) -> str:
+    return reason(f"{type(error).__name__}: {error}")
 
 
 class _Undecided(Exception):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor, wait
+from types import SimpleNamespace
 from typing import Any
 
 import cpmpy as cp
@@ -16,7 +18,7 @@ from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 
 _CHUNK = 100
-"""Constraints that are posted between two looks at the clock."""
+"""Constraints that CPMpy transforms at a time, which bounds its memory."""
 _BRIEF = 2
 """A search of up to this many seconds is too short to divide."""
 _OPENINGS: tuple[dict[str, Any], ...] = (
@@ -35,37 +37,40 @@ short ordinary search and a local one come before the full one."""
 
 def build(script: str) -> tuple[Any, dict[str, Any]]:
     """The CPMpy model that a script builds for its own data, and its variables by name."""
-    module: dict[str, Any] = {"__name__": "model"}
-    exec(compile(script, "model.py", "exec"), module)
+    module = _loaded(script)
     model, variables = module["build"](**module["DATA"])
     return model, variables
 
 
+def _loaded(script: str) -> dict[str, Any]:
+    module: dict[str, Any] = {"__name__": "model"}
+    exec(compile(script, "model.py", "exec"), module)
+    return module
+
+
 class Search:
-    """A script's model, posted once. Posting past the deadline raises `TimeoutError`."""
+    """A script's model, posted once."""
 
     def __init__(self, script: str, problem: Problem, deadline: Deadline) -> None:
-        self.deadline = deadline
+        self.deadline, self._module = deadline, _loaded(script)
         with warnings.catch_warnings(action="ignore"):
-            model, variables = build(script)
+            model, variables = self._module["build"](**self._module["DATA"])
             cells = [cell for name in problem.shapes for cell in np.ravel(variables[name])]
             posted = cp.SolverLookup.get("ortools")
             # CPMpy would leave out the cells that no constraint mentions.
             self.cells = [posted.solver_var(cell).index for cell in cells]
             for start in range(0, len(model.constraints), _CHUNK):
-                if deadline.passed():
-                    raise TimeoutError
                 posted.add(model.constraints[start : start + _CHUNK])
             if model.has_objective():
                 posted.objective(model.objective_, model.objective_is_min)
-        self.model = posted.native_model
+        self.model, self._variables, self._cells = posted.native_model, variables, cells
         self._thread = ThreadPoolExecutor(1)
 
-    def solutions(self, limit: int, seconds: float) -> Solutions:
+    def solutions(self, limit: int) -> Solutions:
         """Up to `limit` solutions, or the best one and its objective value."""
-        found, deadline = _Collector(self.cells, limit), Deadline(self.deadline.left(seconds))
+        found, deadline = _Collector(self.cells, limit), self.deadline
         several = limit > 1 and not self.model.has_objective()
-        staged = limit == 1 and not self.model.has_objective() and seconds > _BRIEF
+        staged = limit == 1 and not self.model.has_objective() and deadline.left() > _BRIEF
         for stage in (*_OPENINGS, {}) if staged else ({"enumerate_all_solutions": several},):
             solver = _solver(deadline.left())
             for name, value in stage.items():
@@ -96,6 +101,20 @@ class Search:
             status = cp_model.UNKNOWN if self.deadline.passed() else self._run(solver)
             verdicts.append(None if status == cp_model.UNKNOWN else status != cp_model.INFEASIBLE)
         return verdicts
+
+    def run_main(self, solution: Ints) -> None:
+        """Run the script as a program, up to its printed answer. It is handed `solution`, as a
+        real search could take any time. A user's template need not have a `main`."""
+        solved = cp.Model(
+            [cell == value for cell, value in zip(self._cells, solution, strict=True)]
+        )
+        self._module |= {
+            "build": lambda **_: (solved, self._variables),
+            "print": lambda *_, **__: None,
+            "sys": SimpleNamespace(**vars(sys) | {"argv": ["model.py"]}),
+        }
+        if self._cells and "main" in self._module:
+            self._module["main"]()
 
     def _run(self, solver: Any, callback: Any = None) -> Any:
         # Python takes Ctrl-C only between its own steps, so the search has another thread.

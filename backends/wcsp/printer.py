@@ -18,6 +18,8 @@ from modelgen.rewrite.costnetwork import LARGEST, CostNetwork, Costs, Function, 
 from ..instances import places
 
 _CFN_WORDS = ("inf", "problem", "variables", "functions", "scope", "type", "params", "costs")
+_DENSE_ARITY = 3
+"""toulbar2 1.4 misreads a dense table of more variables once another has narrowed a domain."""
 
 
 def offset(network: CostNetwork) -> int:
@@ -27,6 +29,7 @@ def offset(network: CostNetwork) -> int:
 
 def wcsp(network: CostNetwork, templates: Path | None) -> str:
     """The text of a .wcsp file."""
+    _require_usable(network)
     base = network.offset - offset(network)
     top = network.top + base
     functions = []
@@ -53,6 +56,7 @@ def wcsp(network: CostNetwork, templates: Path | None) -> str:
 
 def cfn(problem: Problem, network: CostNetwork, templates: Path | None) -> str:
     """The text of a .cfn file, whose optimum is the model's own cost."""
+    _require_usable(network)
     shifts = [f.shift for f in network.functions if isinstance(f, Costs)]
     constant = network.offset - sum(shifts)
     largest = network.top + sum(map(abs, shifts)) + abs(constant)
@@ -70,7 +74,8 @@ def cfn(problem: Problem, network: CostNetwork, templates: Path | None) -> str:
         fields = _fields(function)
         if isinstance(function, Costs):
             shape = [network.sizes[variable] for variable in function.scope]
-            if math.prod(shape) <= max(function.rows.size + len(function.rows), 1):
+            shorter = math.prod(shape) <= max(function.rows.size + len(function.rows), 1)
+            if shorter and len(shape) <= _DENSE_ARITY:
                 dense = np.full(shape, function.default)
                 if shape:
                     dense[tuple(function.rows.T)] = function.costs
@@ -94,6 +99,16 @@ def cfn(problem: Problem, network: CostNetwork, templates: Path | None) -> str:
         domains=domains,
         functions=functions,
     )
+
+
+def _require_usable(network: CostNetwork) -> None:
+    numbers = 0
+    for function in network.functions:
+        if isinstance(function, Costs):
+            numbers += function.rows.size + len(function.rows)
+        elif isinstance(function, Knapsack):  # a variable, an index and a weight for each
+            numbers += 3 * sum(int(np.count_nonzero(w)) for w in function.weights.values())
+    limits.require_usable(numbers, limits.NUMBERS, "numbers in the cost functions")
 
 
 def _fields(function: Function) -> dict[str, Any]:

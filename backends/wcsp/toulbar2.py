@@ -1,6 +1,6 @@
 """The program that runs toulbar2, for `modelgen.backend.resident`.
 
-A request is FILE VARIABLES MODE LIMIT SECONDS. toulbar2's state is process-wide, so each gets a
+A request is FILE VARIABLES MODE LIMIT END. toulbar2's state is process-wide, so each gets a
 fork of its own. toulbar2 prints each solution as it finds it, so that a search that is stopped
 loses none. The last line of an answer says whether the search ran to its end.
 """
@@ -9,15 +9,22 @@ import ctypes
 import os
 import signal
 import sys
+from pathlib import Path
+from typing import Any
 
 import pytoulbar2
 
+from modelgen.backend import toulbar2_clock as clock
 
-def search(path: str, variables: int, mode: str, limit: int, seconds: int) -> str:
-    """Enumerate, optimise or count."""
+
+def search(path: str, variables: int, mode: str, limit: int, end: float) -> str:
+    """Enumerate, optimise, count or verify, until `time.time()` reaches `end`."""
+    clock.alarm_at(end)  # nothing else stops the reader
     solver = pytoulbar2.CFN(verbose=0 if mode == "count" else -1)
     option = solver.Option
-    if mode != "optimise":
+    if mode == "verify":
+        solver.NoPreprocessing()
+    elif mode != "optimise":
         option.allSolutions = limit
     if mode == "count":
         option.btdMode = 1
@@ -31,12 +38,34 @@ def search(path: str, variables: int, mode: str, limit: int, seconds: int) -> st
     # The reader takes a malformed file for an empty problem.
     if solver.GetNbVars() != variables:
         sys.exit(f"error: toulbar2 read {solver.GetNbVars()} variables, not {variables}")
+    if mode == "verify":
+        return verify(solver)
+    clock.stop_at(solver, end)
     solver.Solve(
-        showSolutions=int(mode != "count"),
-        allSolutions=0 if mode == "optimise" else limit,
-        timeLimit=seconds,
+        showSolutions=int(mode != "count"), allSolutions=0 if mode == "optimise" else limit
     )
     return "stopped" if option.limited else "complete"
+
+
+def verify(solver: Any) -> str:
+    """Say of each line of indices in rows.txt whether the file accepts it."""
+    if solver.SolveFirst() is None:
+        return "complete"
+    network, top = solver.CFN.wcsp, solver.CFN.wcsp.getUb()
+    for line in Path("rows.txt").read_text().splitlines():
+        indices, depth, found = list(map(int, line.split())), solver.Depth(), None
+        solver.Store()
+        try:
+            network.setUb(top)
+            network.initSolutionCost()
+            if all(0 <= k < network.getDomainInitSize(cell) for cell, k in enumerate(indices)):
+                network.assignLS(list(range(len(indices))), indices, False)
+                found = solver.SolveNext()
+        except solver.Contradiction:
+            network.whenContradiction()
+        solver.Restore(depth)
+        print(f"\nverdict {int(found is not None)}", flush=True)
+    return "complete"
 
 
 def serve() -> None:
@@ -46,8 +75,9 @@ def serve() -> None:
         if not (request := sys.stdin.readline().split()):
             return
         if not os.fork():
-            path, variables, mode, limit, seconds = request
-            ending = search(path, int(variables), mode, int(limit), int(seconds))
+            path, variables, mode, limit, end = request
+            ending = search(path, int(variables), mode, int(limit), float(end))
+            signal.setitimer(signal.ITIMER_REAL, 0)
             ctypes.CDLL(None).fflush(None)  # os._exit would drop what toulbar2 has buffered
             print(f"\nsearch {ending}", flush=True)
             os._exit(0)
@@ -55,9 +85,11 @@ def serve() -> None:
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
         code = os.waitstatus_to_exitcode(os.wait()[1])
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
-        if code < 0:
+        if code == -signal.SIGALRM:
+            print("\nsearch stopped", flush=True)
+        elif code < 0:
             signal.raise_signal(-code)
-        if code:
+        elif code:
             sys.exit(code)
 
 

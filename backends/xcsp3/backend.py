@@ -7,8 +7,11 @@ from copy import copy
 from pathlib import Path
 
 from modelgen.backend.protocol import Backend, Solutions, Verdict
+from modelgen.backend.watchdog import within
+from modelgen.errors import OutOfTimeError
 from modelgen.ir.model import Rule
 from modelgen.ir.problem import Problem
+from modelgen.parallel import Deadline
 
 from ..instances import files, matrix
 from . import ace
@@ -45,17 +48,23 @@ class Xcsp3(Backend):
     ) -> Solutions:
         """A lone solution or an optimum also has to pass the official checker."""
         self.require()
-        text, scale = write(problem, self.templates, costs=optimise)
+        deadline = Deadline(seconds)
+        try:
+            text, scale = within(deadline, write, problem, self.templates, costs=optimise)
+        except OutOfTimeError:
+            return Solutions.undecided(problem)
         improving = optimise and problem.optimises
-        answer = self._ace.search(text, None if improving else 1 if optimise else limit, seconds)
+        wanted = None if improving else 1 if optimise else limit
+        answer = self._ace.search(text, wanted, deadline.left())
         rows = answer.rows[-1:] if optimise else answer.rows
         objection = ""
         if any(len(row) < problem.cells for row in rows):
             objection = "ACE's solutions have too few variables; check the template"
         elif rows and self._checked and (optimise or limit == 1):
-            objection = self._ace.objection(text, answer.instantiations[-1], max(seconds, _CHECK))
+            allowed = max(deadline.left(), _CHECK)
+            objection = self._ace.objection(text, answer.instantiations[-1], allowed)
         if objection:
-            return Solutions(matrix(problem, []), False, failure=objection)
+            return Solutions.undecided(problem, objection)
         cost = (answer.cost or 0) * scale if optimise and rows else None
         complete = answer.complete or (optimise and not improving and bool(rows))
         return Solutions(matrix(problem, rows), complete, cost, answer.failure)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from modelgen.api.folder import Written
 from modelgen.api.outcome import Outcome, aligned
 from modelgen.data.atomic import write_files
-from modelgen.english import counted
+from modelgen.english import counted, listed
 
 if TYPE_CHECKING:
     from modelgen.verify.validation import Validation
@@ -24,6 +24,8 @@ class Counted(Outcome):
     exact: bool
     backend: str
     failure: str = ""
+    uncounted: tuple[str, ...] = ()
+    """The variables of an XCSP3 file that are in no constraint."""
 
     @property
     def ok(self) -> bool:
@@ -39,6 +41,9 @@ class Counted(Outcome):
         else:
             why = self.failure or "raise --limit or --time-limit to count further"
             yield f"At least {number}, counted by {self.backend}; {why}."
+        if self.uncounted:
+            names = listed(self.uncounted, most=8)
+            yield f"As in XCSP3 solvers, variables in no constraint are not counted: {names}."
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,15 +8,21 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from modelgen.api.outcome import Outcome, aligned
+from modelgen.api.proofs import Counted
 from modelgen.backend import registry
 from modelgen.backend.protocol import Backend
-from modelgen.errors import InputError
+from modelgen.backend.watchdog import within
+from modelgen.data.known.unconstrained import without_unconstrained
+from modelgen.errors import InputError, LimitError, OutOfTimeError
 from modelgen.ir.model import Binding, Model
 from modelgen.ir.nodes import Call, walk
 from modelgen.ir.problem import Problem
+from modelgen.parallel import NEVER, Deadline
 
 Names: TypeAlias = str | Iterable[str]
 """Names in a list, or separated by commas."""
+Files: TypeAlias = dict[str, dict[str, str]]
+"""For each format, the text of each file by name."""
 
 EMBEDDED = "cpmpy"
 """The back end whose solver, CP-SAT, comes with modelgen."""
@@ -45,8 +51,7 @@ def backends(names: Names, templates: Path | str | None = None) -> list[Backend]
 
 def installed(name: str) -> Backend:
     """The back end with that name or format, if its solver is here."""
-    known = name in registry.backend_names()
-    backend = registry.load_backend(name) if known else registry.backend_for_format(name.lower())
+    backend = registry.find_backend(name)
     backend.require()
     return backend
 
@@ -58,13 +63,22 @@ def counter(model: Model) -> Backend:
     return toulbar2 if toulbar2 and not toulbar2.missing() else installed(EMBEDDED)
 
 
+def count(model: Model, backend: str | None, limit: int, seconds: float) -> Counted:
+    """Count the solutions. An XCSP3 file's are counted as its own solvers count them."""
+    solver = installed(backend) if backend else counter(model)
+    problem, uncounted = without_unconstrained(Problem(model))
+    found = solver.count(problem, limit=limit, seconds=seconds)
+    return Counted(found.solutions, found.exact, solver.name, found.failure, uncounted)
+
+
 def emitted(
     model: Model,
     forms: dict[str, Backend],
     bindings: Iterable[Binding] = (),
     *,
     redundant: bool = False,
-) -> dict[str, dict[str, str]]:
+    deadline: Deadline = NEVER,
+) -> Files:
     """The files of each format, for these instances or else the default one."""
     if redundant:
         rules = (
@@ -75,7 +89,26 @@ def emitted(
         )
         model = replace(model, rules=tuple(rules))
     problems = [Problem(model, binding) for binding in bindings] or [Problem(model)]
-    return {form: backend.emit(problems, form) for form, backend in forms.items()}
+    return {form: within(deadline, each.emit, problems, form) for form, each in forms.items()}
+
+
+def emitted_if_possible(
+    model: Model, forms: dict[str, Backend], *, redundant: bool, deadline: Deadline
+) -> tuple[Files, list[str]]:
+    """The files for all of the model's instances, and a line on each format that is past a limit
+    of size or time. What `learn` has found must be saved in any case."""
+    files: Files = {}
+    notes = {}
+    for form in sorted(forms, key=lambda form: forms[form].spells_out_values):
+        try:
+            one = {form: forms[form]}
+            files |= emitted(model, one, model.instances, redundant=redundant, deadline=deadline)
+        except OutOfTimeError:
+            notes[form] = f"time ran out; `modelgen export --emit {form}` writes it"
+        except LimitError as error:
+            notes[form] = str(error)
+    lines = [f"Did not write {form}: {notes[form]}." for form in forms if form in notes]
+    return {form: files[form] for form in forms if form in files}, lines
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,10 @@ from modelgen.report.places import Places
 
 _ALTERNATIVES = 3
 """Values shown on the screen after the likeliest."""
+_TIMED_OUT = (
+    "Time ran out before every value was tried. These fit together, but others may be likelier;"
+    " raise --time-limit."
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -28,7 +33,7 @@ class Suggested(Replies):
 
     @property
     def ok(self) -> bool:
-        return all(advice.assignment is not None for advice in self.advice)
+        return all(a.assignment is not None and not a.timed_out for a in self.advice)
 
     @property
     def values(self) -> list[dict[str, int | str]]:
@@ -54,13 +59,14 @@ class Suggested(Replies):
             {
                 "example": question.name,
                 "status": advice.status,
+                "timed_out": advice.timed_out,
                 "suggestions": [
                     {
                         "cell": name(question.places, s.cell),
                         "value": question.places.value(s.cell, int(advice.assignment[s.cell])),
                         "alternatives": [
                             {"value": question.places.value(s.cell, int(v)), "probability": p}
-                            for v, p in zip(s.values, s.probabilities, strict=True)
+                            for v, p in zip_longest(s.values, s.probabilities)
                         ],
                     }
                     for s in advice.suggestions
@@ -81,14 +87,18 @@ class Suggested(Replies):
             elif result:
                 yield f"{question.name}:" + " nothing is asked" * (not result["suggestions"])
                 yield from map(_suggestion, result["suggestions"])
+            if advice.assignment is not None and advice.timed_out:
+                yield f"{question.name}: {_TIMED_OUT}"
         if brief:
             yield f"Suggested {counted(sum(len(a.suggestions) for a in self.advice), 'value')}."
 
 
 def _suggestion(entry: dict[str, Any]) -> str:
-    shares = {each["value"]: f"{each['probability']:.0%}" for each in entry["alternatives"]}
-    own = shares.pop(entry["value"], "?")
-    others = [f"{value} ({share})" for value, share in shares.items()][:_ALTERNATIVES]
-    return f"  {entry['cell']}: {entry['value']} ({own})" + f", or {', '.join(others)}" * bool(
-        others
-    )
+    words = {each["value"]: _option(**each) for each in entry["alternatives"]}
+    own = words.pop(entry["value"], entry["value"])
+    others = ", ".join(list(words.values())[:_ALTERNATIVES])
+    return f"  {entry['cell']}: {own}" + (f", or {others}" if others else "")
+
+
+def _option(value: int | str, probability: float | None) -> str:
+    return str(value) if probability is None else f"{value} ({probability:.0%})"

@@ -37,6 +37,11 @@ class Solutions:
     failure: str = ""
     """Why the solver stopped early, if it crashed, hung or reported an error."""
 
+    @classmethod
+    def undecided(cls, problem: Problem, failure: str = "") -> Solutions:
+        """Nothing found and nothing proved. With no `failure`, the time ran out."""
+        return cls(np.zeros((0, problem.cells), np.int64), False, failure=failure)
+
 
 @dataclass(frozen=True)
 class Count:
@@ -50,13 +55,16 @@ class Count:
 class Backend(ABC):
     """One output language and its solver. Solving runs the emitted files.
 
-    `seconds` is the budget of a whole call. A model that the language cannot express raises
-    `InputError`, and a missing solver `SolverError`; any other trouble gives "undecided".
+    `seconds` is the budget of a whole call, writing the files included. A model that the language
+    cannot express raises `InputError`, and a missing solver `SolverError`; any other trouble gives
+    "undecided".
     """
 
     name: ClassVar[str]
     formats: ClassVar[tuple[str, ...]]
-    """The names that `--emit` takes. The first is the one that the solver reads."""
+    """The names that `--emit` takes. This class runs the first; see `for_format` for the rest."""
+    spells_out_values: ClassVar[bool] = False
+    """True if a file grows with the domains, and so can take long to write."""
     needs_value_counts: ClassVar[bool] = True
     """False if the solver sees for itself that a permutation takes every value."""
 
@@ -72,9 +80,21 @@ class Backend(ABC):
         if advice := self.missing():
             raise SolverError(f"{self.name} has no solver; {advice}")
 
+    def start(self) -> None:
+        """Do now what is slow only once, such as an import, so that a time limit can count it."""
+        self.require()
+
     def version(self) -> str:
         """The solver's name and version."""
         return self.name
+
+    def for_format(self, form: str) -> Backend:
+        """The back end that writes and runs `form`, one of `formats`."""
+        return self
+
+    def runners(self, problem: Problem) -> list[Backend]:
+        """If `emit` writes this instance in several forms, a back end that runs each."""
+        return [self]
 
     @abstractmethod
     def emit(self, problems: Sequence[Problem], form: str | None = None) -> dict[str, str]:

@@ -24,6 +24,11 @@ def load_backend(name: str, templates: Path | None = None) -> Backend:
     raise InputError(f"there is no back end {name!r}; choose from {', '.join(backend_names())}")
 
 
+def find_backend(name: str) -> Backend:
+    """The back end with that name or format."""
+    return load_backend(name) if name in backend_names() else backend_for_format(name.lower())
+
+
 def backend_for_format(form: str, templates: Path | None = None) -> Backend:
     """The back end that writes `form`, one of the names that `--emit` takes."""
     names = backend_names()
@@ -31,7 +36,7 @@ def backend_for_format(form: str, templates: Path | None = None) -> Backend:
     for name in sorted(names, key=lambda name: name != form):
         backend = load_backend(name, templates)
         if form in backend.formats:
-            return backend
+            return backend.for_format(form)
     raise InputError(f"there is no format {form!r}; choose from {', '.join(format_names())} or all")
 
 

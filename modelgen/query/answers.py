@@ -65,6 +65,7 @@ class Suggestion:
     cell: int
     values: tuple[int, ...]
     probabilities: tuple[float, ...]
+    """Empty if the time ran out."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,3 +77,5 @@ class Advice:
     assignment: Ints | None = None
     """A solution with the given cells, and values for the cells asked that fit together."""
     clash: Clash | None = None
+    timed_out: bool = False
+    """Some values were never tried. Those listed fit, but they have no probabilities."""

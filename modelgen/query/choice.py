@@ -9,11 +9,13 @@ from math import inf
 from typing import TypeAlias
 
 from modelgen.backend.protocol import Backend
-from modelgen.backend.registry import load_backend
-from modelgen.errors import LimitError
+from modelgen.backend.registry import find_backend, load_backend
+from modelgen.backend.watchdog import within
+from modelgen.errors import LimitError, OutOfTimeError
 from modelgen.ir.model import FORBIDDEN
 from modelgen.ir.nodes import Call, Table, is_boolean, walk
 from modelgen.ir.problem import Problem
+from modelgen.parallel import NEVER, Deadline
 from modelgen.query.answers import Completion, Effort
 from modelgen.query.rebuilt import RebuiltSession
 from modelgen.query.residue import residue
@@ -40,13 +42,14 @@ def open_session(
     costs: bool,
     varied: bool = False,
     fixed: Mapping[int, int] | None = None,
+    deadline: Deadline = NEVER,
 ) -> Session:
     """Without `costs`, any solution will do, and queries have no doubts. Every query must fix
-    the cells of `fixed` to those indices."""
+    the cells of `fixed` to those indices. `deadline` ends all the work, encoding included."""
     openers = _openers(problem, backend, costs, varied, fixed or {})
     if len(openers) > 1 and not costs and _adds_up(problem):
-        return _Counting(problem, openers)
-    return _Relay(problem, openers)
+        return _Counting(problem, openers, deadline)
+    return _Relay(problem, openers, deadline)
 
 
 def _openers(
@@ -59,7 +62,7 @@ def _openers(
         return Toulbar2Session(problem if costs else _hard(problem), _required("wcsp"))
 
     def rebuilt(name: str) -> Session:
-        return RebuiltSession(problem, _required(name), costs=costs)
+        return RebuiltSession(problem, find_backend(name), costs=costs)
 
     if backend is not None:
         live = {"wcsp": toulbar2} if costs else {"wcsp": toulbar2, "cnf": sat}
@@ -108,7 +111,7 @@ def _hard(problem: Problem) -> Problem:
 
 
 def _required(name: str) -> Backend:
-    backend = load_backend(name)
+    backend = find_backend(name)
     backend.require()
     return backend
 
@@ -123,43 +126,50 @@ class _Relay(Session):
         self,
         problem: Problem,
         choices: Sequence[Opener],
+        deadline: Deadline,
         quick: Sequence[tuple[Opener, float]] = (),
     ) -> None:
         super().__init__(problem)
         self._openers, self._quick = list(choices), list(quick)
+        self._deadline = deadline
         self._sessions: dict[Opener, Session] = {}
         self._last: Session | None = None
 
     def solve(self, queries: Sequence[Query], count: int, effort: Effort) -> list[Completion]:
-        results: dict[int, Completion] = {}
+        results = [self.completion([], False)] * len(queries)
         waiting, seconds = list(range(len(queries))), effort.seconds
         # A limit on the search itself is about one solver, so none takes over.
         alone = effort.backtracks is not None
         turns = [*([] if alone else self._quick), *((each, inf) for each in self._openers)]
         for opener, most in turns:
-            if not waiting or opener not in self._openers:
+            if not waiting or opener not in self._openers or self._deadline.passed():
                 continue
             final = alone or (opener is self._openers[-1] and most == inf)
-            share = replace(effort, seconds=seconds if final else min(seconds / 2, most))
             try:
-                if opener not in self._sessions:
-                    self._sessions[opener] = self.enter_context(opener())
-                self._last = self._sessions[opener]
+                self._last = self._session(opener)
+                seconds = min(seconds, self._deadline.left() / len(waiting))
+                share = replace(effort, seconds=seconds if final else min(seconds / 2, most))
                 found = self._last.solve([queries[number] for number in waiting], count, share)
-            except LimitError:
+            except LimitError as error:
                 if opener is not self._openers[-1]:
                     self._openers.remove(opener)
-                elif final:
+                elif final and not isinstance(error, OutOfTimeError):
                     raise
                 continue
             for number, answer in zip(waiting, found, strict=True):
-                earlier = len(results.setdefault(number, answer).assignments)
-                if len(answer.assignments) >= earlier:
+                if len(answer.assignments) >= len(results[number].assignments):
                     results[number] = answer
             again = ("undecided",) if most == inf else ("undecided", "feasible")
             waiting = [k for k in waiting if results[k].status in again and not final]
             seconds -= share.seconds
-        return [results[number] for number in range(len(queries))]
+        return results
+
+    def _session(self, opener: Opener) -> Session:
+        if opener not in self._sessions:
+            # An encoding that takes half of the time leaves the rest to the next choice.
+            allowed = self._deadline.part(1 if opener is self._openers[-1] else 1 / 2)
+            self._sessions[opener] = self.enter_context(within(allowed, opener))
+        return self._sessions[opener]
 
     def core(self, query: Query) -> list[int]:
         return self._last.core(query) if self._last else super().core(query)
@@ -169,11 +179,11 @@ class _Counting(Session):
     """Clauses are poor at counting, which CP-SAT's linear relaxation and local search do well.
     So CP-SAT, the last of the choices, gets an early turn, and the whole of a large query."""
 
-    def __init__(self, problem: Problem, choices: Sequence[Opener]) -> None:
+    def __init__(self, problem: Problem, choices: Sequence[Opener], deadline: Deadline) -> None:
         super().__init__(problem)
         quick = [(choices[0], _FIRST_LOOK), (choices[-1], _SECOND_LOOK)]
-        self._small = self.enter_context(_Relay(problem, choices, quick))
-        self._large = self.enter_context(_Relay(problem, choices[-1:]))
+        self._small = self.enter_context(_Relay(problem, choices, deadline, quick))
+        self._large = self.enter_context(_Relay(problem, choices[-1:], deadline))
 
     def solve(self, queries: Sequence[Query], count: int, effort: Effort) -> list[Completion]:
         relays = [self._relay(query) for query in queries]

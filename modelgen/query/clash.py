@@ -13,7 +13,8 @@ import numpy as np
 
 from modelgen.backend.cadical import cadical, satisfiable
 from modelgen.backend.protocol import Verdict
-from modelgen.errors import LimitError
+from modelgen.backend.watchdog import within
+from modelgen.errors import LimitError, OutOfTimeError
 from modelgen.ir.ground import ground_rule
 from modelgen.ir.model import FORBIDDEN, Rule
 from modelgen.ir.nodes import Const, Generator, Loop
@@ -57,17 +58,18 @@ class Explainer(ExitStack):
         self._problem = problem
         self._judge: _Judge | None = None
 
-    def clash(self, query: Query, effort: Effort) -> Clash:
-        """Why a query that is known to be impossible is so."""
+    def clash(self, query: Query, effort: Effort) -> Clash | None:
+        """Why a query that is known to be impossible is so, unless time is too short to begin."""
         deadline = Deadline(effort.seconds)
-        judge = self._judge = self._judge or self._open()
         given: list[Part] = [_Given(cell, (index,)) for cell, index in query.fixed.items()]
         for cell, costs in query.doubts.items():
             if (costs == FORBIDDEN).any():
                 given.append(_Given(cell, tuple(np.flatnonzero(costs != FORBIDDEN).tolist())))
-        # With the given cells, what they do not already make true is impossible by itself.
-        doubtful = starmap(_Tuple, unsettled(self._problem, shared(self._problem, [query])))
-        suspects: list[Part] = [*given, *doubtful, *judge.tables]
+        try:
+            judge, suspects = within(deadline, self._prepare, query, given)
+        except OutOfTimeError:
+            self._judge = None
+            return None
         if isinstance(judge, _Selectors) and judge.possible(suspects, deadline)[0] is None:
             parts, minimal = self._by_whole_rules(given, deadline)
         else:
@@ -80,6 +82,17 @@ class Explainer(ExitStack):
             cells=tuple(sorted(part.cell for part in parts if isinstance(part, _Given))),
             minimal=minimal,
         )
+
+    def _prepare(self, query: Query, given: list[Part]) -> tuple[_Judge, list[Part]]:
+        """The parts that may clash, and a judge that has encoded them."""
+        judge = self._judge = self._judge or self._open()
+        # With the given cells, what they do not already make true is impossible by itself.
+        doubtful = starmap(_Tuple, unsettled(self._problem, shared(self._problem, [query])))
+        suspects: list[Part] = [*given, *doubtful, *judge.tables]
+        if isinstance(judge, _Selectors):
+            for part in suspects:
+                judge.literal(part)
+        return judge, suspects
 
     def _by_whole_rules(self, given: list[Part], deadline: Deadline) -> tuple[list[Part], bool]:
         """Clauses stall on a counting argument, such as too few people for the shifts. CP-SAT
@@ -139,7 +152,8 @@ class _Selectors(_Judge):
         self._conditions = [ground_rule(problem, rule) for rule in problem.model.enforced]
         self._literals: dict[Part, int] = {}
 
-    def _literal(self, part: Part) -> int:
+    def literal(self, part: Part) -> int:
+        """The part's selector. It is encoded when first asked for."""
         if part in self._literals:
             return self._literals[part]
         if isinstance(part, _Tuple):
@@ -155,7 +169,7 @@ class _Selectors(_Judge):
         return literal
 
     def possible(self, parts: Sequence[Part], deadline: Deadline) -> tuple[Verdict, set[Part]]:
-        literals = list(map(self._literal, parts))
+        literals = list(map(self.literal, parts))
         verdict = satisfiable(self._solver, literals, deadline, _CONFLICTS)
         failed = set(self._solver.get_core() or ()) if verdict is False else set()
         return verdict, {part for part in parts if self._literals[part] in failed}

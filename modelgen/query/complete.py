@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from modelgen.backend.watchdog import within
 from modelgen.data.examples import Examples
 from modelgen.errors import InputError, LimitError
 from modelgen.ir.problem import Problem
@@ -52,21 +53,24 @@ def complete(
     results = {row: Completion("impossible", nothing, clash=c) for row, c in strays.items()}
 
     fixed = shared(problem, queries.values())
-    with open_session(problem, backend, costs=False, fixed=fixed) as judge:
+    with open_session(problem, backend, costs=False, fixed=fixed, deadline=deadline) as judge:
         # The hard constraints often settle a query, and far sooner than an optimiser would.
         quick = backend is None and suits_sat(problem)
+        half = replace(effort, seconds=effort.seconds / 2)  # the rest is for a plain completion
         for row, query in queries.items():
             if unique:
-                found = best_reading(judge, query, effort, unique=True)
+                found = best_reading(judge, query, half, unique=True)
             else:
                 found = _settled(judge, query, solutions, effort) if quick else None
             if found:
                 results[row] = found
         if quick and solutions == 1 and not unique:
-            _guess(problem, queries, results, effort)
+            _guess(problem, queries, results, effort, deadline.part(1 / 2))
         rest = [row for row in queries if row not in results]
         costs = problem.optimises or any(queries[row].doubts for row in rest)
-        with open_session(problem, backend, costs=costs, varied=True, fixed=fixed) as session:
+        with open_session(
+            problem, backend, costs=costs, varied=True, fixed=fixed, deadline=deadline
+        ) as session:
             answers = session.solve([queries[row] for row in rest], solutions, effort)
         for row, answer in zip(rest, answers, strict=True):
             results[row] = _judged(judge, queries[row], answer, effort) if unique else answer
@@ -94,7 +98,11 @@ def _settled(judge: Session, query: Query, solutions: int, effort: Effort) -> Co
 
 
 def _guess(
-    problem: Problem, queries: dict[int, Query], results: dict[int, Completion], effort: Effort
+    problem: Problem,
+    queries: dict[int, Query],
+    results: dict[int, Completion],
+    effort: Effort,
+    deadline: Deadline,
 ) -> None:
     """Record the first guesses that are proved, and let the search start from the others."""
     rows = [row for row, query in queries.items() if row not in results and not query.doubts]
@@ -102,8 +110,8 @@ def _guess(
         return
     brief = replace(effort, backtracks=_GLANCE)
     try:
-        firsts = guesses(problem, [queries[row] for row in rows], brief)
-    except LimitError:  # too large for clauses
+        firsts = within(deadline, guesses, problem, [queries[row] for row in rows], brief)
+    except LimitError:  # too large for clauses, or for the time
         return
     for row, first in zip(rows, firsts, strict=True):
         if first and first.status == "optimal":

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from modelgen.backend.protocol import Backend
 from modelgen.ir import evaluate
 from modelgen.ir.model import CostTable, Rule
@@ -23,24 +21,24 @@ class RebuiltSession(Session):
     def __init__(self, problem: Problem, backend: Backend, *, costs: bool = True) -> None:
         super().__init__(problem)
         self._backend, self._costs = backend, costs
-        self._refs = [
-            Ref(name, tuple(map(Const, place)))
-            for name, shape in problem.shapes.items()
-            for place in np.ndindex(shape)
-        ]
+        backend.start()
 
     def solve(self, queries: Sequence[Query], count: int, effort: Effort) -> list[Completion]:
         return [self._solve(query, count, Deadline(effort.seconds)) for query in queries]
 
+    def _ref(self, cell: int) -> Ref:
+        name, place = self.problem.locate(cell)
+        return Ref(name, tuple(map(Const, place)))
+
     def _tests(self, op: Operator, indices: Sequence[tuple[int, int]]) -> tuple[Items]:
         lower = self.problem.lower
-        tests = (Op(op, (self._refs[c], Const(int(lower[c]) + index))) for c, index in indices)
+        tests = (Op(op, (self._ref(c), Const(int(lower[c]) + index))) for c, index in indices)
         return (Items(tuple(tests)),)
 
     def _solve(self, query: Query, count: int, deadline: Deadline) -> Completion:
         model = self.problem.model
         given = Rule(Call("all", self._tests("eq", list(query.fixed.items()))))
-        doubts = (CostTable((self._refs[cell],), costs) for cell, costs in query.doubts.items())
+        doubts = (CostTable((self._ref(cell),), costs) for cell, costs in query.doubts.items())
         rules = (*model.enforced, given) if query.fixed else model.enforced
         model = replace(model, rules=rules, costs=(*model.costs, *doubts))
         problem = Problem(model, self.problem.binding)
@@ -53,7 +51,7 @@ class RebuiltSession(Session):
                 optimise=optimise,
                 seconds=deadline.left(1e6),
             )
-            if not evaluate.valid(problem, found.assignments).all():
+            if len(found.assignments) and not evaluate.valid(problem, found.assignments).all():
                 failure = f"{self._backend.name} gave a wrong solution; run `modelgen validate`"
                 return self.completion(rows, False, failure)
             rows += (found.assignments - problem.lower).tolist()

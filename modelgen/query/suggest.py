@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
+from modelgen.backend.watchdog import within
 from modelgen.data.examples import Examples
+from modelgen.errors import OutOfTimeError
 from modelgen.ir.model import Bools, Ints
 from modelgen.ir.problem import Problem
+from modelgen.parallel import Deadline
 from modelgen.query.answers import Advice, Effort, Floats, Suggestion
 from modelgen.query.clash import Explainer
 from modelgen.query.diagram import Diagram
@@ -30,31 +34,40 @@ def suggest(
     problem: Problem, given: Examples, *, explain: bool = True, effort: Effort = _EFFORT
 ) -> list[Advice]:
     """Advice for each example, on its cells marked `?` or, if it has none, on all its blanks."""
-    rows = Given(problem, given)
+    deadline, rows = Deadline(effort.seconds * len(given)), Given(problem, given)
+    results: list[Advice] = []
+    with suppress(OutOfTimeError):
+        for advice in _advise(rows, effort, deadline):
+            results.append(advice)
+    results += [Advice("undecided", timed_out=True)] * (len(rows) - len(results))
+    with Explainer(problem) as explainer:
+        for row in (row for row, advice in enumerate(results) if advice.status == "impossible"):
+            left = replace(effort, seconds=deadline.left(effort.seconds))
+            clash = rows.stray(row) or (explainer.clash(rows.query(row), left) if explain else None)
+            results[row] = replace(results[row], clash=clash)
+    return results
+
+
+def _advise(rows: Given, effort: Effort, deadline: Deadline) -> Iterator[Advice]:
+    problem = rows.problem
     inside = np.flatnonzero(~rows.outside.any(axis=1)).tolist()
-    inference = Inference(problem, shared(problem, map(rows.query, inside)))
+    inference = within(deadline, Inference, problem, shared(problem, map(rows.query, inside)))
     predictor, values = load_guide(inference) or inference, inference.values
     marked = np.zeros(rows.known.shape, bool)
-    if given.asked is not None:
-        marked[:, : given.asked.shape[1]] = given.asked
+    if (marks := rows.examples.asked) is not None:
+        marked[:, : marks.shape[1]] = marks
     asked = np.where(marked.any(axis=1, keepdims=True), marked, ~rows.known)
-    results: list[Advice] = []
     step = max(min(BATCH, _ENTRIES // max(values.width, 1)), 1)
-    with Prober(inference, effort) as prober, Explainer(problem) as explainer:
+    rules = within(deadline, lambda: inference.rules)
+    with Prober(inference, effort, deadline) as prober:
         for start in range(0, len(rows), step):
             part = slice(start, start + step)
             evidence = _evidence(rows, part, values)
-            if inference.rules:
-                beliefs = predictor.marginals(evidence)
-                results += _compiled(inference, inference.rules, evidence, beliefs, asked[part])
+            if rules:
+                beliefs = within(deadline, predictor.marginals, evidence)
+                yield from _compiled(inference, rules, evidence, beliefs, asked[part])
             else:
-                results += _probed(prober, predictor, evidence, asked[part])
-        for row in (row for row, advice in enumerate(results) if advice.status == "impossible"):
-            clash = rows.stray(row) or (
-                explainer.clash(rows.query(row), effort) if explain else None
-            )
-            results[row] = replace(results[row], clash=clash)
-    return results
+                yield from _probed(prober, predictor, evidence, asked[part])
 
 
 def _evidence(rows: Given, part: slice, values: Values) -> Floats:
@@ -90,12 +103,19 @@ def _probed(
     beliefs = np.maximum(predictor.marginals(evidence), TINY) * (evidence > -np.inf)
     for row, probe in enumerate(probes):
         if probe.status != "feasible":
-            yield Advice(probe.status)
-        else:
-            indices = prober.together(
-                evidence[row] > -np.inf, asked[row], beliefs[row], probe.witness
-            )
-            yield _advice(values, lower, beliefs[row], asked[row], indices + lower)
+            yield Advice(probe.status, timed_out=not probe.finished)
+            continue
+        indices, finished = prober.together(
+            evidence[row] > -np.inf, asked[row], beliefs[row], probe.witness
+        )
+        advice = _advice(values, lower, beliefs[row], asked[row], indices + lower)
+        yield advice if probe.finished and finished else _unweighed(advice)
+
+
+def _unweighed(advice: Advice) -> Advice:
+    """Shares among the few values that were tried would look like certainty."""
+    suggestions = tuple(replace(each, probabilities=()) for each in advice.suggestions)
+    return replace(advice, suggestions=suggestions, timed_out=True)
 
 
 def _advice(values: Values, lower: Ints, beliefs: Floats, asked: Bools, assignment: Ints) -> Advice:

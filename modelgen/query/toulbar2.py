@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,8 +10,11 @@ import numpy as np
 
 from modelgen.backend import process
 from modelgen.backend.protocol import Backend
+from modelgen.backend.watchdog import within
+from modelgen.errors import OutOfTimeError
 from modelgen.ir.model import FORBIDDEN, CostTable
 from modelgen.ir.problem import Problem
+from modelgen.parallel import Deadline
 from modelgen.query.answers import Completion, Effort
 from modelgen.query.session import Query, Session
 from modelgen.query.toulbar2_search import Request, answer
@@ -27,6 +31,7 @@ class Toulbar2Session(Session):
     def solve(self, queries: Sequence[Query], count: int, effort: Effort) -> list[Completion]:
         if not queries:
             return []
+        deadline = Deadline(effort.seconds * len(queries))
         requests = list(map(_request, queries))
         room = max(sum(max(costs) for costs in each.costs.values()) for each in requests)
         # A file's bound is just above its own costs. A spare variable, never paid for, raises it
@@ -35,11 +40,14 @@ class Toulbar2Session(Session):
         spare = CostTable((extension.choice("spare", 2),), np.array([0, room]))
         model = extension.problem().model
         problem = Problem(replace(model, costs=(*model.costs, spare)))
-        (text,) = self._backend.emit([problem], "wcsp").values()
-        return self._run(text, requests, count, effort)
+        try:
+            (text,) = within(deadline, self._backend.emit, [problem], "wcsp").values()
+        except OutOfTimeError:
+            return [self.completion([], False)] * len(queries)
+        return self._run(text, requests, count, effort, deadline)
 
     def _run(
-        self, text: str, requests: list[Request], count: int, effort: Effort
+        self, text: str, requests: list[Request], count: int, effort: Effort, deadline: Deadline
     ) -> list[Completion]:
         done = process.call(
             answer,
@@ -47,9 +55,9 @@ class Toulbar2Session(Session):
             self.problem.cells,
             count,
             (effort.seconds, effort.backtracks, effort.gap),
+            time.time() + deadline.left(),
             files={"model.wcsp": text},
-            # toulbar2's clock counts whole seconds of processor time.
-            seconds=2 * (effort.seconds + 1) * len(requests) + process.GRACE + len(text) / 1e6,
+            seconds=deadline.left() + process.GRACE,
             name="toulbar2",
         )
         if done.value is not None:
@@ -59,7 +67,7 @@ class Toulbar2Session(Session):
         if not begun:
             return [self.completion([], False, done.failure)] * len(requests)
         before, after = (
-            self._run(text, part, count, effort) if part else []
+            self._run(text, part, count, effort, deadline) if part else []
             for part in (requests[: begun - 1], requests[begun:])
         )
         return [*before, self.completion([], False, done.failure), *after]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import heapq
-import math
 import os
 import time
 from itertools import count as numbers
 from typing import Any, NamedTuple
+
+from modelgen.backend import toulbar2_clock as clock
 
 _PROBE = 20_000
 """Backtracks that a query may spend under guessed upper bounds."""
@@ -30,9 +31,16 @@ class _Found(NamedTuple):
 
 
 def answer(
-    requests: list[Request], cells: int, count: int, effort: tuple[float, int | None, float]
+    requests: list[Request],
+    cells: int,
+    count: int,
+    effort: tuple[float, int | None, float],
+    end: float,
 ) -> list[tuple[list[list[int]], bool]]:
-    """For each request on model.wcsp, its cheapest rows, and whether the search was complete."""
+    """For each request on model.wcsp, its cheapest rows, and whether the search was complete.
+
+    No search goes on once `time.time()` has reached `end`.
+    """
     import pytoulbar2
 
     solver = pytoulbar2.CFN()
@@ -50,7 +58,7 @@ def answer(
     search, results = _Search(solver, cells, *effort), []
     for request in requests:
         os.write(1, b"query\n")
-        results.append(search.cheapest(request, count))
+        results.append(search.cheapest(request, count, end))
     return results
 
 
@@ -66,9 +74,9 @@ class _Search:
         """How far above its first lower bound the last optimum was."""
         self.end, self.spent, self.finished = 0.0, 0, True
 
-    def cheapest(self, request: Request, count: int) -> tuple[list[list[int]], bool]:
+    def cheapest(self, request: Request, count: int, end: float) -> tuple[list[list[int]], bool]:
         """Lawler's method: a solution splits what is left by the first cell that differs."""
-        self.end, self.spent, self.finished = time.time() + self.seconds, 0, True
+        self.end, self.spent, self.finished = min(time.time() + self.seconds, end), 0, True
         waiting: list[tuple[int, int, list[int], Request]] = []
         rows, parts, order = [], [request], numbers()
         while True:
@@ -139,7 +147,7 @@ class _Search:
     def _below(self, bound: int, last: int) -> tuple[_Found | None, bool]:
         """The best solution under `bound`, and whether the search ended before backtrack `last`."""
         solver, network, depth = self.solver, self.network, self.solver.Depth()
-        if (left := self.end - time.time()) <= 0:
+        if time.time() >= self.end:
             return None, False
         solver.Option.backtrackLimit = max(last - self.spent, 1)
         solver.Store()
@@ -147,7 +155,8 @@ class _Search:
             network.setUb(bound)
             network.initSolutionCost()
             network.enforceUb()
-            found = solver.SolveNext(timeLimit=math.ceil(min(left, 1e6)))
+            clock.stop_at(solver, self.end)
+            found = solver.SolveNext()
             self.spent += solver.GetNbBacktracks()
             best = _Found(network.getSolutionCost(), found[0][: self.cells]) if found else None
             return best, solver.Limit is None
@@ -155,6 +164,6 @@ class _Search:
             network.whenContradiction()
             return None, True
         finally:
-            solver.CFN.timerStop()
+            clock.cancel(solver)
             solver.Restore(depth)
             network.setUb(self.top)

@@ -9,6 +9,7 @@ from time import monotonic
 
 from modelgen.backend.protocol import Backend, Verdict
 from modelgen.backend.resident import processor_time
+from modelgen.backend.watchdog import within
 from modelgen.errors import LimitError, SolverError
 from modelgen.ir.model import Binding, Rule
 from modelgen.ir.problem import Problem
@@ -20,6 +21,8 @@ _QUESTION = 1 / 4
 """The share of the budget that one question may take."""
 _SLOWDOWN = 20
 """The most that a busy machine is taken to slow a solver down."""
+_REPORTING = 0.2
+"""Seconds past the deadline in which a solver can still hand in its verdicts."""
 
 Question = Callable[[float], list[Verdict]]
 """A solver call that takes its time limit."""
@@ -48,7 +51,7 @@ def answer(seconds: float, deadline: Deadline, question: Question) -> Answer:
             break
         start, used = monotonic(), processor_time()
         try:
-            found = Answer(question(deadline.left(allowed)), processor_time() - used)
+            found = Answer(_asked(question, allowed, deadline), processor_time() - used)
         except (LimitError, SolverError) as error:
             return Answer([None], processor_time() - used, str(error))
         elapsed = monotonic() - start
@@ -57,6 +60,11 @@ def answer(seconds: float, deadline: Deadline, question: Question) -> Answer:
             break
         allowed = fair
     return found
+
+
+def _asked(question: Question, seconds: float, deadline: Deadline) -> list[Verdict]:
+    """`seconds` does not count an incremental solver's encoding, but the deadline does."""
+    return within(Deadline(deadline.left() + _REPORTING), question, deadline.left(seconds))
 
 
 def implies(

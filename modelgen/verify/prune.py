@@ -66,7 +66,9 @@ def prune(
     """Prune on the first back end; the others then confirm what it found.
 
     `examples` are solutions of each of the model's instances. They save solver calls.
+    `seconds`, if given, bounds the whole call as well as the solver's processor time.
     """
+    deadline = deadline if seconds is None else deadline.part(at_most=seconds)
     rules, pruned = model.enforced, repeated(model.enforced)
     order = families(rules, [number for number in range(len(rules)) if number not in pruned])
     problems = [Problem(model, binding) for binding in model.instances or (Binding(),)]

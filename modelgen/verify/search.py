@@ -14,6 +14,7 @@ from modelgen.errors import InputError, LimitError, SolverError
 from modelgen.ir import evaluate
 from modelgen.ir.model import Ints, Rule
 from modelgen.ir.problem import Problem
+from modelgen.parallel import Deadline
 from modelgen.verify.assignments import distinct
 from modelgen.verify.redundancy import negated
 from modelgen.verify.verdicts import Disagreement, misjudged
@@ -93,25 +94,38 @@ def pruned_rules(problem: Problem) -> tuple[Rule, ...]:
     return tuple(rule for rule in problem.model.rules if rule.status == "implied")
 
 
-def search(seconds: float, task: tuple[Backend, Problem]) -> Search:
-    """List, count and optimise, and look for a solution that breaks a pruned rule."""
+def search(
+    seconds: float, share: float, deadline: Deadline, task: tuple[Backend, Problem]
+) -> Search:
+    """List, count and optimise, and look for a solution that breaks a pruned rule.
+
+    Each call gets up to `seconds`, and all of them together up to `share`, by the deadline.
+    """
+    own = deadline.part(at_most=share)
+
+    def allowed() -> float:
+        """Half of the time left is kept for the later calls."""
+        return own.part(1 / 2).left(seconds)
+
+    if own.passed():
+        return Search(*task)
     (backend, problem), result = task, Search(*task)
     limit = min(max(VALUES // max(problem.cells, 1), 2), COUNTED) + 1
     escape = None
     try:
-        found = backend.solve(problem, limit=limit, seconds=seconds)
+        found = backend.solve(problem, limit=limit, seconds=allowed())
         if not (len(found.assignments) or found.complete or found.failure):
             # A search for one solution is free to restart, and so can succeed where that failed.
-            found = backend.solve(problem, seconds=seconds)
+            found = backend.solve(problem, seconds=allowed())
         result.found = found
         result.count = Count(len(found.assignments), found.complete)
         if found.complete and type(backend).count is not Backend.count:
-            result.count = backend.count(problem, limit=limit, seconds=seconds)
+            result.count = backend.count(problem, limit=limit, seconds=allowed())
         if problem.optimises:
-            result.best = backend.solve(problem, optimise=True, seconds=seconds)
+            result.best = backend.solve(problem, optimise=True, seconds=allowed())
         if pruned := pruned_rules(problem):
             breaking = problem.with_rules((*problem.model.enforced, negated(pruned)))
-            escape = backend.solve(breaking, seconds=seconds)
+            escape = backend.solve(breaking, seconds=own.left(seconds))
             result.extra.append(escape.assignments)
             result.kept = False if len(escape.assignments) else escape.complete or None
     except LimitError as error:

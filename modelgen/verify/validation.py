@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,16 +15,20 @@ from modelgen.errors import InputError
 from modelgen.ir import evaluate
 from modelgen.ir.model import Binding, Ints, Model
 from modelgen.ir.problem import Problem
-from modelgen.parallel import SERIAL, Executor
+from modelgen.parallel import NEVER, SERIAL, Deadline, Executor
 from modelgen.verify import assignments as draw
 from modelgen.verify.examples import Labelled, spread, unlabelled
 from modelgen.verify.findings import Row, Validation, reproduce
 from modelgen.verify.search import VALUES, Search, pruned_rules, search
-from modelgen.verify.verdicts import Answers, Disagreement, Tally, ask
+from modelgen.verify.verdicts import Answers, Disagreement, Tally, ask, mispriced
 
 __all__ = ["Validation", "validate"]
 
 INSTANCES = 3
+SECONDS = 10
+"""For each solver call, if the run has no time limit."""
+_SEARCHING = 2 / 3
+"""The share of an instance's time for the searches. The rest is for the verdicts."""
 SAMPLE = 100
 """Examples, near misses and solutions that each solver judges on each instance."""
 BRUTE_FORCE = 100_000
@@ -36,29 +41,37 @@ def validate(
     cases: Sequence[Labelled] = (),
     *,
     binding: Binding | None = None,
-    seconds: float = 10,
+    seconds: float | None = None,
+    deadline: Deadline = NEVER,
     seed: int = 0,
     executor: Executor = SERIAL,
 ) -> Validation:
     """Validate on the instances of `cases`, or else on `binding` or the model's own.
 
-    `seconds` is the budget of each solver call.
+    `seconds` is the budget of each solver call. The calls share the time until `deadline`.
     """
+    if seconds is None:
+        seconds = SECONDS if deadline.left() == math.inf else math.inf
     bindings = [binding] if binding else model.instances or [Binding()]
     offered = cases or [unlabelled(Problem(model, each)) for each in bindings]
     chosen, random = spread(offered, INSTANCES), np.random.default_rng(seed)
     missing = {b.name: advice for b in backends if (advice := b.missing())}
-    ready = [backend for backend in backends if backend.name not in missing]
+    installed = [backend for backend in backends if backend.name not in missing]
+    ready = [each for backend in installed for each in backend.runners(chosen[0].problem)]
+    turns = max(math.ceil(len(ready) / executor.jobs), 1)
     rows: list[Row] = []
     wrong: list[Disagreement] = []
     notes = [f"{name} was not checked: {advice}" for name, advice in missing.items()]
     if len(chosen) < len(offered):
         notes.append(f"Checked {len(chosen)} of the {len(offered)} instances.")
-    for case in chosen:
-        searches = executor.map(partial(search, seconds), [(b, case.problem) for b in ready])
+    for done, case in enumerate(chosen):
+        own = deadline.part(1 / (len(chosen) - done))
+        searching = partial(search, seconds, own.left() * _SEARCHING / turns, own)
+        searches = executor.map(searching, [(backend, case.problem) for backend in ready])
         solutions = _solutions(case, searches, random)
         groups = _questions(case, searches, solutions, random)
-        answers = executor.map(partial(_judge, groups, seconds), searches)
+        judging = partial(_judge, groups, min(seconds, own.left() / turns), own)
+        answers = executor.map(judging, searches)
         wrong += _unsound_pruning(case.problem, solutions)
         for one, answer in zip(searches, answers, strict=True):
             one.failure = one.failure or answer.failure
@@ -70,6 +83,8 @@ def validate(
     # The instances ran smallest first, so these are the smallest counterexamples.
     first = list({found.backend: found for found in reversed(wrong)}.values())[::-1]
     files = {path: text for found in first for path, text in _files(found, ready).items()}
+    if deadline.left() < math.inf and any(row.status == "undecided" for row in rows):
+        notes.append("Some checks are undecided; raise --time-limit to go further.")
     return Validation(tuple(rows), tuple(first), tuple(dict.fromkeys(notes)), files)
 
 
@@ -103,10 +118,17 @@ def _questions(
     return [np.concatenate(given), misses, good[evaluate.valid(problem, good)]]
 
 
-def _judge(groups: list[Ints], seconds: float, one: Search) -> Answers:
+def _judge(groups: list[Ints], seconds: float, deadline: Deadline, one: Search) -> Answers:
     with suppress(InputError):  # the search has met the same error, and reports it
         if not one.refusal:
-            return ask(one.backend, one.problem, groups, seconds)
+            own, solutions = deadline.part(at_most=seconds), groups[-1]
+            answers = ask(one.backend, one.problem, groups, own.left())
+            if one.problem.optimises and len(solutions) and not own.passed():
+                # An optimum shows only the terms that it pays for. This one pays for most.
+                dearest = solutions[evaluate.cost(one.problem, solutions).argmax()]
+                wrong = mispriced(one.backend, one.problem, dearest, own.left())
+                answers.disagreements.extend(wrong or ())
+            return answers
     return Answers([Tally(undecided=len(group)) for group in groups])
 
 

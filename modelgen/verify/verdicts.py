@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from modelgen.backend.protocol import Backend, Verdict
-from modelgen.errors import SolverError
+from modelgen.errors import LimitError, SolverError
 from modelgen.ir import evaluate
-from modelgen.ir.model import Ints
+from modelgen.ir.model import Ints, Rule
+from modelgen.ir.nodes import Call, Const, Items, Op, Ref
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import rule_text
+from modelgen.parallel import Deadline
 from modelgen.verify.assignments import broken
 
 
@@ -73,13 +75,13 @@ class Answers:
 
 def ask(backend: Backend, problem: Problem, groups: Sequence[Ints], seconds: float) -> Answers:
     """Ask about all the groups in one call, as a solver may be slow to start."""
-    asked, failure = np.concatenate(groups), ""
+    asked, failure, deadline = np.concatenate(groups), "", Deadline(seconds)
     verdicts: list[Verdict] = [None] * len(asked)
     try:
         if len(asked) and seconds > 0:
             verdicts = backend.verify(problem, asked, seconds=seconds)
-            if all(verdict is None for verdict in verdicts):  # only a search says why
-                failure = backend.solve(problem, seconds=min(seconds, 1)).failure
+            if all(verdict is None for verdict in verdicts) and not deadline.passed():
+                failure = backend.solve(problem, seconds=deadline.left(1)).failure  # it says why
     except SolverError as error:
         failure = str(error)
     undecided = np.array([verdict is None for verdict in verdicts], bool)
@@ -88,6 +90,26 @@ def ask(backend: Backend, problem: Problem, groups: Sequence[Ints], seconds: flo
     outcomes = np.split(wrong + 2 * undecided, np.cumsum([len(group) for group in groups[:-1]]))
     tallies = [Tally(*np.bincount(part, minlength=3).tolist()) for part in outcomes]
     return Answers(tallies, misjudged(backend.name, problem, asked[wrong]), failure)
+
+
+def mispriced(
+    backend: Backend, problem: Problem, solution: Ints, seconds: float
+) -> list[Disagreement] | None:
+    """Whether the file's objective and costs are wrong about a solution; None if undecided."""
+    places = map(problem.locate, range(problem.cells))
+    cells = (Ref(name, tuple(map(Const, place))) for name, place in places)
+    tests = (Op("eq", pair) for pair in zip(cells, map(Const, solution.tolist()), strict=True))
+    fixed = problem.with_rules((*problem.model.enforced, Rule(Call("all", (Items(tuple(tests)),)))))
+    try:
+        found = backend.solve(fixed, optimise=True, seconds=seconds)
+    except (LimitError, SolverError):
+        return None
+    if not found.complete:
+        return None
+    if found.cost == (cost := int(evaluate.cost(problem, solution[None])[0])):
+        return []
+    message = f"{backend.name} gives the cost {found.cost} to a solution that costs {cost}"
+    return [Disagreement(backend.name, problem, message, solution)]
 
 
 def misjudged(backend: str, problem: Problem, assignments: Ints) -> list[Disagreement]:

@@ -8,14 +8,17 @@ from functools import partial
 
 import numpy as np
 
+from modelgen.backend.process import overran
 from modelgen.backend.protocol import Backend
-from modelgen.errors import LimitError
+from modelgen.backend.watchdog import within
+from modelgen.errors import LimitError, OutOfTimeError
+from modelgen.ir import evaluate
 from modelgen.ir.model import Ints
 from modelgen.ir.problem import Problem
 from modelgen.parallel import NEVER, SERIAL, Deadline, Executor
 from modelgen.verify.assignments import near_misses, sample
 from modelgen.verify.examples import Labelled, spread
-from modelgen.verify.verdicts import Answers, Disagreement, Tally, ask
+from modelgen.verify.verdicts import Answers, Disagreement, Tally, ask, mispriced
 
 INSTANCES = 2
 SOLUTIONS = 10
@@ -28,6 +31,10 @@ CELLS = 20_000
 """A larger instance takes a solver too long to load."""
 SECONDS = 20
 """For one instance. Judging whole assignments needs no search, so this is seldom reached."""
+PRICE_SECONDS = 2
+"""For the cost of one solution, for which a solver must load the objective too."""
+
+_LATE = "the time limit was reached"
 
 
 @dataclass(frozen=True)
@@ -42,11 +49,15 @@ class Verification:
     near_misses: Tally
     disagreements: tuple[Disagreement, ...] = ()
     failure: str = ""
+    priced: bool = False
+    """The file gave a solution the right cost."""
+    crashed: bool = False
+    """The solver could not run the file, for a reason other than a limit."""
 
     @property
     def ok(self) -> bool:
-        """No verdict was wrong. Some may be undecided."""
-        return not self.disagreements
+        """The file ran, and no verdict was wrong. Some may be undecided."""
+        return not self.disagreements and not self.crashed
 
     @property
     def summary(self) -> str:
@@ -62,6 +73,7 @@ class Verification:
         agreed = [
             f"{t.agreed} {one if t.agreed == 1 else many}" for t, one, many in kinds if t.agreed
         ]
+        agreed += ["the cost of 1 solution"] * self.priced
         undecided = sum(tally.undecided for tally, *_ in kinds)
         reason = self.failure or ("the solver gave no answer" if undecided else "no examples")
         if not agreed:
@@ -84,14 +96,26 @@ def verify(
 ) -> list[Verification]:
     """Run each back end's emitted model on a sample of the smallest and the largest instance."""
     random = np.random.default_rng(seed)
+    if cases:
+        backends = [each for backend in backends for each in backend.runners(cases[0].problem)]
     small = [case for case in cases if case.problem.cells <= CELLS]
     if cases and not small:
         cells = min(case.problem.cells for case in cases)
         reason = f"{cells:,} variables are too many for the quick check; run `modelgen validate`"
-        none = Tally()
-        return [Verification(b.name, b.name, 0, none, none, none, (), reason) for b in backends]
-    samples = [(case.problem, _sample(case, random)) for case in spread(small, INSTANCES)]
-    return executor.map(partial(_verify, samples, deadline), backends)
+        return _unverified(backends, reason)
+    try:
+        chosen = spread(small, INSTANCES)
+        samples = [(case.problem, within(deadline, _sample, case, random)) for case in chosen]
+    except OutOfTimeError:
+        return _unverified(backends, _LATE)
+    # The files that may be slow to write come last, so that they cannot starve the others.
+    order = sorted(backends, key=lambda backend: backend.spells_out_values)
+    return executor.map(partial(_verify, samples, deadline), order)
+
+
+def _unverified(backends: Sequence[Backend], reason: str) -> list[Verification]:
+    none = Tally()
+    return [Verification(b.name, b.name, 0, none, none, none, (), reason) for b in backends]
 
 
 def _sample(case: Labelled, random: np.random.Generator) -> list[Ints]:
@@ -106,16 +130,32 @@ def _sample(case: Labelled, random: np.random.Generator) -> list[Ints]:
 def _verify(
     samples: list[tuple[Problem, list[Ints]]], deadline: Deadline, backend: Backend
 ) -> Verification:
+    if deadline.passed():
+        return _unverified([backend], _LATE)[0]
     answers: list[Answers] = []
+    crashed = False
     for problem, groups in samples:
         try:
-            answers.append(ask(backend, problem, groups, deadline.left(SECONDS)))
+            answers.append(answer := ask(backend, problem, groups, deadline.left(SECONDS)))
+            crashed |= bool(answer.failure) and not overran(answer.failure)
         except LimitError as error:  # the model is sound, though this solver cannot hold it
             answers.append(replace(ask(backend, problem, groups, 0), failure=str(error)))
     good, bad, near = (sum((one.tallies[k] for one in answers), Tally()) for k in range(3))
     wrong = tuple(found for one in answers for found in one.disagreements)
-    late = "the time limit was reached" if deadline.passed() else ""
+    late = _LATE if deadline.passed() else ""
     failure = next((one.failure for one in answers if one.failure), late)
+    price = _price(backend, samples[0], deadline) if good.agreed and not wrong else None
+    solver, wrong = backend.version(), wrong + tuple(price or ())
     return Verification(
-        backend.name, backend.version(), len(samples), good, bad, near, wrong, failure
+        backend.name, solver, len(samples), good, bad, near, wrong, failure, price == [], crashed
     )
+
+
+def _price(
+    backend: Backend, sample: tuple[Problem, list[Ints]], deadline: Deadline
+) -> list[Disagreement] | None:
+    problem, (given, *_) = sample
+    solutions = given[evaluate.valid(problem, given)] if problem.optimises else given[:0]
+    if not len(solutions) or deadline.passed():
+        return None
+    return mispriced(backend, problem, solutions[0], deadline.left(PRICE_SECONDS))

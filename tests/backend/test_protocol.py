@@ -71,6 +71,6 @@ def test_large_and_pigeonhole_implications_are_decided(known, rule, verdict):
 
 def test_formats_lead_to_their_back_ends():
     assert backend_for_format("minizinc").name == "minizinc"
-    assert backend_for_format("cfn").name == "wcsp"
+    assert backend_for_format("cfn").name == "cfn"
     with pytest.raises(InputError, match="choose from"):
         backend_for_format("lp")

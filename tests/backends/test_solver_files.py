@@ -217,7 +217,7 @@ def test_cnf_shows_and_maps_only_the_real_variables():
     files = export(model_from_text({"x": ([2], 5, 7), "y": ([], 0, 1)}, minimize="x[0] * y"), "cnf")
     lines = files["model.cnf"].splitlines()
     assert {"c p show 1 2 3 4 5 6 7 0", "c map x[1] 5 4 5 6", "c map y 0 -7 7"} <= set(lines)
-    assert lines[0] == f"p cnf 7 {sum(line[0] not in 'cp' for line in lines)}"
+    assert f"p cnf 7 {sum(line[0] not in 'cp' for line in lines)}" in lines
     assert sorted(files) == ["model.cnf", "model.wcnf"]
 
 

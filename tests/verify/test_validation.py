@@ -86,7 +86,7 @@ def test_the_five_back_ends_agree():
     model = replace(model, rules=(*model.rules[:2], replace(model.rules[2], status="implied")))
     result = validate(model, [load_backend(name) for name in TEMPLATES], seconds=120)
     assert result.ok
-    assert [row[6:] for row in result.table] == [("23", "6", "same", "agrees")] * 5
+    assert [row[6:] for row in result.table] == [("23", "6", "same", "agrees")] * 6  # with .wcnf
     assert len(result.header) == len(result.table[0])
     assert json.loads(json.dumps(result.as_json()))["rows"][0]["near_misses"]["agreed"] > 10
     assert result.files() == {}

@@ -32,8 +32,8 @@ _DENSE = 10_000
 class Encoder:
     """Follows a network as it grows. Every variable but the cells' is a function of those."""
 
-    def __init__(self, network: Network) -> None:
-        self.network, self.formula = network, Formula()
+    def __init__(self, network: Network, limit: int | None = None) -> None:
+        self.network, self.formula = network, Formula(limit)
         self.domains = Domains(self.formula)
         self._defined = self._posted = 0
 
@@ -66,6 +66,7 @@ class Encoder:
 
     def _encode(self, constraint: Constraint) -> None:
         formula = self.formula
+        formula.expect(0)
         match constraint:
             case Relation(scope, allowed):
                 self._relation(scope, allowed)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import TypeAlias
 
+from modelgen import limits
+
 Clause: TypeAlias = Sequence[int]
 
 TRUE = 2**62
@@ -16,10 +18,11 @@ PAIRWISE = 32
 
 
 class Formula:
-    """A growing list of clauses."""
+    """A growing list of clauses, which refuses to grow past `limit`."""
 
-    def __init__(self) -> None:
+    def __init__(self, limit: int | None = None) -> None:
         self.variables = 0
+        self._limit, self._taken = limit, 0
         self.clauses: list[Clause] = []
         self.selector = TRUE
         """What `require` adds holds only where this literal does."""
@@ -27,12 +30,21 @@ class Formula:
 
     def fresh(self) -> int:
         """A new variable."""
+        self.expect(0)
         self.variables += 1
         return self.variables
 
+    def expect(self, more: int) -> None:
+        """Give up if that many more clauses would pass the limit."""
+        if self._limit is not None:
+            total = self._taken + len(self.clauses) + more
+            limits.require_usable(total, self._limit, "clauses in CNF, so far")
+
     def take(self) -> list[Clause]:
         """The clauses added since the last call."""
+        self.expect(0)
         clauses, self.clauses = self.clauses, []
+        self._taken += len(clauses)
         return clauses
 
     def add(self, *literals: int) -> None:
