@@ -182,6 +182,7 @@ def test_a_cluster_survives_a_killed_worker_and_gives_the_same_model(cluster, ea
         assert pruned(executor) == pruned(local) == pruned(SERIAL) != modelfile.dumps(model)
         with pytest.raises(ValueError, match="'b'"):
             executor.map(int, ["1", "b", "c"])
+        wait_for(lambda: len(cluster.scheduler.workers) == 2)  # or one could still come back
         cluster.scale(0)
         wait_for(lambda: not cluster.scheduler.workers)
         with (

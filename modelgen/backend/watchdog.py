@@ -27,7 +27,7 @@ _AGAIN = 0.01
 """Seconds between tries, as the moment may be wrong, or a library may swallow the exception."""
 _FRAGILE_MODULES = (
     "importlib", "_frozen_importlib", "threading", "concurrent", "subprocess", "tempfile",
-    "weakref", "modelgen.backend.process", "modelgen.backend.resident",
+    "weakref", "_weakrefset", "modelgen.backend.process", "modelgen.backend.resident",
 )  # fmt: skip
 _FRAGILE_FUNCTIONS = ("__enter__", "__exit__", "__del__")
 """Half an import, a held lock or a lost child process would outlast the work that is stopped."""

@@ -46,7 +46,8 @@ def interruptible(command: Callable[[], int]) -> int | None:
             raise KeyboardInterrupt
 
     def dropped(report: sys.UnraisableHookArgs) -> None:
-        if not signalled:
+        # An interrupt, or the stop at a time limit, is no `Exception`, and is raised again.
+        if not signalled and isinstance(report.exc_value, Exception):
             sys.__unraisablehook__(report)
 
     sys.unraisablehook = dropped
