@@ -53,7 +53,7 @@ class MiniZinc(Backend):
         best = optimise and problem.optimises
         limit = 1 if optimise else min(limit, 2**31 - 1)
         posed = problem if best else without_objective(problem)
-        written = Files([posed], restarts=limit == 1 and not best)
+        written = Files([posed], "one" if limit == 1 and not best else "all")
         files = written.write(self.templates) | {"output.mzn": written.flat_output(self.templates)}
         budget = min(seconds + _STARTUP, 1e6)
         command = [_program(), "--solver", "gecode", "--time-limit", str(math.ceil(budget * 1000))]

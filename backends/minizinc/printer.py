@@ -1,18 +1,16 @@
-"""Expressions as MiniZinc. Index sets start at 0, as ours do, so no index is ever shifted."""
+"""Logic, aggregates and global constraints as MiniZinc."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from itertools import groupby
+from collections.abc import Sequence
 
-from modelgen.backend.listing import Listing
-from modelgen.backend.names import Names
-from modelgen.backend.printer import ATOM, Phrase, Printer, enclose
+from modelgen.backend.printer import ATOM, Phrase, enclose
+from modelgen.data.zinc.spelling import Enum
 from modelgen.ir.build import minus, plus
 from modelgen.ir.nodes import (
     COMPARISONS,
     LOGIC,
+    ONE,
     ZERO,
     Call,
     Const,
@@ -22,117 +20,58 @@ from modelgen.ir.nodes import (
     Index,
     Items,
     Loop,
-    Node,
     Op,
     Ref,
     Table,
     Vector,
     is_boolean,
+    walk,
 )
+from modelgen.ir.problem import Problem
 from modelgen.rewrite.tidy import between
 
-from .enums import Enum, EnumTypes
-from .language import DEFINED, NATIVE, RESERVED
-from .sets import IndexSets
+from .language import COMPARE, DEFINED, INFIX, NATIVE, NOT, SUM
+from .loops import LoopPrinter
 
-_AND, _COMPARE, _SUM, _PRODUCT, _NOT = 3, 4, 5, 6, 7
-_INFIX = {
-    "implies": ("->", 1), "or": ("\\/", 2), "and": ("/\\", _AND),
-    "eq": ("=", _COMPARE), "ne": ("!=", _COMPARE), "lt": ("<", _COMPARE), "le": ("<=", _COMPARE),
-    "gt": (">", _COMPARE), "ge": (">=", _COMPARE), "add": ("+", _SUM), "sub": ("-", _SUM),
-    "mul": ("*", _PRODUCT), "div": ("div", _PRODUCT), "mod": ("mod", _PRODUCT),
-}  # fmt: skip
 _ORDER_ONLY = ("all_different", "all_equal", "distinct", "lex_less", "lex_lesseq")
 _AGGREGATES = ("sum", "min", "max", "any", "all")
 
 
-class ZincPrinter(Printer):
-    def __init__(self, listing: Listing) -> None:
-        super().__init__(listing, Names(RESERVED))
-        self.enums = EnumTypes(listing, self.names)
-        self.sets = IndexSets(listing.model, self.fresh)
+class ZincPrinter(LoopPrinter):
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        super().__init__(problems)
         self.includes: set[str] = set()
         """One file a global: `include "globals.mzn"` is a type error with Debian's Gecode."""
 
     def phrase(self, expr: Expr, *, root: bool = False) -> Phrase:
-        match expr:
-            case Const(value):
-                return str(value), _PRODUCT if value < 0 else ATOM
-            case Index() | Ref():
-                return (
-                    (f"{self._bare(expr)} - 1", _SUM)
-                    if self._enum(expr)
-                    else (self._bare(expr), ATOM)
-                )
-            case Op():
-                return self._operator(expr, root=root)
-        assert isinstance(expr, Call | Table)
-        return self._call(expr, root=root), ATOM
+        if isinstance(expr, Call | Table):
+            return self.call(expr, root=root), ATOM
+        if isinstance(expr, Op) and expr.op in LOGIC:
+            return self._logic(expr, root=root)
+        if isinstance(expr, Op) and expr.op in COMPARISONS:
+            return self.comparison(expr, root=root)
+        return self.sum(self.form(expr))
 
-    def integer(self, expr: Expr, outer: int = 0) -> str:
-        return f"bool2int({self.show(expr)})" if is_boolean(expr) else self.show(expr, outer)
-
-    def span(self, first: Expr, last: Expr) -> str:
-        return f"{self.integer(first, _SUM)}..{self.integer(last, _SUM)}"
-
-    def _enum(self, expr: Expr) -> Enum | None:
-        if isinstance(expr, Index):
-            return self.enums.loops.get(self.scope[expr.name][1])
-        return self.enums.of_variable(expr)
-
-    def _bare(self, expr: Expr) -> str:
-        """An index or a cell in its own type, which may be an enum."""
-        if isinstance(expr, Index):
-            return self.scope[expr.name][0]
-        assert isinstance(expr, Ref)
-        axes = self.enums.axes
-        place = [self._as(index, axes.get((expr.name, k))) for k, index in enumerate(expr.indices)]
-        return self.ids[expr.name] + (f"[{', '.join(place)}]" if place else "")
-
-    def _as(self, expr: Expr, enum: Enum | None) -> str:
-        """An integer or, given an enum in whose range it lies, that member."""
-        if enum is None:
-            return self.integer(expr)
-        return self._member(expr, enum) or f"to_enum({enum.name}, {self.show(plus(expr, 1))})"
-
-    def _member(self, expr: Expr, enum: Enum) -> str | None:
-        if isinstance(expr, Const) and 0 <= expr.value < len(enum.members):
-            return enum.members[expr.value]
-        return self._bare(expr) if self._enum(expr) == enum else None
-
-    def _operator(self, expr: Op, *, root: bool) -> Phrase:
-        op, left, right = expr.op, expr.args[0], expr.args[-1]
+    def _logic(self, expr: Op, *, root: bool) -> Phrase:
+        op, left = expr.op, expr.args[0]
         match expr:
             case Op("not", (Op("and", (cause, Op("eq", effect))),)) if root:
-                return self._operator(Op("implies", (cause, Op("ne", effect))), root=root)
+                return self._logic(Op("implies", (cause, Op("ne", effect))), root=root)
         if op == "not":
-            return f"not {self.show(left, ATOM)}", _NOT
-        if op == "neg":
-            return f"-{self.integer(left, ATOM)}", _PRODUCT
-        if op == "abs":
-            return f"abs({self.integer(left)})", ATOM
+            return f"not {enclose(self.truth(left), ATOM)}", NOT
         if root and (parts := between(expr)) and not any(map(self.listing.varies, parts[::2])):
-            return f"{self.integer(parts[1], _SUM)} in {self.span(*parts[::2])}", _COMPARE
-        sign, level = _INFIX[op]
-        if op in LOGIC:
-            inner = root and op == "and"
-            first = enclose(self.phrase(left, root=inner), level + (op == "implies"))
-            return f"{first} {sign} {enclose(self.phrase(right, root=inner), level + 1)}", level
-        if op in COMPARISONS:
-            if (enum := self._enum(left)) and (member := self._member(right, enum)):
-                return f"{self._bare(left)} {sign} {member}", level
-            sides = [self._side(side, root=root) for side in (left, right)]
-            return f" {sign} ".join(sides), level
-        operand = self.integer if op in ("div", "mod") else self.show
-        return f"{operand(left, level)} {sign} {operand(right, level + 1)}", level
+            shift = self.form(parts[1]).constant
+            low, middle, high = (self.form(part) - shift for part in parts)
+            return f"{self.number(middle, SUM)} in {self.span(low, high)}", COMPARE
+        sign, level = INFIX[op]
+        inner = root and op == "and"
+        first, second = (self.phrase(e, root=True) if inner else self.truth(e) for e in expr.args)
+        return (
+            f"{enclose(first, level + (op == 'implies'))} {sign} {enclose(second, level + 1)}",
+            level,
+        )
 
-    def _side(self, expr: Expr, *, root: bool) -> str:
-        # A side of a comparison that must hold is never reified, unless it is a truth value.
-        if isinstance(expr, Call) and not is_boolean(expr):
-            return self._call(expr, root=root)
-        return self.integer(expr, _COMPARE + 1)
-
-    def _call(self, expr: Call | Table, *, root: bool) -> str:
+    def call(self, expr: Call | Table, *, root: bool) -> str:
         function = expr.function if isinstance(expr, Call) else "table"
         if isinstance(expr, Call) and function in _AGGREGATES:
             return self._aggregate(expr, root=root)
@@ -140,14 +79,15 @@ class ZincPrinter(Printer):
         varies = self.listing.varies(expr)
         native = self.listing.native(expr, NATIVE, root=root) if varies else None
         # A slice keeps its index set, and the other functions need lists that start at 1.
-        whole = native is not None and function not in ("no_overlap", "distinct")
+        sliced = native is not None and function not in ("no_overlap", "distinct")
         if isinstance(expr, Table):
             args = self._table(expr)
         elif function == "circuit":
-            args = [self._successors(expr.lists[0], whole=whole)]
+            args = [self._successors(expr.lists[0], sliced=sliced)]
+        elif function in _ORDER_ONLY:
+            args = self.comparable(expr.lists, sliced=sliced, typed=native is not None)
         else:
-            enum = self._shared_enum(expr.lists) if function in _ORDER_ONLY else None
-            args = [self._vector(each, enum, whole=whole) for each in expr.lists]
+            args = [self.vector(each) for each in expr.lists]
         if native is None:
             self.helpers.add(DEFINED[function] if varies else f"fixed {DEFINED[function]}")
             return f"{DEFINED[function]}({', '.join(args)})"
@@ -162,86 +102,129 @@ class ZincPrinter(Printer):
         def item(each: Expr) -> str:
             if name in ("min", "max"):
                 return self.integer(each)
-            return self.phrase(each, root=root and name == "forall")[0]
+            if name == "sum":
+                return self.show(each)
+            return (
+                self.phrase(each, root=True) if root and name == "forall" else self.truth(each)
+            )[0]
 
         if isinstance(vector, Items):
             if not vector.items:
                 # `[]` has no type. An empty `min` or `max` occurs only in a loop that never runs.
                 return {"forall": "true", "exists": "false"}.get(name, "0")
             return f"{name}([{', '.join(map(item, vector.items))}])"
-        if not self.enums.of_variable(vector.body) and (array := self.slice(vector, "..")):
+        if name == "sum" and (members := self._counted_set(vector)):
+            return f"card({members})"
+        plain = not (self.enum_of_cell(vector.body) or self.is_truth(vector.body))
+        numeric = plain and name in ("sum", "min", "max")
+        if numeric and (array := self._all_cells(vector) or self.slice(vector, "..")):
             return f"{name}({array})"
         with self.loops(vector.over, vector.body) as head:
             counts = name == "sum" and is_boolean(vector.body)
             return f"{'count' if counts else name}({head})({item(vector.body)})"
 
+    def enum_of_cell(self, expr: Expr) -> Enum | None:
+        return self.enum_of(expr) if isinstance(expr, Ref) else None
+
+    def _counted_set(self, vector: Each) -> str | None:
+        """The set whose members a list marks."""
+        match vector:
+            case Each(
+                Op("ne", (Ref(name, (*place, last)), Const(0))) | Ref(name, (*place, last)),
+                Generator((Loop(index, Const(0), stop),), ()),
+            ) if self.scales.arrays[name].type.kind == "set" and last == Index(index):
+                apart = not any(last in walk(other) for other in place)
+                if apart and self.scales.axis(name, len(place)).beyond(stop) == 0:
+                    return self.set_at(name, place)
+        return None
+
+    def _all_cells(self, vector: Each) -> str | None:
+        """The array whose cells a list runs through."""
+        cell, loops = vector.body, vector.over.loops
+        if (
+            not isinstance(cell, Ref)
+            or vector.over.where
+            or len({p.name for p in loops}) < len(loops)
+        ):
+            return None
+        if cell.indices != tuple(Index(loop.name) for loop in loops):
+            return None
+        scales = (self.scales.axis(cell.name, axis) for axis in range(len(loops)))
+        full = all(
+            loop.start == ZERO and scale.beyond(loop.stop) == 0
+            for loop, scale in zip(loops, scales, strict=True)
+        )
+        return self.ids[cell.name] if full else None
+
     def _table(self, expr: Table) -> list[str]:
-        relation, columns = self.ids[expr.relation], self.enums.columns.get(expr.relation)
-        if columns and isinstance(expr.items, Items):
-            return [f"[{', '.join(map(self._as, expr.items.items, columns))}]", relation]
-        if columns is None:
-            sizes = (f"1..card(index_set_{k}of2({relation}))" for k in (1, 2))
-            relation = f"array2d({', '.join(sizes)}, {relation})"
-        return [self._vector(expr.items), relation]
+        name, relation = expr.relation, self.ids[expr.relation]
+        if (shifts := self.scales.shifts.get(name)) and isinstance(expr.items, Items):
+            items = Items(tuple(map(plus, expr.items.items, shifts)))
+            return [self.vector(items), relation]
+        axes = [self.scales.axis(name, axis) for axis in (0, 1)]
+        typed = name in self.scales.values or name in self.scales.truths
+        if typed or any(axis.enum or axis.first != ONE for axis in axes):
+            shape = self.scales.arrays[name].shape
+            loops = tuple(Loop(i, ZERO, size) for i, size in zip("ij", shape, strict=True))
+            cells = self.vector(Each(Ref(name, (Index("i"), Index("j"))), Generator(loops)))
+            relation = f"array2d({', '.join(f'1..{self.integer(n, SUM)}' for n in shape)}, {cells})"
+        return [self.vector(expr.items), relation]
 
-    def _successors(self, vector: Vector, *, whole: bool) -> str:
-        """`circuit` reads values as positions of its array, and a list starts at 1."""
+    def _successors(self, vector: Vector, *, sliced: bool) -> str:
+        """`circuit` reads values as indices of its array, and a list starts at 1."""
+        if isinstance(vector, Each) and sliced and (found := self._slice(vector)):
+            array, cell, shift = found
+            loop, enum = vector.over.loops[0], self.enum_of(cell)
+            scale = self.scales.axis(cell.name, cell.indices.index(Index(loop.name)))
+            if scale.enum == enum and scale.first == Const(-shift):
+                return array
+            if not enum and not scale.enum:
+                last = self.form(minus(loop.stop, 1 + shift))
+                return f"array1d({self.span(self.form(Const(-shift)), last)}, {array})"
+        return self.vector(vector, shift=1)
+
+    def _slice(self, vector: Each) -> tuple[str, Ref, int] | None:
+        """A slice, its cell, and what the list's items are above MiniZinc's values of the slice."""
+        with self.loops(vector.over, vector.body):
+            form = self.form(vector.body)
+        cell = form.single
+        if not isinstance(cell, Ref) or self.is_truth(cell):
+            return None
+        array = self.slice(Each(cell, vector.over), "..")
+        return (array, cell, form.constant) if array else None
+
+    def comparable(self, lists: Sequence[Vector], *, sliced: bool, typed: bool = True) -> list[str]:
+        """Lists whose items are only compared with each other, so that a common shift can go.
+
+        With `typed`, the members of one enum stay members.
+        """
+        kinds: set[tuple[Enum | None, int]] = set()
+        for vector in lists:
+            items = vector.items if isinstance(vector, Items) else (vector.body,)
+            with self.loops(
+                Generator() if isinstance(vector, Items) else vector.over, Items(items)
+            ):
+                kinds |= {(self.enum_of(f.single), f.constant) for f in map(self.form, items)}
+        enum, constant = next(iter(kinds)) if len(kinds) == 1 and typed else (None, 0)
+        if len({own for _, own in kinds}) == 1:
+            constant = next(iter(kinds))[1]
+        texts = []
+        for vector in lists:
+            found = self._slice(vector) if sliced and isinstance(vector, Each) else None
+            if found and (self.enum_of(found[1]), found[2]) == (enum, constant):
+                texts.append(found[0])
+            else:
+                texts.append(self.vector(vector, -constant, enum))
+        return texts
+
+    def vector(self, vector: Vector, shift: int = 0, enum: Enum | None = None) -> str:
+        """A list that starts at 1, of our values plus `shift`, or of the members at those."""
+
+        def item(expr: Expr) -> str:
+            form = self.form(expr) + shift
+            return self.member(form, enum) if enum else self.number(form)
+
         if isinstance(vector, Items):
-            return self._vector(Items(tuple(plus(item, 1) for item in vector.items)))
-        if (
-            whole
-            and not self.enums.of_variable(vector.body)
-            and (array := self.slice(vector, ".."))
-        ):
-            return array
-        return self._vector(Each(plus(vector.body, 1), vector.over))
-
-    def _shared_enum(self, lists: tuple[Vector, ...]) -> Enum | None:
-        items = [i for v in lists for i in (v.items if isinstance(v, Items) else (v.body,))]
-        kinds = set(map(self.enums.of_variable, items))
-        return kinds.pop() if len(kinds) == 1 else None
-
-    def _vector(self, vector: Vector, enum: Enum | None = None, *, whole: bool = False) -> str:
-        if isinstance(vector, Items):
-            return f"[{', '.join(self._as(item, enum) for item in vector.items)}]"
-        if (
-            whole
-            and self.enums.of_variable(vector.body) == enum
-            and (array := self.slice(vector, ".."))
-        ):
-            return array
+            return f"[{', '.join(map(item, vector.items))}]"
         with self.loops(vector.over, vector.body) as head:
-            return f"[{self._as(vector.body, enum)} | {head}]"
-
-    @contextmanager
-    def loops(self, over: Generator, body: Node) -> Iterator[str]:
-        """`i, j in N where i < j`, while the indices are in reach."""
-        with ExitStack() as stack:
-            over = _as_pairs(over)
-            pairs = []
-            for loop in over.loops:
-                values = self._values(loop, body)
-                pairs.append((stack.enter_context(self.inside(loop)), values))
-            groups = groupby(pairs, key=lambda pair: pair[1])
-            head = ", ".join(f"{', '.join(p[0] for p in same)} in {of}" for of, same in groups)
-            level = _AND if len(over.where) > 1 else 0
-            where = " /\\ ".join(self.show(test, level) for test in over.where)
-            yield f"{head} where {where}" if where else head
-
-    def _values(self, loop: Loop, body: Node) -> str:
-        last = minus(loop.stop, 1)
-        if enum := self.enums.loops.get(loop):
-            every = (loop.start, loop.stop) == (ZERO, Const(len(enum.members)))
-            return enum.name if every else f"{self._as(loop.start, enum)}..{self._as(last, enum)}"
-        named = self.sets.of_loop(loop, body) if loop.start == ZERO else None
-        return named or self.span(loop.start, last)
-
-
-def _as_pairs(over: Generator) -> Generator:
-    """Two loops over a triangle as `i, j in N where i < j`."""
-    match over.loops:
-        case (Loop(i, Const(0), stop) as first, Loop(j, start, same)) if stop == same and i != j:
-            if start == plus(Index(i), 1):
-                ordered = Op("lt", (Index(i), Index(j)))
-                return Generator((first, Loop(j, ZERO, stop)), (ordered, *over.where))
-    return over
+            return f"[{item(vector.body)} | {head}]"

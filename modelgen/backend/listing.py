@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from modelgen.backend.names import comment
 from modelgen.errors import LimitError
-from modelgen.ir.model import Rule, Variable
+from modelgen.ir.model import Model, Rule, Variable
 from modelgen.ir.nodes import Call, Expr, Node, Ref, Table, children
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import rule_text
@@ -28,12 +28,21 @@ class Native:
 
 
 class Listing:
-    """Instances of one model, with tidy rules and with an objective in place of cost tables."""
+    """Instances of one model, with tidy rules and with an objective in place of cost tables.
 
-    def __init__(self, problems: Sequence[Problem], solver: str, largest: int) -> None:
+    `rewrite` may do more than `tidy`, but must give one rule for each enforced rule, as that does.
+    """
+
+    def __init__(
+        self,
+        problems: Sequence[Problem],
+        solver: str,
+        largest: int,
+        rewrite: Callable[[Model], Model] = tidy,
+    ) -> None:
         lowered = [costs_as_objective(problem) for problem in problems]
         written = lowered[-1].model
-        self.model = tidy(written)
+        self.model = rewrite(written)
         self.problems = [Problem(self.model, problem.binding) for problem in lowered]
         self.survey = survey(self.problems)
         if self.survey.magnitude > largest:

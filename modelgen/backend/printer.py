@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain, count, pairwise
 
@@ -16,6 +16,8 @@ ATOM = 100
 """The precedence of what never needs parentheses."""
 WIDTH = 100
 
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+
 Phrase = tuple[str, int]
 """Text, and the precedence of its outermost operator."""
 
@@ -23,10 +25,14 @@ Phrase = tuple[str, int]
 class Printer(ABC):
     """Prints the expressions of a listing, and notes the helper functions that they need."""
 
-    def __init__(self, listing: Listing, names: Names) -> None:
+    def __init__(
+        self, listing: Listing, names: Names, spelt: Mapping[str, str] | None = None
+    ) -> None:
+        """`spelt` holds the identifiers that are already settled."""
         self.listing, self.names = listing, names
-        model = listing.model
-        self.ids = names.assign([*listing.variables, *(p.name for p in model.parameters)])
+        arrays = [*listing.variables, *(p.name for p in listing.model.parameters)]
+        self.ids = dict(spelt or {})
+        self.ids |= names.assign(name for name in arrays if name not in self.ids)
         self.scope: dict[str, tuple[str, Loop]] = {}
         """The identifier and the loop of each index that is in reach."""
         self.helpers: set[str] = set()
@@ -45,6 +51,10 @@ class Printer(ABC):
     def integer(self, expr: Expr, outer: int = 0) -> str:
         """`show`, for a place where the language would not take a truth value for 0 or 1."""
 
+    def subscript(self, array: str, axis: int, index: Expr) -> str:
+        """An index, as one axis of an array takes it."""
+        return self.integer(index)
+
     def slice(self, vector: Vector, every: str) -> str | None:
         """`x` or `x[i, every]`, for a list that runs along one whole axis of a variable array."""
         match vector:
@@ -58,7 +68,10 @@ class Printer(ABC):
             return None
         if any(map(self.listing.varies, indices)):
             return None
-        place = ", ".join(every if each == index else self.integer(each) for each in indices)
+        place = ", ".join(
+            every if each == index else self.subscript(name, axis, each)
+            for axis, each in enumerate(indices)
+        )
         return self.ids[name] + (f"[{place}]" if len(indices) > 1 else "")
 
     def helper(self, name: str, *args: str) -> Phrase:
@@ -117,8 +130,9 @@ def wrap(line: str, indent: str, step: str, breaks: str) -> str:
 
 
 def _outermost(text: str, pattern: str) -> list[int]:
-    """Where `pattern` matches outside all brackets; the outer brackets count as outside."""
+    """Where `pattern` matches outside quotes and brackets. Outer brackets count as outside."""
     wanted, places, depth = re.compile(pattern), [], 0
+    text = _QUOTED.sub(lambda found: "_" * len(found[0]), text)
     for found in re.finditer(rf"[(\[{{)\]}}]|{pattern}", text):
         depth -= found[0] in ")]}"
         if depth == 0 and wanted.match(text, found.start()):

@@ -53,7 +53,7 @@ READINGS = [
     (
         grid("all_different(x[i, j] for j in range(n)) for i in range(n)"),
         "model += cp.AllDifferent(x[i, :])",
-        "constraint forall(i in N)(all_different(x[i, ..]));",
+        "constraint forall(i in 1..n)(all_different(x[i, ..]));",
     ),
     (
         grid(
@@ -61,22 +61,22 @@ READINGS = [
             " for i in range(n) for j in range(i + 1, n)"
         ),
         "model += cp.sum(x[i, k] * x[j, k] for k in range(n)) == 2",
-        "forall(i, j in N where i < j)(sum(k in N)(x[i, k] * x[j, k]) = 2);",
+        "forall(i, j in 1..n where i < j)(sum(k in 1..n)(x[i, k] * x[j, k]) = 2);",
     ),
     (
         grid("lex_less([x[0, k] for k in range(n)], [x[1, k] for k in range(n)])"),
         "model += cp.LexLess(x[0, :], x[1, :])",
-        "constraint lex_less(x[0, ..], x[1, ..]);",
+        "constraint lex_less(x[1, ..], x[2, ..]);",
     ),
     (
         grid("circuit(x[i, 1] for i in range(n))"),
         "model += cp.Circuit(x[:, 1])",
-        "constraint circuit(x[.., 1]);",
+        "constraint circuit(array1d(0..n - 1, x[.., 2]));",
     ),
     (
         grid("no_overlap([x[0, i] for i in range(n)], [w[i] for i in range(n)])"),
         "cp.NoOverlap(x[0, :], [w[i] for i in range(n)])",
-        "disjunctive([x[0, i] | i in N], [w[i] | i in N])",
+        "disjunctive([x[1, i] | i in 1..n], [w[i] | i in 1..n])",
     ),
     (
         grid("no_overlap([x[0, i] for i in range(n)], [none[i] for i in range(n)])"),
@@ -106,12 +106,12 @@ READINGS = [
     (
         grid("table([x[i, 0], x[i, 1]], t) for i in range(n)", labels=SHIFTS),
         "model += cp.Table([x[i, 0], x[i, 1]], t)",
-        "off, '2 late' |",
+        "table([ordinal(x[i, 1]) - 1, ordinal(x[i, 2]) - 1], t)",
     ),
     (
         grid("distinct(x[i, j] for i in range(n) for j in range(n)) == 2"),
         "cp.NValue(",
-        "nvalue_of([x[i, j] | i, j in N]) = 2",
+        "nvalue_of([x[i, j] | i, j in 1..n]) = 2",
     ),
 ]
 
@@ -199,24 +199,6 @@ def test_arrays_with_different_labels_are_searched_together(backend):
     assert found.assignments.tolist() == [[0, 1, 0]]
 
 
-def test_minizinc_names_its_index_sets():
-    variables = {"next": (["nrCities"], 0, "nrCities - 1"), "start": (["2 * nrCities"], 0, 9)}
-    problem = Problem(model_from_text(variables, data={"nrCities": 3}))
-    text = load_backend("minizinc").emit([problem])["model.mzn"]
-    assert "array[CITIES] of var CITIES: next;" in text
-    assert "set of int: START_INDEX = 0..2 * nrCities - 1;" in text
-
-
 def test_a_loop_that_never_runs_may_hold_an_empty_list(backend):
     problem = Problem(grid("x[i, 0] < min([]) + max([]) for i in range(0)"))
     assert backend.count(problem).solutions == 3**4
-
-
-def test_a_roster_is_searched_from_its_shifts_and_still_lists_every_solution_once():
-    model = grid("sum(x[i, j] != 0 for j in range(n)) == 1 for i in range(n)")
-    backend = installed("minizinc")
-    text = backend.emit([Problem(model)])["model.mzn"]
-    assert "\nsolve :: int_search(array1d(x), dom_w_deg, indomain_max) satisfy;" in text
-    assert "\nsolve satisfy;" in backend.emit(SIZES)["model.mzn"]
-    found = backend.count(Problem(model))
-    assert (found.solutions, found.exact) == (16, True)

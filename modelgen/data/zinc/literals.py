@@ -61,7 +61,8 @@ class Literals:
         axes = []
         for axis, size in enumerate(shape):
             name = set_of_axis(array, axis, len(shape))
-            if enum := self.spelling.enum(name):
+            enum = self.spelling.enum(name)
+            if enum and len(self.members(enum).members) == size:
                 axes.append(self.members(enum))
                 continue
             found = self.problem.model.set_named(name)

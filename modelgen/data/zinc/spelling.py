@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 
 from modelgen.data.zinc.constructors import Part, anonymous_name, parts_of
-from modelgen.data.zinc.words import RESERVED, legal, quoted
+from modelgen.data.zinc.words import RESERVED, anonymous, legal, quoted
 from modelgen.ir.model import Binding, Model, Parameter, Source, Variable
 from modelgen.ir.nodes import Const
 from modelgen.ir.problem import Problem
@@ -124,7 +124,7 @@ class Spelling:
             return enum.labels
         labels, size = problem.members(enum.of.name), problem.constant(enum.of.size)
         if not len(labels) == len(set(labels)) == size:
-            labels = tuple(f"{enum.of.name} {number}" for number in range(1, size + 1))
+            labels = tuple(anonymous(enum.name.strip("'"), k) for k in range(1, size + 1))
         self._spell(enum.of.name, labels, enum.of.name, problem.binding)
         return labels
 
@@ -219,7 +219,10 @@ class Spelling:
             for each in sets
             if each.kind != "number"
         }
-        parts = self._parts[key, labels] = parts_of(name, labels, others)
+        parts = parts_of(name, labels, others)
+        if len(parts) > 1 and own and own.origin != "data" and not own.members:
+            parts = [Part(labels)]  # MiniZinc 2.6 refuses `++` for an enum in a data file.
+        self._parts[key, labels] = parts
         for part in parts:
             for label in part.labels:
                 if (key, label) in self._spelt:

@@ -1,0 +1,74 @@
+"""Sums of terms and a constant. In this form the shifts between index bases cancel."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from modelgen.ir.nodes import Const, Expr, Op
+
+
+@dataclass(frozen=True)
+class Linear:
+    """Each term is an expression, which stands for its value as MiniZinc counts, and a factor."""
+
+    terms: tuple[tuple[Expr, int], ...] = ()
+    constant: int = 0
+
+    def __add__(self, other: Linear | int) -> Linear:
+        if isinstance(other, int):
+            return Linear(self.terms, self.constant + other)
+        factors = dict(self.terms)
+        for term, factor in other.terms:
+            factors[term] = factors.get(term, 0) + factor
+        terms = tuple((term, factor) for term, factor in factors.items() if factor)
+        return Linear(terms, self.constant + other.constant)
+
+    def __mul__(self, by: int) -> Linear:
+        terms = tuple((term, factor * by) for term, factor in self.terms if by)
+        return Linear(terms, self.constant * by)
+
+    def __sub__(self, other: Linear | int) -> Linear:
+        return self + other * -1
+
+    @property
+    def single(self) -> Expr | None:
+        """The term, if this is one term plus a constant."""
+        return self.terms[0][0] if len(self.terms) == 1 and self.terms[0][1] == 1 else None
+
+    @property
+    def alone(self) -> Expr | None:
+        """The term, if this is one term and nothing else."""
+        return None if self.constant else self.single
+
+    @property
+    def value(self) -> int | None:
+        """The constant, if there is no term."""
+        return None if self.terms else self.constant
+
+
+def term(expr: Expr) -> Linear:
+    """The expression as one term."""
+    return Linear(((expr, 1),))
+
+
+def linear(expr: Expr, leaf: Callable[[Expr], Linear] = term) -> Linear:
+    """`expr` as a sum. `leaf` gives the value of each part that is not a sum itself."""
+    match expr:
+        case Const(value):
+            return Linear((), value)
+        case Op("add", (a, b)):
+            return linear(a, leaf) + linear(b, leaf)
+        case Op("sub", (a, b)):
+            return linear(a, leaf) - linear(b, leaf)
+        case Op("neg", (a,)):
+            return linear(a, leaf) * -1
+        case Op("mul", (Const(factor), a)) | Op("mul", (a, Const(factor))):
+            inner = linear(a, leaf)
+            return (inner if len(inner.terms) <= 1 else term(a)) * factor
+    return leaf(expr)
+
+
+def difference(a: Expr, b: Expr) -> int | None:
+    """`a - b`, if that is the same in every instance."""
+    return (linear(a) - linear(b)).value

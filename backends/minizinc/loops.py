@@ -1,0 +1,123 @@
+"""Generators as MiniZinc: `i, j in JOB where i < j`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from modelgen.ir.build import plus
+from modelgen.ir.nodes import ZERO, Const, Expr, Generator, Index, Loop, Node, Op, Ref, walk
+
+from .language import AND
+from .linear import linear
+from .scales import FROM_ZERO, Scale
+from .terms import TermPrinter
+
+
+@dataclass
+class _Clause:
+    indices: list[str]
+    values: str
+    tests: list[tuple[str, int]]
+
+
+class LoopPrinter(TermPrinter):
+    context: Sequence[Node] = ()
+    """The rule that is being printed. It settles the loops whose own bodies do not."""
+
+    @contextmanager
+    def loops(self, over: Generator, body: Node) -> Iterator[str]:
+        """The head of a comprehension, while its indices are in reach."""
+        with ExitStack() as stack:
+            over = _as_pairs(over)
+            tests, clauses = list(over.where), list[_Clause]()
+            for number, loop in enumerate(over.loops):
+                uses = (body, *over.where, *over.loops[number + 1 :])
+                scale = self.scales.of_loop(loop, uses, self.scope)
+                scale = scale or self.scales.of_loop(loop, self.context, self.scope) or FROM_ZERO
+                if tests and (members := self._members(over.loops[number:], tests[0])):
+                    (values, scale), guards = members, list[Expr]()
+                    tests.pop(0)
+                else:
+                    values, scale, guards = self._values(loop, scale)
+                index = stack.enter_context(self.inside(loop))
+                self.counting[index] = scale
+                if not clauses or clauses[-1].values != values or clauses[-1].tests:
+                    clauses.append(_Clause([], values, []))
+                clauses[-1].indices.append(index)
+                clauses[-1].tests += map(self.truth, guards)
+            for test in tests:
+                clauses[-1].tests.append(self.truth(test))
+            yield ", ".join(map(_clause, clauses))
+
+    def truth(self, expr: Expr) -> tuple[str, int]:
+        """A truth value. In expressions that are not tidy, any integer is one."""
+        return self.phrase(expr if self.is_truth(expr) else Op("ne", (expr, ZERO)))
+
+    def whole(self, scale: Scale) -> str:
+        """An index set, by its name or as a range."""
+        first = self.form(scale.first)
+        return scale.name or self.span(first, self.form(scale.sizes[0]) + first - 1)
+
+    def _values(self, loop: Loop, scale: Scale) -> tuple[str, Scale, list[Expr]]:
+        """What a loop runs over, how it counts, and the tests that narrow it to its limits."""
+        beyond, index = scale.beyond(loop.stop), Index(loop.name)
+        if loop.start == ZERO and beyond == 0 and scale.name:
+            return scale.name, scale, []
+        first = self.form(scale.first)
+        low, high = self.form(loop.start) + first, self.form(loop.stop) + first - 1
+        if enum := scale.enum:
+            if low.value and high.value and 0 < low.value <= high.value <= len(enum.labels):
+                return f"{self.member(low, enum)}..{self.member(high, enum)}", scale, []
+            starts = self.enum_of(low.single) == enum or (not low.terms and low.constant > 0)
+            stops = self.enum_of(high.single) == enum and high.constant <= 0
+            inside = (
+                starts and low.constant >= 0 and (stops or (beyond is not None and beyond <= 0))
+            )
+            if inside and index not in walk(loop):
+                guards = [Op("ge", (index, loop.start))] * (loop.start != ZERO)
+                return enum.name, scale, [*guards, *[Op("lt", (index, loop.stop))] * (beyond != 0)]
+        return self.span(low, high), Scale(scale.first), []
+
+    def _members(self, loops: Sequence[Loop], test: Expr) -> tuple[str, Scale] | None:
+        """`suc[i]`, for a loop over all that the set can hold with a test for its members."""
+        loop, unbound = loops[0], {Index(later.name) for later in loops}
+        match test:
+            case Op("ne" | "gt", (Ref() as cell, Const(0))) | Op(
+                "eq" | "ge", (Ref() as cell, Const(1))
+            ):
+                pass
+            case _:
+                return None
+        if self.scales.arrays[cell.name].type.kind != "set" or not cell.indices:
+            return None
+        *place, member = cell.indices
+        scale = self.scales.axis(cell.name, len(place))
+        if member != Index(loop.name) or loop.start != ZERO or scale.beyond(loop.stop) != 0:
+            return None
+        if any(node in unbound for index in place for node in walk(index)):
+            return None
+        return self.set_at(cell.name, place), scale
+
+    def set_at(self, array: str, place: Sequence[Expr]) -> str:
+        """One set of an array of sets."""
+        indices = ", ".join(self.subscript(array, k, index) for k, index in enumerate(place))
+        return self.ids[array] + (f"[{indices}]" if indices else "")
+
+
+def _clause(clause: _Clause) -> str:
+    head = f"{', '.join(clause.indices)} in {clause.values}"
+    level = AND if len(clause.tests) > 1 else 0
+    tests = (f"({text})" if own < level else text for text, own in clause.tests)
+    return f"{head} where " + " /\\ ".join(tests) if clause.tests else head
+
+
+def _as_pairs(over: Generator) -> Generator:
+    """Two loops over a triangle as `i, j in N where i < j`."""
+    match over.loops:
+        case (Loop(i, Const(0), stop) as first, Loop(j, start, same)) if stop == same and i != j:
+            if linear(start) == linear(plus(Index(i), 1)) and Index(i) not in walk(stop):
+                ordered = Op("lt", (Index(i), Index(j)))
+                return Generator((first, Loop(j, ZERO, stop)), (ordered, *over.where))
+    return over
