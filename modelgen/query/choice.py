@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from math import inf
+from time import monotonic
 from typing import TypeAlias
 
 from modelgen.backend.protocol import Backend
@@ -146,7 +147,7 @@ class _Relay(Session):
                 continue
             final = alone or (opener is self._openers[-1] and most == inf)
             try:
-                self._last = self._session(opener)
+                self._last, start = self._session(opener), monotonic()
                 seconds = min(seconds, self._deadline.left() / len(waiting))
                 share = replace(effort, seconds=seconds if final else min(seconds / 2, most))
                 found = self._last.solve([queries[number] for number in waiting], count, share)
@@ -161,7 +162,8 @@ class _Relay(Session):
                     results[number] = answer
             again = ("undecided",) if most == inf else ("undecided", "feasible")
             waiting = [k for k in waiting if results[k].status in again and not final]
-            seconds -= share.seconds
+            # A solver that gave up early has not used its share.
+            seconds -= min(share.seconds, (monotonic() - start) / max(len(waiting), 1))
         return results
 
     def _session(self, opener: Opener) -> Session:
