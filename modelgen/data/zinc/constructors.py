@@ -30,16 +30,20 @@ def anonymous_name(labels: Sequence[str]) -> str:
     return ""
 
 
-def parts_of(name: str, labels: Sequence[str], enums: Mapping[str, Sequence[str]]) -> list[Part]:
+def parts_of(
+    name: str | None, labels: Sequence[str], enums: Mapping[str, Sequence[str]]
+) -> list[Part]:
     """The parts of the enum `name`. A constructor takes a range, or one of the other `enums`."""
     if anonymous_name(labels) == name:
         return [Part(tuple(labels), f"anon_enum({len(labels)})")]
     runs = [(key, tuple(run)) for key, run in groupby(labels, _constructor)]
     keys = [key for key, _ in runs]
-    return [
-        Part(run, _call(key, run, enums) if key and keys.count(key) == 1 else "")
-        for key, run in runs
-    ]
+    parts: list[Part] = []
+    for key, run in runs:
+        call = _call(key, run, enums) if key and keys.count(key) == 1 else ""
+        joined = parts.pop().labels if parts and not (call or parts[-1].call) else ()
+        parts.append(Part(joined + run, call))
+    return parts
 
 
 def _constructor(label: str) -> str:

@@ -8,7 +8,8 @@ from modelgen import limits
 from modelgen.data.keyed import Text
 from modelgen.data.zinc.plain import WORDS, plain_array
 from modelgen.data.zinc.scanner import Scanner, is_name, unquoted
-from modelgen.data.zinc.syntax import Apply, Comprehension, Listed, Tree
+from modelgen.data.zinc.syntax import RESHAPE, Apply, Comprehension, Listed, Tree
+from modelgen.errors import InputError
 
 _LOOSEST_FIRST = (
     "<->", "-> <-", "\\/ xor", "/\\", "< > <= >= == = !=", "in subset superset",
@@ -20,6 +21,9 @@ _CHAINS = ("++", "union")
 """Operators that data repeats at length. They take many arguments, to keep the tree shallow."""
 _ESCAPES = {"n": "\n", "t": "\t"}
 _LONGEST_NUMBER = 400
+_SPAN = r"(?>(.+?)\.\.)(.+?), "
+_LONGEST_SPANS = 1000
+_WHOLE = re.compile(r"-?[0-9]{1,18}")
 
 
 class Parser(Scanner):
@@ -81,6 +85,8 @@ class Parser(Scanner):
         if not (token == "<>" or is_name(token)):
             raise self.error("a value")
         self.take()
+        if self.token == "(" and RESHAPE.fullmatch(token):
+            return self._reshape(token)
         if self.skip("("):
             return self._call(unquoted(token))
         return WORDS.get(token, unquoted(token))
@@ -107,6 +113,23 @@ class Parser(Scanner):
                     break
             items.append(Apply("..", ()) if self.skip("..") else self.expression())
         return items
+
+    def _reshape(self, function: str) -> Tree:
+        """`arrayNd`. In its index sets MiniZinc 2.6 drops quotes, as in `Van 1..Van 9`."""
+        start, depth = self.end, self._depth
+        self.take()
+        try:
+            return self._call(function)
+        except InputError:
+            spans = _SPAN * int(function[5]) + r"(?=\[)"
+            line = self.text[start : start + _LONGEST_SPANS]
+            if not (found := re.match(spans, line)):
+                raise
+        self.jump(start + found.end())
+        self._depth = depth
+        ends = [int(end) if _WHOLE.fullmatch(end) else end for end in found.groups()]
+        ranges = (Apply("..", pair) for pair in zip(ends[::2], ends[1::2], strict=True))
+        return Apply(function, (*ranges, *self._items(")")))
 
     def _call(self, function: str) -> Tree:
         start, args = self.start, list[Tree]()

@@ -211,13 +211,15 @@ class Spelling:
         """Give identifiers to the members of one enum in one instance."""
         if (key, labels) in self._parts:
             return
-        sets = [each for each in self.model.sets if each.name in self.sets]
+        sets = self.model.sets
         own = next((each for each in sets if key in (each.name, each.members)), None)
-        name = self.sets[own.name] if own else self._enums[key].name if key in self._enums else "?"
+        name = (
+            self._enums[key].name if key in self._enums else self.sets.get(own.name if own else "")
+        )
         others = {
             self.sets[each.name]: each.members or binding.labels.get(each.name, ())
             for each in sets
-            if each.kind != "number"
+            if each.kind != "number" and each.name in self.sets
         }
         parts = parts_of(name, labels, others)
         if len(parts) > 1 and own and own.origin != "data" and not own.members:

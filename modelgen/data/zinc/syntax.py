@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
+
+RESHAPE = re.compile(r"array[1-6]d")
 
 
 class Apply(NamedTuple):

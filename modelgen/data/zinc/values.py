@@ -19,12 +19,11 @@ from modelgen import limits
 from modelgen.data.keyed import Members, Opaque, Text
 from modelgen.data.zinc import arrays
 from modelgen.data.zinc.arrays import Array, IndexSet, Invalid, Span
-from modelgen.data.zinc.syntax import Apply, Comprehension, Listed, Tree
+from modelgen.data.zinc.syntax import RESHAPE, Apply, Comprehension, Listed, Tree
 from modelgen.data.zinc.words import anonymous, constructed
 
 Scope = Mapping[str, Any]
 
-_RESHAPE = re.compile(r"array[1-6]d")
 _NUMBERED = re.compile(r"(.*[(,])([0-9]{1,18})\)")
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": operator.add, "-": lambda a, b=None: -a if b is None else a - b, "*": operator.mul,
@@ -159,7 +158,7 @@ class Values:
             return self._value(parts[1 if self._number(parts[0], scope) else 2], scope)
         if function == "to_enum" and len(parts) == 2 and isinstance(parts[0], str):
             return self._member(parts[0], int(self._number(parts[1], scope)))
-        if _RESHAPE.fullmatch(function) and parts:
+        if RESHAPE.fullmatch(function) and parts:
             return self._reshape(int(function[5]), parts, scope)
         args = [self._value(part, scope) for part in parts]
         if function in _ARITHMETIC:

@@ -82,6 +82,11 @@ def test_a_string_is_no_name():
             [[1, 2], [3, 4]],
             [Members(first=0), names("b", "a")],
         ),
+        (
+            "x = array2d(Van 1..Van 2, 0..0, [4, 5]);",
+            [[4], [5]],
+            [Members(kind="name", span=("Van 1", "Van 2")), Members(first=0)],
+        ),
         ("x = array1d(-1..0, [4, 5]);", [4, 5], [Members(first=-1)]),
         (
             "x = array2d(R, 0..n - 1, [4, 5]); R = {a}; n = 2;",
