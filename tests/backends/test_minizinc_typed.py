@@ -26,8 +26,8 @@ from modelgen.verify.random_models import random_model
 # For a long run: TYPED_MODELS=500 pytest tests/backends/test_minizinc_typed.py
 SEEDS = range(int(os.environ.get("TYPED_MODELS", "10")))
 WORDS = (
-    "Ann", "x", "n", "i", "var", "in", "7", "1st", "a b", "it's", 'say "x"', "a\\b", "早番", "(a, b",
-    "% |]", "computed_domain", "_", "", "true", "Van(1)", "a: b",
+    "Ann", "x", "n", "i", "var", "in", "7", "1st", "a b", "it's", 'say "x"', "a\\b", "早番",
+    "(a, b", "% |]", "computed_domain", "_", "", "true", "Van(1)", "a: b",
 )  # fmt: skip
 
 
