@@ -149,7 +149,9 @@ class _Pool:
         from loky import ProcessPoolExecutor
 
         watched, self._lifeline = Pipe(duplex=False)
-        self._executor = ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(watched,))
+        self._executor = ProcessPoolExecutor(
+            jobs, initializer=_start_worker, initargs=(watched, os.getpid())
+        )
         self._running: set[Future[Any]] = set()
         if hasattr(signal, "pthread_sigmask"):
             # Workers inherit the mask of this thread, so Ctrl-C reaches only their parent.
@@ -185,9 +187,10 @@ _dismissed = threading.Event()
 """Set in a worker whose parent wants no more results."""
 
 
-def _start_worker(lifeline: Any) -> None:
+def _start_worker(lifeline: Any, parent: int) -> None:
+    """`parent` is given, as it may be dead by the time that a worker starts."""
     signal.signal(signal.SIGTERM, lambda *_: None)
-    main, parent = threading.get_ident(), os.getppid()
+    main = threading.get_ident()
 
     def watch() -> None:
         with suppress(EOFError, OSError):
