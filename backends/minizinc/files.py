@@ -66,7 +66,7 @@ class Files:
             "limits": limits,
             "rules": rules,
             "search": searching,
-            "goal": _line(f"{aim};", _STEP if searching else "").lstrip(),
+            "goal": _line(f"solve {aim};").removeprefix("solve "),
             "constants": self._assignments(last, constant=True),
             "helpers": printer.helpers | (words & {"ordinal"}),
         }

@@ -36,11 +36,14 @@ class LoopPrinter(TermPrinter):
                 uses = (body, *over.where, *over.loops[number + 1 :])
                 scale = self.scales.of_loop(loop, uses, self.scope)
                 scale = scale or self.scales.of_loop(loop, self.context, self.scope) or FROM_ZERO
-                if tests and (members := self._members(over.loops[number:], tests[0])):
-                    (values, scale), guards = members, list[Expr]()
-                    tests.pop(0)
-                else:
-                    values, scale, guards = self._values(loop, scale)
+                values, scale, guards = self._values(loop, scale)
+                for test in tests:
+                    if members := self._members(
+                        over.loops[number:], test, guarded=test != tests[0]
+                    ):
+                        (values, scale), guards = members, []
+                        tests.remove(test)
+                        break
                 index = stack.enter_context(self.inside(loop))
                 self.counting[index] = scale
                 if not clauses or clauses[-1].values != values or clauses[-1].tests:
@@ -63,8 +66,8 @@ class LoopPrinter(TermPrinter):
     def _values(self, loop: Loop, scale: Scale) -> tuple[str, Scale, list[Expr]]:
         """What a loop runs over, how it counts, and the tests that narrow it to its limits."""
         beyond, index = scale.beyond(loop.stop), Index(loop.name)
-        if loop.start == ZERO and beyond == 0 and scale.name:
-            return scale.name, scale, []
+        if scale.is_run_by(loop):
+            return self.whole(scale), scale, []
         first = self.form(scale.first)
         low, high = self.form(loop.start) + first, self.form(loop.stop) + first - 1
         if enum := scale.enum:
@@ -80,8 +83,13 @@ class LoopPrinter(TermPrinter):
                 return enum.name, scale, [*guards, *[Op("lt", (index, loop.stop))] * (beyond != 0)]
         return self.span(low, high), Scale(scale.first), []
 
-    def _members(self, loops: Sequence[Loop], test: Expr) -> tuple[str, Scale] | None:
-        """`suc[i]`, for a loop over all that the set can hold with a test for its members."""
+    def _members(
+        self, loops: Sequence[Loop], test: Expr, *, guarded: bool
+    ) -> tuple[str, Scale] | None:
+        """`suc[i]`, for a loop over all that the set can hold with a test for its members.
+
+        If the test is `guarded` by others, the set must exist without them.
+        """
         loop, unbound = loops[0], {Index(later.name) for later in loops}
         match test:
             case Op("ne" | "gt", (Ref() as cell, Const(0))) | Op(
@@ -94,10 +102,14 @@ class LoopPrinter(TermPrinter):
             return None
         *place, member = cell.indices
         scale = self.scales.axis(cell.name, len(place))
-        if member != Index(loop.name) or loop.start != ZERO or scale.beyond(loop.stop) != 0:
+        if member != Index(loop.name) or not scale.is_run_by(loop):
             return None
         if any(node in unbound for index in place for node in walk(index)):
             return None
+        for axis, index in enumerate(place) if guarded else ():
+            own = self.scope[index.name][1] if isinstance(index, Index) else None
+            if own is None or not self.scales.axis(cell.name, axis).is_run_by(own):
+                return None
         return self.set_at(cell.name, place), scale
 
     def set_at(self, array: str, place: Sequence[Expr]) -> str:

@@ -150,10 +150,7 @@ class ZincPrinter(LoopPrinter):
         if cell.indices != tuple(Index(loop.name) for loop in loops):
             return None
         scales = (self.scales.axis(cell.name, axis) for axis in range(len(loops)))
-        full = all(
-            loop.start == ZERO and scale.beyond(loop.stop) == 0
-            for loop, scale in zip(loops, scales, strict=True)
-        )
+        full = all(scale.is_run_by(loop) for loop, scale in zip(loops, scales, strict=True))
         return self.ids[cell.name] if full else None
 
     def _table(self, expr: Table) -> list[str]:

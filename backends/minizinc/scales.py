@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from modelgen.backend.listing import Listing
 from modelgen.data.zinc.literals import set_of_axis
@@ -15,12 +15,12 @@ from modelgen.data.zinc.spelling import Array, Enum, Spelling
 from modelgen.ir.model import Parameter
 from modelgen.ir.nodes import ONE, ZERO, Const, Expr, Index, Items, Loop, Node, Op, Ref, Table, walk
 
-from .linear import difference, linear, term
-from .origins import Constant, Data, Origins
+from .linear import Linear, difference, linear, term
+from .origins import Constant, Data, Origins, Position
 
-_EXACT, _SHIFTED = 4, 1
-"""Votes for a loop's scale, from a use of its index as it is, and from one inside a sum."""
-_COMPARED = 3
+_WHOLE, _EXACT, _SHIFTED = 8, 4, 1
+"""Votes for a loop's scale, from a use that runs through all of it, from any other use of the
+bare index, and from one inside a sum."""
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,16 @@ class Scale:
     name: str = ""
     """Its identifier, unless it is written as a range."""
     enum: Enum | None = None
+    start: int = 0
+    """For a loop: our value of its index at the first member."""
 
     def beyond(self, stop: Expr) -> int | None:
         """How far `stop` is past its size, if that is known."""
         return next((d for size in self.sizes if (d := difference(stop, size)) is not None), None)
+
+    def is_run_by(self, loop: Loop) -> bool:
+        """Whether the loop runs through all of it."""
+        return loop.start == Const(self.start) and self.beyond(loop.stop) == self.start
 
 
 FROM_ZERO = Scale(ZERO)
@@ -77,37 +83,35 @@ class Scales:
     def of_loop(self, loop: Loop, uses: Sequence[Node], outer: Container[str]) -> Scale | None:
         """The scale under which the loop's index needs the fewest shifts, if any use tells."""
         votes = Counter[Scale]()
+        index = Index(loop.name)
         for node in (node for use in uses for node in walk(use)):
-            for scale, weight in self._votes(node, Index(loop.name), outer):
-                votes[scale] += weight * (2 if scale.beyond(loop.stop) == 0 else 1)
+            for scale, position in self._positions(node, index):
+                terms = dict(position.terms)
+                others = (t.name for t, f in terms.items() if isinstance(t, Index) and f == 1)
+                # In `x[day + k]`, the outer index already counts as the axis does.
+                if terms.get(index) != 1 or any(i != loop.name and i in outer for i in others):
+                    continue
+                moved = replace(scale, start=-position.constant)
+                if position.single == index and moved.is_run_by(loop):
+                    votes[moved] += _WHOLE
+                else:
+                    votes[scale] += _EXACT if position.alone == index else _SHIFTED
         return votes.most_common(1)[0][0] if votes else None
 
-    def _votes(
-        self, node: Node, index: Index, outer: Container[str]
-    ) -> Iterator[tuple[Scale, int]]:
+    def _positions(self, node: Node, index: Index) -> Iterator[tuple[Scale, Linear]]:
+        """The positions that a node uses, as subscripts or as values that a cell is tested for."""
         match node:
             case Ref(name, indices):
-                for axis, place in enumerate(indices):
-                    terms = dict(linear(place).terms)
-                    others = (t.name for t, f in terms.items() if isinstance(t, Index) and f == 1)
-                    # In `x[day + k]`, the outer index already counts as the axis does.
-                    if any(other != index.name and other in outer for other in others):
-                        continue
-                    if terms.get(index) == 1:
-                        yield self.axis(name, axis), _EXACT if place == index else _SHIFTED
+                yield from ((self.axis(name, k), linear(place)) for k, place in enumerate(indices))
             case Op("eq" | "ne", (Ref(name), other)) | Op("eq" | "ne", (other, Ref(name))):
-                shift = (linear(other) - term(index)).value
-                kind = self.arrays[name].type
-                if shift == 0 and name in self.values:
-                    yield self.enums[self.values[name]], _COMPARED
+                kind, value = self.arrays[name].type, linear(other)
+                origin = self._origins.of.get(name)
+                if enum := origin.enum if isinstance(origin, Position) else self.values.get(name):
+                    yield self.enums[enum], value
                 elif kind.kind == "member" and (scale := self.sets.get(kind.of)):
-                    if linear(other) == term(index) + linear(scale.first):
-                        yield scale, _COMPARED
-                elif shift == 0 and (source := getattr(self.arrays[name], "source", None)):
-                    if source.kind == "member" and source.name in self.sets:
-                        yield self.sets[source.name], _COMPARED
-                elif shift and name not in self.values:
-                    yield Scale(Const(shift)), _COMPARED
+                    yield scale, value - linear(scale.first)
+                elif value.single == index and value.constant:
+                    yield Scale(Const(value.constant)), term(index)
 
     def _sets(self) -> dict[str, Scale]:
         model = self._listing.model

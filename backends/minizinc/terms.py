@@ -13,7 +13,6 @@ from modelgen.data.zinc.spelling import Enum, Spelling
 from modelgen.data.zinc.words import KEYWORDS, string
 from modelgen.ir.model import Parameter
 from modelgen.ir.nodes import (
-    COMPARISONS,
     Call,
     Const,
     Expr,
@@ -23,6 +22,7 @@ from modelgen.ir.nodes import (
     Ref,
     Table,
     is_boolean,
+    walk,
 )
 from modelgen.ir.problem import Problem
 from modelgen.rewrite.conditions import MIRRORED
@@ -79,7 +79,8 @@ class TermPrinter(Printer):
 
     def _leaf(self, expr: Expr) -> Linear:
         if isinstance(expr, Index):
-            return term(expr) - self.form(self.scale_of(expr).first)
+            scale = self.scale_of(expr)
+            return term(expr) - self.form(scale.first) + scale.start
         if not isinstance(expr, Ref):
             return term(expr)
         origin, array = self.origins.of.get(expr.name), self.scales.arrays[expr.name]
@@ -223,14 +224,14 @@ class TermPrinter(Printer):
         return None
 
     def _of_truths(self, expr: Op) -> Phrase | None:
-        """A comparison of Boolean cells, as logic."""
+        """A comparison of Booleans, as logic."""
         match expr.args:
             case Ref() as cell, Const(value) if self.is_truth(cell):
                 holds = [getattr(operator, expr.op)(own, value) for own in (0, 1)]
                 if holds[0] != holds[1]:
                     bare = self.bare(cell)
                     return bare if holds[1] else (f"not {enclose(bare, ATOM)}", NOT)
-            case a, b if expr.op in ("eq", "le", "ge") and self._is_cell(a) and self._is_cell(b):
+            case a, b if expr.op in ("eq", "le", "ge") and self._is_test(a) and self._is_test(b):
                 first, second = (self.show(side, COMPARE) for side in expr.args)
                 if expr.op == "eq":
                     return f"{first} <-> {second}", IFF
@@ -238,8 +239,8 @@ class TermPrinter(Printer):
                 return f"{first} -> {second}", INFIX["implies"][1]
         return None
 
-    def _is_cell(self, expr: Expr) -> bool:
-        """Whether it is a Boolean cell, or a test of one."""
-        if isinstance(expr, Op) and expr.op in COMPARISONS and isinstance(expr.args[1], Const):
-            expr = expr.args[0]
+    def _is_test(self, expr: Expr) -> bool:
+        """Whether it is a Boolean cell, or compares plain cells. Counts keep their tidy form."""
+        if isinstance(expr, Op) and expr.op in ("eq", "ne"):
+            return not any(isinstance(node, Call) for node in walk(expr))
         return isinstance(expr, Ref) and self.is_truth(expr)

@@ -57,6 +57,8 @@ def declared(tmp_path):
         ("x[0] + 2 <= x[n - 1]", "x[1] + 2 <= x[n]"),
         ("all_different(x[i] - i for i in range(n))", "all_different([x[i] - i | i in 1..n])"),
         ("x[x[i] - 1] == i + 1 for i in range(n)", "forall(i in 1..n)(x[x[i]] = i)"),
+        ("x[v - 1] != v for v in range(1, n + 1)", "forall(v in 1..n)(x[v] != v)"),
+        ("(x[0] == 1) == (x[1] != 2)", "x[1] = 1 <-> x[2] != 2"),
         ("circuit(x[i] - 1 for i in range(n))", "circuit(x)"),
         ("x[i] != x[mod(i + 1, n)] for i in range(n)", "(x[i] != x[i mod n + 1])"),
         ("sum(x[i] * (i + 1) for i in range(n)) > 9", "sum(i in 1..n)(x[i] * i) > 9"),
@@ -78,7 +80,8 @@ DEPOT = """
     var set of TOWN: depots; array[DAY] of var Van: van; var bool: rush; var {0, total}: fee;
 """
 DEPOT_RULES = [
-    "depots[t] or any(depots[u] for u in range(n_town) if near[t, u]) for t in range(n_town)",
+    "depots[t] or any(depots[u] for u in range(n_town) if u != t if near[t, u])"
+    " for t in range(n_town)",
     "sum(depots[t] for t in range(n_town)) == 1",
     "sum(cost[t] * depots[t] for t in range(n_town)) <= 25",
     "van[d] < van[d + 1] for d in range(k)",
@@ -107,7 +110,8 @@ def test_declarations_come_back_as_they_were_written(depot):
         "array[DAY] of var Van: van;",
         "var bool: rush;",
         "var {0, total}: fee;",
-        "constraint forall(t in TOWN)(t in depots \\/ exists(u in near[t])(u in depots));",
+        "constraint forall(t in TOWN)"
+        "(t in depots \\/ exists(u in near[t] where u != t)(u in depots));",
         "constraint card(depots) = 1;",
         "constraint forall(d in 0..k - 1)(van[d] < van[d + 1]);",
         "constraint rush;",
