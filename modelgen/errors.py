@@ -9,6 +9,10 @@ class InputError(ModelgenError):
     """A file, an option or a model that cannot be used. The message gives the file and place."""
 
 
+class MissingDataError(InputError):
+    """A parameter that an instance does not state, and that training cannot stand in for."""
+
+
 class LimitError(InputError):
     """Input past a limit of modelgen or of a solver."""
 

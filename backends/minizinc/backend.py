@@ -13,7 +13,10 @@ import numpy as np
 
 from modelgen.backend import process
 from modelgen.backend.protocol import Backend, Solutions
+from modelgen.backend.watchdog import within
+from modelgen.errors import OutOfTimeError
 from modelgen.ir.problem import Problem
+from modelgen.parallel import Deadline
 from modelgen.rewrite.cost_objective import cost_of, without_objective
 
 from .files import Files
@@ -53,9 +56,14 @@ class MiniZinc(Backend):
         best = optimise and problem.optimises
         limit = 1 if optimise else min(limit, 2**31 - 1)
         posed = problem if best else without_objective(problem)
-        written = Files([posed], "one" if limit == 1 and not best else "all")
-        files = written.write(self.templates) | {"output.mzn": written.flat_output(self.templates)}
-        budget = min(seconds + _STARTUP, 1e6)
+        deadline, lone = Deadline(seconds), limit == 1 and not best
+        try:
+            written = within(deadline, Files, [posed], "one" if lone else "all")
+            files = within(deadline, written.write, self.templates)
+        except OutOfTimeError:
+            return Solutions.undecided(problem)
+        files["output.mzn"] = written.flat_output(self.templates)
+        budget = min(deadline.left() + _STARTUP, 1e6)
         command = [_program(), "--solver", "gecode", "--time-limit", str(math.ceil(budget * 1000))]
         command += ["-i"] if best else ["-n", str(limit)]
         done = process.run([*command, *files], files, seconds=budget + process.GRACE)

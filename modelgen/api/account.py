@@ -12,6 +12,7 @@ from modelgen.api.checking import Judged, judged, violation_json
 from modelgen.api.folder import Written
 from modelgen.api.outcome import Outcome
 from modelgen.api.rules import model_json, model_lines
+from modelgen.api.schema import Schema
 from modelgen.data.examples import Instance
 from modelgen.english import counted, listed
 from modelgen.ir import evaluate
@@ -36,6 +37,7 @@ class Account(Outcome):
 
     model: Model
     reading: str
+    schema: Schema | None = None
     breaches: dict[str, list[tuple[str, Violation]]] = field(default_factory=dict)
     """For each rule that some solutions break: those examples, and where."""
     set_aside: tuple[str, ...] = ()
@@ -80,6 +82,7 @@ class Account(Outcome):
         pruning = self.pruning
         return {
             "reading": self.reading,
+            "schema": self.schema and self.schema.as_json(),
             **model_json(self.model),
             "broken_by": [
                 {"example": example, **violation_json(violation)}
@@ -100,6 +103,7 @@ class Account(Outcome):
 
     def lines(self) -> Iterator[str]:
         yield self.reading
+        yield from self.schema.lines() if self.schema else ()
         for grid in (variable for variable in self.model.variables if variable.columns):
             shape = " x ".join(map(str, Problem(self.model).shapes[grid.name]))
             order = listed(grid.columns, most=8)

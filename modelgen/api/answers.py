@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from modelgen.api.arguments import PATH, require
 from modelgen.api.checking import violation_json
 from modelgen.api.folder import Written
 from modelgen.api.outcome import Outcome
@@ -41,6 +42,8 @@ class Replies(Outcome):
     source: Any
     """The given examples, whose layout `save` keeps."""
     options: ReadOptions | None
+    notes: tuple[str, ...] = field(default=(), kw_only=True)
+    """Where the questions go beyond what the model was learned from."""
 
     def _save(self, path: Path | str, rows: list[tuple[Ints, Bools]]) -> Written:
         """Write each question's assignments into the cells marked. With none, leave `path` be."""
@@ -53,8 +56,11 @@ class Replies(Outcome):
             Answer(places.problem, *map(np.concatenate, zip(*each, strict=True)))
             for places, each in by_instance.items()
         ]
-        write_answers(Path(path), answers, self.source, options=self.options)
-        return Written((Path(path),))
+        require(PATH, path=path)
+        kept = write_answers(Path(path), answers, self.source, options=self.options)
+        return Written(
+            (Path(path),), notes=(f"The earlier {path} is kept as {kept}.",) * bool(kept)
+        )
 
 
 def clash_json(question: Question, clash: Clash) -> dict[str, Any]:

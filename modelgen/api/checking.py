@@ -12,7 +12,7 @@ import numpy as np
 from modelgen.api.outcome import Outcome
 from modelgen.data.examples import Examples, Instance
 from modelgen.ir import evaluate
-from modelgen.ir.model import Bools
+from modelgen.ir.model import Bools, Ints
 from modelgen.ir.problem import Problem
 from modelgen.report.places import Places
 from modelgen.report.violations import Violation, violations
@@ -34,13 +34,23 @@ class Judged:
         problem, values = self.places.problem, self.examples.values
         valid = evaluate.valid(problem, values)
         if problem.model.objective and self.examples.objective is not None:
-            valid &= evaluate.objective(problem, values) == self.examples.objective
+            valid &= evaluate.objective(problem, values) == self._stated
         return valid
+
+    @cached_property
+    def _stated(self) -> Ints | None:
+        """The objective that each example states, in the model's unit."""
+        stated, places = self.examples.objective, self.places.problem.model.objective_places
+        return (
+            stated
+            if stated is None or not places
+            else np.rint(stated * 10**places).astype(np.int64)
+        )
 
     @cached_property
     def faults(self) -> dict[int, list[Violation]]:
         """What is wrong with each invalid example, by its number."""
-        rows, stated = np.flatnonzero(~self.valid), self.examples.objective
+        rows, stated = np.flatnonzero(~self.valid), self._stated
         if not len(rows):
             return {}
         values = self.examples.values[rows]
@@ -74,6 +84,8 @@ class Checked(Outcome):
     """The verdict on each example, in file order."""
 
     batches: tuple[Judged, ...]
+    notes: tuple[str, ...] = ()
+    """Where the examples go beyond what the model was learned from."""
 
     @property
     def valid(self) -> list[bool]:
@@ -106,7 +118,12 @@ class Checked(Outcome):
             for number, valid in enumerate(batch.valid.tolist())
         ]
         valid = sum(self.valid)
-        return {"valid": valid, "invalid": len(results) - valid, "results": results}
+        return {
+            "valid": valid,
+            "invalid": len(results) - valid,
+            "results": results,
+            "notes": list(self.notes),
+        }
 
     def lines(self) -> Iterator[str]:
         for batch in self.batches:
@@ -115,6 +132,7 @@ class Checked(Outcome):
                 yield from (f"  {fault}" for fault in batch.faults.get(number, ()))
         if len(self.valid) > 1:
             yield self.tally
+        yield from (f"Note: {note}" for note in self.notes)
 
 
 def violation_json(violation: Violation) -> dict[str, Any]:

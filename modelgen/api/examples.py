@@ -27,7 +27,7 @@ def with_layout(model: Model, dataset: Dataset) -> Model:
     """`model` with all that it takes to read more files like those of `dataset`."""
     seen = {array.name for array in dataset.instances[0].arrays}
     hidden = [v.name for v in model.variables if v.name not in seen and not v.columns]
-    reading = dict(model.reading or dataset.reading)
+    reading = {**dataset.reading, **model.reading}
     return replace(model, reading=reading | {HIDDEN: hidden} if hidden else reading)
 
 

@@ -9,11 +9,17 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from modelgen.api import examples
 from modelgen.api.account import Account
+from modelgen.api.arguments import NUMBER, PATH, WHOLE, allow, require
+from modelgen.api.decisions import carried_over
+from modelgen.api.goal import directed
 from modelgen.api.outcome import Progress
-from modelgen.api.rules import worded
+from modelgen.api.rules import without_witnesses, worded
+from modelgen.api.schema import Schema
 from modelgen.backend.protocol import Backend
 from modelgen.data.examples import Dataset, Instance
+from modelgen.data.given import with_given_only, with_shares
 from modelgen.errors import InputError
+from modelgen.ir.members import by_name
 from modelgen.ir.model import Model
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline, Executor
@@ -28,6 +34,8 @@ Grammar = Literal["default", "count-cp"]
 
 _LEARNING_SHARE = 0.8
 """The part of a time limit that learning may take, so that some is left for the proofs."""
+_WRITING_SHARE, _WRITING_SECONDS = 0.1, 0.5
+"""The part of a time limit that the proofs leave for the files, and the least that those get."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +53,7 @@ class LearnOptions:
     """A file of hard constraints to join to what is learned."""
     costs: CostOptions | None = None
     sense: Literal["minimize", "maximize"] | None = None
-    """The direction of the objective, which examples do not show."""
+    """The direction of the objective, where the examples do not show it."""
     prune: bool = True
     verify: bool = True
     seed: int = 0
@@ -53,6 +61,14 @@ class LearnOptions:
     """Seconds, after which the best sound model so far is returned."""
 
     def __post_init__(self) -> None:
+        require(NUMBER, tolerate=self.tolerate)
+        require(WHOLE, seed=self.seed)
+        allow(NUMBER, time_limit=self.time_limit)
+        allow(PATH, known=self.known)
+        if self.costs is not None:
+            from modelgen.learn.costs.options import CostOptions
+
+            require(CostOptions, costs=self.costs)
         if self.learner not in (None, *get_args(Learner)):
             raise InputError(f"--learner {self.learner}: choose rules, costs or both")
         if self.grammar not in get_args(Grammar):
@@ -75,17 +91,26 @@ def learn(
     backends: Sequence[Backend],
     executor: Executor,
     progress: Progress,
+    end: Deadline,
+    earlier: Model | None = None,
 ) -> tuple[Model, Account]:
-    """The model of a data set, pruned and verified by the solvers of these back ends."""
-    limit = options.time_limit
-    deadline, learning = Deadline(limit), Deadline(limit and limit * _LEARNING_SHARE)
+    """The model of a data set, pruned and verified by the solvers of these back ends.
+
+    What the user decided about an `earlier` model holds for this one too.
+    """
+    deadline, learning = end.part(1 - _WRITING_SHARE), end.part(_LEARNING_SHARE)
     shared = {"seed": options.seed, "deadline": learning, "executor": executor}
     dataset, known = _with_known(_named_apart(dataset), options, progress)
     model = examples.with_layout(_learned(dataset, known, options, shared, progress), dataset)
-    model = worded(directed(model, options.sense))
+    # Where no formula gives the stated objective, a note says so, and there is nothing to direct.
+    stated = any(each.solutions.objective is not None for each in dataset.instances)
+    sense = None if stated and model.objective is None else options.sense
+    model = _finished(directed(model, sense), dataset, guesses=known is None)
+    model = carried_over(model, earlier, dataset)
     timed_out = learning.passed()
     pairs = examples.of_dataset(model, dataset)
-    account = replace(Account.of(dataset.summary, pairs), known=len(known.rules) if known else 0)
+    account = Account.of(dataset.summary, pairs)
+    account = replace(account, schema=Schema(dataset), known=len(known.rules) if known else 0)
     if options.prune or options.verify:
         from modelgen.verify.solvers import available
 
@@ -98,18 +123,23 @@ def learn(
     if options.verify:
         progress("Verifying the emitted models")
         account = replace(account, verifications=_verified(model, pairs, backends, shared))
+    model = without_witnesses(with_given_only(with_shares(model, dataset)))
     return model, replace(account, model=model, timed_out=timed_out)
 
 
-def directed(model: Model, sense: Literal["minimize", "maximize"] | None) -> Model:
-    """`model` with its objective pushed in this direction, if one is given."""
-    if sense is None:
-        return model
-    if sense not in ("minimize", "maximize"):
-        raise InputError(f"--sense {sense}: choose minimize or maximize")
-    if model.objective is None:
-        raise InputError("the model has no objective; leave out --sense")
-    return replace(model, objective=replace(model.objective, sense=sense))
+def _finished(model: Model, dataset: Dataset, *, guesses: bool) -> Model:
+    """The learned model in words, and ready for other members, sizes and data."""
+    from modelgen.learn import domains, generalise
+
+    if guesses:
+        model = domains.with_guesses(model, dataset, examples.of_dataset(model, dataset))
+    model = worded(generalise.with_whole_weeks(worded(generalise.over_whole_sets(model))))
+    return generalise.untied(generalise.with_sizes_seen(by_name(model)))
+
+
+def writing_deadline(end: Deadline) -> Deadline:
+    """Small files are worth a moment past the limit."""
+    return Deadline(max(end.left(), _WRITING_SECONDS))
 
 
 def _named_apart(dataset: Dataset) -> Dataset:
@@ -170,16 +200,20 @@ def _rules(dataset: Dataset, options: LearnOptions, shared: dict[str, Any]) -> M
         from modelgen.learn.countcp.learner import learn_count_cp
 
         return learn_count_cp(dataset, ground=options.ground, **shared)
-    if options.ground or not any(array.shape for array in dataset.instances[0].arrays):
+    shaped = dataset.declared or any(array.shape for array in dataset.instances[0].arrays)
+    if options.ground or not shaped:
         from modelgen.learn.flat.learner import learn_flat, learn_ground
 
         learner = learn_ground if options.ground else learn_flat
         return learner(dataset, tolerate=options.tolerate, **shared)
 
+    from modelgen.learn.domains import with_holes
     from modelgen.learn.flat.learner import add_residual_rules
     from modelgen.learn.rules.learner import learn_rules
 
-    model = learn_rules(dataset, tolerate=options.tolerate, **shared)
+    model = with_holes(learn_rules(dataset, tolerate=options.tolerate, **shared), dataset)
+    if dataset.declared is not None:
+        model = replace(model, rules=(*dataset.declared.rules, *model.rules))
     return add_residual_rules(model, dataset, tolerate=options.tolerate, **shared)
 
 
@@ -190,11 +224,12 @@ def _pruned(
     backends: Sequence[Backend],
     shared: dict[str, Any],
 ) -> Pruning:
-    """The first `known` rules are the user's own, and stay as they are."""
+    """The first `known` rules are the user's own. They and the schema's stay as they are."""
     from modelgen.verify.examples import labelled
     from modelgen.verify.prune import prune
 
     solutions = [case.solutions for case in labelled(pairs)]
+    known += sum(rule.by == "schema" for rule in model.rules[known:])
     learned = replace(model, rules=model.rules[known:])
     pruning = prune(learned, backends, examples=solutions, **shared)
     return replace(pruning, model=replace(model, rules=model.rules[:known] + pruning.model.rules))

@@ -7,9 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from modelgen.api import learning, rules, solvers
+from modelgen.api import goal, learning, rules, solvers
 from modelgen.api.account import Account, pruning_json
+from modelgen.api.arguments import PATH, WHOLE, allow, require, require_seconds
+from modelgen.api.beyond import beyond
 from modelgen.api.checking import Checked, judged
+from modelgen.api.decisions import earlier_model
 from modelgen.api.examples import of_sources
 from modelgen.api.folder import MODEL, Written, write_folder
 from modelgen.api.learning import LearnOptions
@@ -18,13 +21,15 @@ from modelgen.api.proofs import Counted, Validated
 from modelgen.api.solvers import EMBEDDED, Names
 from modelgen.data import atomic, bind
 from modelgen.data.known import read_known
+from modelgen.data.load import remembered
 from modelgen.data.options import ReadOptions
 from modelgen.data.read import read
-from modelgen.errors import InputError
+from modelgen.errors import InputError, MissingDataError
 from modelgen.ir import model as core
 from modelgen.ir import modelfile
+from modelgen.ir.members import followed
 from modelgen.ir.problem import Problem
-from modelgen.parallel import open_executor
+from modelgen.parallel import Deadline, open_executor
 from modelgen.query.answers import Effort
 
 if TYPE_CHECKING:
@@ -45,6 +50,10 @@ class Model(Outcome):
     """From `learn`: how the input was read, and what was proved."""
     pruning: Pruning | None = None
     """From `prune`: what was proved."""
+    data: Any = None
+    """From `at`: input data, which is joined to the examples that are checked or completed."""
+    lacking: MissingDataError | None = None
+    """From `at`: what that data leaves open, until some examples settle it."""
 
     @classmethod
     def learn(
@@ -65,24 +74,39 @@ class Model(Outcome):
 
         With `output`, write model.json and those languages' files into that folder.
         """
+        allow(LearnOptions, options=options)
+        allow(PATH, output=output, templates=templates)
+        allow(WHOLE, jobs=jobs)
         forms = solvers.formats(emit, templates)
         backends = solvers.backends(list(forms) or EMBEDDED, templates)
+        options = options or LearnOptions()
+        deadline = Deadline(options.time_limit)
         progress("Reading the examples")
-        dataset = read(examples, reading or ReadOptions())
+        dataset = read(examples, reading)
+        earlier = None if output is None else earlier_model(Path(output, MODEL))
         with open_executor(jobs, scheduler) as executor:
-            options = options or LearnOptions()
-            model, account = learning.learn(dataset, options, backends, executor, progress)
+            model, account = learning.learn(
+                dataset, options, backends, executor, progress, deadline, earlier
+            )
         if output is not None:
             progress("Writing the model")
             text = modelfile.dumps(model)
-            files = solvers.emitted(model, forms, model.instances, redundant=redundant)
-            written = write_folder(Path(output), text, {MODEL: {MODEL: text}, **files})
+            end = learning.writing_deadline(deadline)
+            emitted = replace(model, objective=None) if goal.is_open(model) else model
+            files, notes = solvers.emitted_if_possible(
+                goal.posed(emitted), forms, redundant=redundant, deadline=end
+            )
+            notes += [f"The emitted files have no objective: {goal.OPEN}."] * (
+                emitted is not model and bool(files)
+            )
+            written = write_folder(Path(output), text, {MODEL: {MODEL: text}, **files}, notes)
             account = replace(account, written=written)
         return cls(model, account)
 
     @classmethod
     def load(cls, path: Path | str) -> Model:
         """Open a model.json, the folder that holds one, or an XCSP, .wcsp or .cfn file."""
+        require(PATH, path=path)
         file = Path(path, MODEL) if Path(path).is_dir() else Path(path)
         if not file.exists():
             raise InputError(f"{file}: no such file; give the model.json that `learn` wrote")
@@ -90,8 +114,11 @@ class Model(Outcome):
 
     def save(self, path: Path | str) -> Written:
         """Write model.json into a folder, or write the .json file of that name."""
+        require(PATH, path=path)
         path, text = Path(path), modelfile.dumps(self.ir)
         if path.suffix.lower() == ".json" and path.name != MODEL:
+            if path.is_file() and earlier_model(path) is None:
+                raise InputError(f"{path} is not a model, and would be lost; choose another name")
             atomic.write_file(path, text)
             return Written((path,))
         return write_folder(
@@ -112,12 +139,31 @@ class Model(Outcome):
         reading: ReadOptions | None = None,
     ) -> Model:
         """The same rules for another instance, other parameter values, or the other direction."""
-        model, binding = learning.directed(self.ir, sense), None
-        if instance is not None:
-            binding = bind.bind_source(model, instance, reading)
-        if sizes:
-            binding = bind.resize(model, dict(sizes), binding)
-        return Model(model if binding is None else replace(model, instances=(binding,)))
+        allow(Mapping, sizes=sizes)
+        model, options = goal.directed(self.ir, sense), remembered(reading, self.ir)
+        if instance is None and not options.data:
+            binding = bind.resize(model, dict(sizes)) if sizes else None
+            return Model(_at(model, binding), data=self.data, lacking=self.lacking)
+        data = (
+            instance if instance is not None and bind.holds_data(model, instance, options) else None
+        )
+        try:
+            return Model(_at(model, bind.bind_source(model, instance, options, sizes)), data=data)
+        except MissingDataError as error:
+            if data is None:
+                raise
+            return Model(model, data=data, lacking=error)
+
+    @property
+    def _whole(self) -> core.Model:
+        """The model, once its default instance is known."""
+        if self.lacking is not None:
+            raise self.lacking
+        return self.ir
+
+    def _reading(self, reading: ReadOptions | None) -> ReadOptions:
+        options = remembered(reading, self.ir)
+        return options if self.data is None else replace(options, data=(self.data, *options.data))
 
     def drop(self, *names: str) -> Model:
         """Stop enforcing these rules. Rules that were implied become merely possible."""
@@ -134,25 +180,30 @@ class Model(Outcome):
         *,
         templates: Path | str | None = None,
         redundant: bool = False,
+        time_limit: float | None = None,
     ) -> Written:
         """Write the model for solvers, one file of each suffix. No solver is needed."""
+        require(PATH, output=output)
+        require_seconds(time_limit)
         if not (forms := solvers.formats(emit, templates)):
             raise InputError("--emit names no format; give one, such as minizinc, or all")
-        files = solvers.emitted(self.ir, forms, redundant=redundant)
+        files = solvers.emitted(
+            goal.posed(self._whole), forms, redundant=redundant, deadline=Deadline(time_limit)
+        )
         return write_folder(Path(output), modelfile.dumps(self.ir), files)
 
     def to_cpmpy(self) -> tuple[Any, dict[str, Any]]:
         """A live CPMpy model, and its variables by array name."""
         backend: Any = solvers.backends(EMBEDDED)[0]
-        model, variables = backend.build(Problem(self.ir))
+        model, variables = backend.build(Problem(goal.posed(self._whole)))
         return model, variables
 
     def check(self, *examples: Any, reading: ReadOptions | None = None) -> Checked:
         """Judge each example, with no solver."""
-        found = tuple(judged(of_sources(self.ir, examples, reading)))
+        found = tuple(judged(of_sources(self.ir, examples, self._reading(reading))))
         if not found:
             raise InputError("there is no example to check; give a file that holds some")
-        return Checked(found)
+        return Checked(found, beyond(self.ir, [batch.places.problem for batch in found]))
 
     def solve(
         self,
@@ -167,11 +218,15 @@ class Model(Outcome):
         """Solve, or fill the blanks of each given example, at least cost and within a time each."""
         from modelgen.api.querying import solve
 
+        require(WHOLE, solutions=solutions)
+        allow(str, backend=backend)
+        require_seconds(time_limit)
         if solutions < 1:
             raise InputError("--solutions needs a number from 1 up")
         name = backend and solvers.installed(backend).name
         search = {"solutions": solutions, "unique": unique, "backend": name}
-        return solve(self.ir, given, reading, effort=Effort(time_limit), **search)
+        model = goal.posed(self._whole if given is None else self.ir)
+        return solve(model, given, self._reading(reading), effort=Effort(time_limit), **search)
 
     def suggest(
         self, given: Any, *, time_limit: float = 60, reading: ReadOptions | None = None
@@ -179,15 +234,17 @@ class Model(Outcome):
         """The likeliest feasible value for each cell marked `?`, or else for every blank."""
         from modelgen.api.querying import suggest
 
-        return suggest(self.ir, given, reading, Effort(time_limit))
+        require_seconds(time_limit)
+        return suggest(goal.posed(self.ir), given, self._reading(reading), Effort(time_limit))
 
     def count(
         self, *, backend: str | None = None, limit: int = 1_000_000, time_limit: float = 60
     ) -> Counted:
         """Count the solutions. A solver that enumerates them stops at `limit`."""
-        solver = solvers.installed(backend) if backend else solvers.counter(self.ir)
-        found = solver.count(Problem(self.ir), limit=limit, seconds=time_limit)
-        return Counted(found.solutions, found.exact, solver.name, found.failure)
+        require(WHOLE, limit=limit)
+        allow(str, backend=backend)
+        require_seconds(time_limit)
+        return solvers.count(self._whole, backend, limit, time_limit)
 
     def prune(
         self,
@@ -201,17 +258,20 @@ class Model(Outcome):
         """Mark the rules that the others imply. A rule that stays undecided is kept."""
         from modelgen.verify.prune import prune
 
+        require_seconds(time_limit)
+        require(WHOLE, seed=seed)
+        allow(WHOLE, jobs=jobs)
         chosen = [solvers.installed(backend.name) for backend in solvers.backends(backends)]
         with open_executor(jobs, scheduler) as executor:
             pruning = prune(self.ir, chosen, seconds=time_limit, executor=executor, seed=seed)
-        return Model(pruning.model, pruning=pruning)
+        return Model(rules.without_witnesses(pruning.model), pruning=pruning)
 
     def validate(
         self,
         *examples: Any,
         backends: Names = "all",
         templates: Path | str | None = None,
-        time_limit: float = 10,
+        time_limit: float | None = None,
         seed: int = 0,
         jobs: int | None = None,
         scheduler: str | None = None,
@@ -221,13 +281,23 @@ class Model(Outcome):
         from modelgen.verify.examples import labelled
         from modelgen.verify.validation import validate
 
+        require_seconds(time_limit)
+        require(WHOLE, seed=seed)
+        allow(WHOLE, jobs=jobs)
         chosen, cases = (
             solvers.backends(backends, templates),
-            labelled(of_sources(self.ir, examples, reading)),
+            labelled(of_sources(self.ir, examples, self._reading(reading))),
         )
         with open_executor(jobs, scheduler) as executor:
             return Validated(
-                validate(self.ir, chosen, cases, seconds=time_limit, seed=seed, executor=executor)
+                validate(
+                    self._whole,
+                    chosen,
+                    cases,
+                    deadline=Deadline(time_limit),
+                    seed=seed,
+                    executor=executor,
+                )
             )
 
     def report(
@@ -242,6 +312,9 @@ class Model(Outcome):
         """Write one self-contained web page, with these verdicts and this validation table."""
         from modelgen.api.reporting import write_report
 
+        require(PATH, path=path)
+        allow(Checked, checked=checked)
+        allow(Validated, validated=validated)
         return write_report(Path(path), self.ir, checked, validated, emit, templates)
 
     def as_json(self) -> dict[str, Any]:
@@ -259,3 +332,8 @@ class Model(Outcome):
         from modelgen.report.page import fragment
 
         return fragment(self.ir)
+
+
+def _at(model: core.Model, binding: core.Binding | None) -> core.Model:
+    """The model with `binding` as its one instance."""
+    return model if binding is None else replace(followed(model, binding), instances=(binding,))

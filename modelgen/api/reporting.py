@@ -9,6 +9,7 @@ from pathlib import Path
 from modelgen.api import solvers
 from modelgen.api.checking import Checked
 from modelgen.api.folder import Written
+from modelgen.api.goal import posed
 from modelgen.api.proofs import Validated
 from modelgen.data.atomic import write_file
 from modelgen.errors import InputError
@@ -54,7 +55,7 @@ def _code(model: Model, emit: solvers.Names, templates: Path | str | None) -> di
     code: dict[str, str] = {}
     for form, backend in solvers.formats(emit, templates).items():
         try:
-            code |= solvers.emitted(model, {form: backend})[form]
+            code |= solvers.emitted(posed(model), {form: backend})[form]
         except InputError as error:
             code[form] = f"Not written: {error}"
     return code

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from itertools import count
 from typing import Any
 
-from modelgen.english import counted, listed
+from msgspec import structs
+
+from modelgen.api.arguments import require
+from modelgen.api.schema import type_words
+from modelgen.english import counted, listed, plural
 from modelgen.errors import InputError
 from modelgen.ir.model import Model, Rule, Status
 from modelgen.ir.text import rule_text, text
@@ -17,6 +21,7 @@ from modelgen.report.sentences import objective_sentence, sentence
 
 HEADINGS: dict[Status, str] = {
     "enforced": "Rules",
+    "soft": "Soft, and paid for where broken",
     "possible": "Possible, and not enforced (`modelgen confirm` enforces one)",
     "nearly": "Nearly always true, and not enforced (mend the examples, or use --tolerate)",
     "implied": "Implied by the rules above (--redundant emits them too)",
@@ -36,8 +41,10 @@ def worded(model: Model) -> Model:
     return replace(model, rules=tuple(rules))
 
 
-def switched(model: Model, names: Iterable[str], status: Status) -> Model:
+def switched(model: Model, names: Sequence[str], status: Status) -> Model:
     """`model` with the named rules enforced or dropped."""
+    for name in names:
+        require(str, name=name)
     known, chosen = [rule.name for rule in model.rules], set(names)
     for name in sorted(chosen.difference(known)):
         close = get_close_matches(name, known, 1)
@@ -46,11 +53,22 @@ def switched(model: Model, names: Iterable[str], status: Status) -> Model:
     # What a dropped rule helped to imply may no longer follow, and must not pass as redundant.
     lost = status == "dropped" and any(rule.name in chosen for rule in model.enforced)
     rules = (
-        replace(rule, status=status)
+        replace(rule, status=status, by="user")
         if rule.name in chosen
         else replace(rule, status="possible")
         if lost and rule.status == "implied"
         else rule
+        for rule in model.rules
+    )
+    return replace(model, rules=tuple(rules))
+
+
+def without_witnesses(model: Model) -> Model:
+    """A witness is an example with a cell or two changed, and models are for sharing."""
+    rules = (
+        replace(
+            rule, evidence=rule.evidence and structs.replace(rule.evidence, witness=(), instance="")
+        )
         for rule in model.rules
     )
     return replace(model, rules=tuple(rules))
@@ -61,8 +79,10 @@ def rule_json(model: Model, rule: Rule) -> dict[str, Any]:
     entry: dict[str, Any] = {
         "name": rule.name,
         "sentence": rule.sentence,
-        "text": rule_text(rule, model.labels),
+        "text": rule_text(rule, model.codes),
     }
+    if rule.status == "soft":
+        entry["weight"] = rule.weight
     if evidence := rule.evidence:
         entry["support"], entry["log10_chance"] = evidence.support, evidence.log10_chance
         entry["exceptions"] = list(evidence.exceptions)
@@ -81,6 +101,7 @@ def model_json(model: Model) -> dict[str, Any]:
             }
             for v in model.variables
         ],
+        "sets": [{"name": s.name, "size": text(s.size), "kind": s.kind} for s in model.sets],
         "parameters": [parameter.name for parameter in model.parameters],
         **{
             "rules" if status == "enforced" else status: [
@@ -90,9 +111,9 @@ def model_json(model: Model) -> dict[str, Any]:
         },
         "objective": objective
         and {
-            "sense": objective.sense,
+            "sense": None if objective.open else objective.sense,
             "sentence": objective_sentence(model),
-            "text": text(objective.expr, model.labels),
+            "text": text(objective.expr, model.codes),
         },
         "cost_tables": len(model.costs),
         "preferences": [vars(preference) for preference in strongest(model)],
@@ -115,7 +136,7 @@ def model_lines(
         width = max((len(rule.name) for rule in rules[:most]), default=0)
         for rule in rules[:most]:
             yield f"  {rule.name:{width}}  {rule.sentence}"
-            below = [rule_text(rule, model.labels)] * formulas + (details or {}).get(rule.name, [])
+            below = [rule_text(rule, model.codes)] * formulas + (details or {}).get(rule.name, [])
             yield from (f"  {'':{width}}    {line}" for line in below)
         if most is not None and len(rules) > most:
             yield f"  and {len(rules) - most:,} more, which `modelgen show` lists"
@@ -132,8 +153,12 @@ def variable_lines(model: Model) -> Iterator[str]:
     domains: dict[str, list[str]] = {}
     for v in model.variables:
         domain = listed(v.labels, "or", 12) or f"{text(v.lower)}..{text(v.upper)}"
+        domain = domain if v.type.kind in ("quantity", "code") else type_words(v.type, v.labels)
         shape = f"[{', '.join(map(text, v.shape))}]" if v.shape else ""
         domains.setdefault(domain, []).append(v.name + shape)
+    if model.sets:
+        sets = [f"{s.name} ({text(s.size)} {plural(s.kind)})" for s in model.sets]
+        yield f"Sets: {listed(sets, most=20)}"
     yield "Variables:"
     yield from (f"  {listed(names, most=12)}: {domain}" for domain, names in domains.items())
     values = model.instances[-1].values if model.instances else {}

@@ -59,7 +59,11 @@ class Solved(Replies):
             }
             for question, completion, scores in self._scored()
         ]
-        return {"solved": sum(bool(each["solutions"]) for each in results), "results": results}
+        return {
+            "solved": sum(bool(each["solutions"]) for each in results),
+            "results": results,
+            "notes": list(self.notes),
+        }
 
     def lines(self, *, brief: bool = False) -> Iterator[str]:
         """With `brief`, only what went wrong and a summary."""
@@ -77,6 +81,7 @@ class Solved(Replies):
         if len(self.questions) > 1:
             tally = Counter("solved" if len(c.assignments) else c.status for c in self.completions)
             yield ", ".join(f"{number:,} {status}" for status, number in tally.items()) + "."
+        yield from (f"Note: {note}" for note in self.notes)
 
     def _each(self) -> Iterator[tuple[Question, Completion]]:
         return zip(self.questions, self.completions, strict=True)
@@ -94,7 +99,8 @@ class Solved(Replies):
 def _scores(places: Places, found: Ints) -> Scores:
     problem, scores = places.problem, {}
     if problem.model.objective:
-        scores["objective"] = evaluate.objective(problem, found).tolist()
+        values, digits = evaluate.objective(problem, found), problem.model.objective_places
+        scores["objective"] = (values / 10**digits if digits else values).tolist()
     if problem.model.costs:
         scores["cost"] = (
             evaluate.table_cost(problem, found) / 10**problem.model.precision

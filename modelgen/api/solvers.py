@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from modelgen.api import arguments
 from modelgen.api.outcome import Outcome, aligned
 from modelgen.api.proofs import Counted
 from modelgen.backend import registry
@@ -30,11 +31,11 @@ EMBEDDED = "cpmpy"
 
 def formats(emit: Names, templates: Path | str | None = None) -> dict[str, Backend]:
     """The back end for each format named; "all" names every one."""
+    arguments.allow(arguments.PATH, templates=templates)
+    emit = arguments.texts(emit=emit)
     if templates is not None and not Path(templates).is_dir():
         raise InputError(f"--templates {templates}: no such folder; give one that holds templates")
-    parts = [
-        part for each in ([emit] if isinstance(emit, str) else emit) for part in each.split(",")
-    ]
+    parts = [part for each in emit for part in each.split(",")]
     names = [part.strip().lower() for part in parts if part.strip()]
     if "all" in names:
         names = [*registry.format_names(), *(name for name in names if name != "all")]

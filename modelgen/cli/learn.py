@@ -61,6 +61,8 @@ def _share(context: click.Context, option: click.Parameter, text: str) -> float:
     epilog="""
     modelgen learn rosters/ -o out --emit minizinc
     modelgen learn rosters.xlsx --tolerate 5%
+    modelgen learn instances/ --declare model.mzn --emit minizinc
+    modelgen learn weeks/ --decide Machine,Start --data machines.csv
     modelgen learn seasons/ --axes matchday,home,away
     modelgen learn sales.csv --learner costs --known catalogue.xml
     """,
@@ -70,6 +72,7 @@ def _share(context: click.Context, option: click.Parameter, text: str) -> float:
 @click.option("--emit", multiple=True, metavar="LIST", help=options.FORMATS)
 @options.redundant
 @options.templates
+@options.SCHEMA
 @options.reading
 @click.option(
     "--learner",
@@ -108,6 +111,7 @@ def learn(inputs: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     """Learn a model from example solutions.
 
     Each INPUT is a file or a folder: CSV and other text, xlsx or ods, JSON, .npy or .npz, .dzn.
+    A folder may hold a folder for each instance, with its data beside `solutions/`.
     The model is pruned and verified by the solver of each --emit language, or else by CP-SAT.
     """
     costs = {key: value for key in _COSTS if (value := given.pop(key)) is not None}

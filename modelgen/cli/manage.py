@@ -75,7 +75,7 @@ def show(
     with progress("Drawing the report"):
         checked = model.check(*files, reading=reading) if files else None
         validated = (
-            model.validate(*files, templates=style["templates"], time_limit=2, reading=reading)
+            model.validate(*files, templates=style["templates"], time_limit=30, reading=reading)
             if validate
             else None
         )
@@ -127,7 +127,7 @@ def confirm(source: Path, names: tuple[str, ...], output: Path | None, as_json: 
     metavar="LIST",
     help="The back ends whose solvers to ask.",
 )
-@options.time_limit(60, "The solvers' budget. Rules still undecided are kept.")
+@options.time_limit(60, "For the whole run. Rules still undecided are kept.")
 @options.together(options.seed, options.workers, options.json)
 def prune(source: Path, output: Path | None, as_json: bool, **search: Any) -> None:
     """Mark the rules that the others imply.
@@ -160,7 +160,7 @@ def prune(source: Path, output: Path | None, as_json: bool, **search: Any) -> No
     "DIR", "The folder for the files that reproduce a disagreement.", "out/disagreements"
 )
 @options.templates
-@options.time_limit(10, "The solvers' budget.")
+@options.time_limit(None, "For the whole run.  [default: 10 for each solver call]")
 @options.together(options.seed, options.workers, options.reading, options.json)
 def validate(
     model: Model, files: tuple[Path, ...], output: Path, as_json: bool, **search: Any

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import functools
 import math
 from collections.abc import Callable
@@ -72,25 +73,77 @@ _LAYOUT = (
         help="An example a row, a grid a file or sheet, a long table, or a list of true tuples.",
     ),
     click.option("--axes", metavar="LIST", help="The columns that hold the positions."),
-    click.option("--value", metavar="COLUMN", help="The column of a long table with the values."),
+    click.option("--value", metavar="LIST", help="The columns of a long table with the values."),
+    click.option(
+        "--decide", metavar="LIST", help="The columns that are decisions; others are data."
+    ),
+    click.option(
+        "--data",
+        multiple=True,
+        type=PATH,
+        metavar="FILE",
+        help="A side table or parameters, joined by name. Can be repeated.",
+    ),
+    click.option(
+        "--header", type=click.IntRange(0), metavar="ROWS", help="How many header rows a table has."
+    ),
+    click.option(
+        "--encoding",
+        metavar="NAME",
+        help="The code page of text that is not Unicode, such as cp1252.",
+    ),
     click.option("--label", metavar="COLUMN", help="The column that marks non-solutions."),
     click.option("--domain", metavar="LO..HI", help="The lowest and highest value of a cell."),
 )
 
+SCHEMA = together(
+    click.option("--given-only", metavar="LIST", help="Codes that only you enter, such as leave."),
+    click.option(
+        "--non-solutions",
+        multiple=True,
+        type=PATH,
+        metavar="PATH",
+        help="Examples that are not valid.",
+    ),
+    click.option(
+        "--declare",
+        type=PATH,
+        metavar="FILE.mzn",
+        help="MiniZinc declarations: names, types, index sets and domains.",
+    ),
+)
+"""The reading options that only `learn` has."""
 
-_READING = ("layout", "axes", "value", "label", "domain", "sheet", "range")
+_LISTS = ("axes", "value", "decide", "given_only")
+_READING = (
+    *_LISTS,
+    "layout",
+    "label",
+    "domain",
+    "sheet",
+    "range",
+    "data",
+    "header",
+    "encoding",
+    "non_solutions",
+    "declare",
+)
 
 
 def _read_options(given: dict[str, Any]) -> modelgen.ReadOptions:
     from modelgen.data.options import parse_domain
 
-    fields: dict[str, Any] = {key: given.get(key) for key in _READING}
-    axes, domain = fields.pop("axes"), fields.pop("domain")
-    return modelgen.ReadOptions(
-        axes=tuple(axis.strip() for axis in axes.split(",")) if axes else (),
-        domain=None if domain is None else parse_domain(domain),
-        **fields,
-    )
+    fields = {key: given[key] for key in _READING if given.get(key) is not None}
+    # A name with a comma in it stands in quotes.
+    lists = {
+        key: next(csv.reader([fields[key]], skipinitialspace=True), [])
+        for key in _LISTS
+        if key in fields
+    }
+    fields |= {key: tuple(word.strip() for word in words) for key, words in lists.items()}
+    if "domain" in fields:
+        fields["domain"] = parse_domain(fields["domain"])
+    return modelgen.ReadOptions(**fields)
 
 
 def reading(handler: Handler) -> Handler:
@@ -119,7 +172,8 @@ def model(handler: Handler) -> Handler:
     def load(model: Path, instance: Path | None, sizes: dict[str, int], **given: Any) -> None:
         loaded, direction = modelgen.Model.load(model), given.pop("sense")
         # --sheet and its kin are about the examples, and with none about --instance.
-        how = None if given.get("given") or given.get("files") else _read_options(given)
+        examples = given.get("given") or given.get("files")
+        how = _read_options({"encoding": given.get("encoding")} if examples else given)
         handler(model=loaded.at(instance, sizes, sense=direction, reading=how), **given)
 
     return together(

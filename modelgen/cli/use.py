@@ -158,6 +158,7 @@ def count(model: Model, as_json: bool, **search: Any) -> None:
 @options.output("DIR", "The folder for the files.", "out")
 @options.redundant
 @options.templates
+@options.time_limit(None, "Write nothing if the files take longer.")
 @options.json
 def export(model: Model, as_json: bool, **given: Any) -> None:
     """Write a model in a solver's language, at any size.

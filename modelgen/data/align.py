@@ -2,53 +2,64 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from modelgen.data.batch import Batch, take_cells
-from modelgen.data.coding import decode
+from modelgen.data.batches import batches_of
 from modelgen.data.examples import Array, Dataset, Examples, Instance
-from modelgen.data.fit import fit, fit_batch
-from modelgen.data.load import batches_of, open_inputs
+from modelgen.data.fit import fit
+from modelgen.data.fitting import Fitted, Fitter
+from modelgen.data.gather import split
+from modelgen.data.given import with_entered
+from modelgen.data.keyed import Members
+from modelgen.data.load import Opened, open_inputs, remembered
 from modelgen.data.match import match
 from modelgen.data.options import ReadOptions
 from modelgen.data.read import challenges
-from modelgen.data.recoding import examples_for
+from modelgen.data.recoding import arrays_of, examples_for
+from modelgen.data.schema.coding import decode
+from modelgen.data.widen import widened_for
 from modelgen.errors import InputError
 from modelgen.ir.model import Binding, Ints, Model
 from modelgen.ir.problem import Problem
 
 
 def read_for(
-    model: Model,
-    source: Any,
-    partial: bool = False,
-    options: ReadOptions | None = None,
-    base: Binding | None = None,
+    model: Model, source: Any, partial: bool = False, options: ReadOptions | None = None
 ) -> list[tuple[Problem, Instance]]:
-    """The examples in `source`, in file order, each with the problem of its size.
+    """The examples in `source`, in file order, each with the problem of its size and data.
 
     `source` is whatever `read` takes, or a `Dataset`. In `partial` examples a blank cell is open.
-    `base` has the input data that the source lacks. A value that the model does not know is put
-    outside its domain. All examples but a challenge's are in `Instance.solutions`.
+    A value that the model does not know is put outside its domain.
     """
-    options = options or ReadOptions()
+    options = remembered(options, model)
     if isinstance(source, Dataset):
-        return [_of_instance(model, instance, base, partial) for instance in source.instances]
+        return [_of_instance(model, instance, partial) for instance in source.instances]
     opened = open_inputs(source, options, model)
     if dataset := challenges(opened, model, partial):
         places = zip(opened, dataset.instances, strict=True)
-        return [_of_instance(model, i, base, partial, item.place) for item, i in places]
-    batches = batches_of(opened, options, model, partial)
-    return [_of_batch(model, batch, base, partial) for batch in batches]
+        return [_of_instance(model, each, partial, item.place) for item, each in places]
+    return [_of_batch(each, partial) for each in fitted_batches(model, opened, options, partial)]
+
+
+def fitted_batches(
+    model: Model, opened: Sequence[Opened], options: ReadOptions, partial: bool
+) -> list[Fitted]:
+    """The batches of examples, each with its problem."""
+    fitter, batches = Fitter(model, partial), batches_of(opened, options, model, partial)
+    # Given-only codes are data, so each example that may have some is an instance of its own.
+    apart = any(variable.type.given_only for variable in model.variables)
+    return [fitter.batch(part) for b in batches for part in (b.each() if apart else [b])]
 
 
 def _of_instance(
-    model: Model, instance: Instance, base: Binding | None, partial: bool, place: str = ""
+    model: Model, instance: Instance, partial: bool, place: str = ""
 ) -> tuple[Problem, Instance]:
-    found = match(model, _outline(instance, place), base, partial)
+    found = match(model, _outline(instance, place), partial)
     lower, upper = (
         np.concatenate([getattr(a, end).ravel() for a in instance.arrays])
         for end in ("lower", "upper")
@@ -63,7 +74,7 @@ def _of_instance(
         Array(name, cells.shape, lower[cells], upper[cells], declared and bool(place))
         for name, cells in found.cells.items()
     )
-    problem = fit(model, replace(instance, name=place or instance.name, arrays=arrays), base)
+    problem = fit(model, replace(instance, name=place or instance.name, arrays=arrays))
     problem.binding = replace(problem.binding, name=instance.name)
     return problem, _reordered(problem, instance, found.order(problem))
 
@@ -71,7 +82,9 @@ def _of_instance(
 def align(model: Model, instance: Instance, binding: Binding | None = None) -> Instance:
     """An instance that is in memory, in the order of cells of `Problem(model, binding)`."""
     problem = Problem(model, binding)
-    found = match(model, _outline(instance, ""), problem.binding, partial=True)
+    found = match(
+        replace(model, instances=(problem.binding,)), _outline(instance, ""), partial=True
+    )
     return _reordered(problem, instance, found.order(problem))
 
 
@@ -79,7 +92,6 @@ def _outline(instance: Instance, place: str) -> Batch:
     """The arrays of an instance as a batch with no examples, to be matched like any other."""
     shapes = {array.name: array.shape for array in instance.arrays}
     cells = np.zeros((0, sum(array.lower.size for array in instance.arrays)), np.int64)
-    axes = instance.arrays[0].axes if len(shapes) == 1 else ()
     return Batch(
         place or instance.name,
         instance.name,
@@ -87,23 +99,20 @@ def _outline(instance: Instance, place: str) -> Batch:
         cells,
         None,
         {"layout": "json"},
-        axes=axes,
-        labels=instance.labels,
+        axes={array.name: array.axes for array in instance.arrays if array.axes},
+        members={key: Members(key, labels) for key, labels in instance.labels.items()},
     )
 
 
 def _reordered(problem: Problem, instance: Instance, order: Ints) -> Instance:
     owner = np.repeat(np.arange(len(instance.arrays)), [a.lower.size for a in instance.arrays])
     recoded = []
-    for variable in (v for v in problem.model.variables if v.labels):
-        cells = problem.positions(variable.name).ravel()
+    for name, known in problem.labels.items():
+        cells = problem.positions(name).ravel()
         for cell in np.unique(owner[order[cells]]):
             labels = instance.arrays[cell].labels
-            if labels and labels != variable.labels:
-                codes = [
-                    len(variable.labels) if v is None else v
-                    for v in decode(labels, variable.labels)
-                ]
+            if labels and labels != known:
+                codes = [len(known) if v is None else v for v in decode(labels, known)]
                 recoded.append((cells[owner[order[cells]] == cell], np.array(codes)))
 
     def moved(examples: Examples) -> Examples:
@@ -129,44 +138,33 @@ def _reordered(problem: Problem, instance: Instance, order: Ints) -> Instance:
     groups = map(moved, (instance.solutions, instance.non_solutions, instance.tests))
     return Instance(
         instance.name,
-        _arrays(problem, {}),
+        arrays_of(problem, {}),
         next(groups),
         next(groups),
         next(groups),
         instance.data,
         problem.binding.labels,
+        instance.shifting,
     )
 
 
-def _arrays(problem: Problem, strangers: dict[str, tuple[str, ...]]) -> tuple[Array, ...]:
-    """The problem's arrays. The labels go on with the unknown words that the examples hold."""
-    lower, upper = problem.split(problem.lower), problem.split(problem.upper)
-    return tuple(
-        Array(
-            v.name,
-            problem.shapes[v.name],
-            lower[v.name],
-            upper[v.name],
-            labels=strangers.get(v.name, v.labels),
-            axes=v.axes,
-            columns=v.columns,
-        )
-        for v in problem.model.variables
-    )
-
-
-def _of_batch(
-    model: Model, batch: Batch, base: Binding | None, partial: bool
-) -> tuple[Problem, Instance]:
+def _of_batch(fitted: Fitted, partial: bool) -> tuple[Problem, Instance]:
+    batch, problem, found = fitted
     if not len(batch.codes):
         if not partial:
             raise InputError(f"{batch.place}: no examples; add some, or check --range")
         # A header alone asks for one example.
         batch = replace(batch, codes=np.zeros((1, batch.codes.shape[1]), np.int8))
-    problem, found = fit_batch(model, batch, base, partial)
-    examples, labels = examples_for(problem, batch, found.order(problem), partial)
-    nothing = Examples(np.zeros((0, problem.cells), np.int64))
-    arrays = _arrays(problem, labels)
+    order = found.order(problem)
+    problem = widened_for(problem, batch, order, partial)
+    examples, labels = examples_for(problem, batch, order, partial)
+    problem = with_entered(problem, examples)
+    groups = (
+        split(examples, [batch])
+        if not partial
+        else split(examples, [replace(batch, groups=None, objective=None)])
+    )
+    name = batch.folder or batch.name
     return problem, Instance(
-        batch.name, arrays, examples, nothing, nothing, labels=problem.binding.labels
+        name, arrays_of(problem, labels), *groups, labels=problem.binding.labels
     )

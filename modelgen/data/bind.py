@@ -2,58 +2,127 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from modelgen.data import sizes
-from modelgen.data.fit import bind, fit, fit_batch, outline
-from modelgen.data.formats.inputdata import Flattener
-from modelgen.data.load import Opened, batches_of, open_inputs
+from modelgen.data import files
+from modelgen.data.align import read_for
+from modelgen.data.fit import bind, fit, outline
+from modelgen.data.fitting import Fitter
+from modelgen.data.formats.records import record_tables
+from modelgen.data.keyed import Members, Side
+from modelgen.data.load import Opened, open_inputs, open_sides, remembered
 from modelgen.data.namelist import listed_names
 from modelgen.data.options import ReadOptions
 from modelgen.data.read import challenges
 from modelgen.data.resize import resize
-from modelgen.data.sources import value_of
-from modelgen.data.words import fold
+from modelgen.data.schema.calendars import days_of
+from modelgen.data.sources import key_of
+from modelgen.data.words import OFF, fold
+from modelgen.data.zinc.spelling import Spelling
 from modelgen.errors import InputError
 from modelgen.ir.model import Binding, Model
 from modelgen.ir.problem import Problem
 
-__all__ = ["bind", "bind_source", "resize"]
+__all__ = ["bind", "bind_source", "holds_data", "resize"]
 
 
-def bind_source(model: Model, source: Any, options: ReadOptions | None = None) -> Binding:
-    """The instance in a challenge file, a file of parameters, a sheet or a list of names."""
-    options = options or ReadOptions()
-    if names := listed_names(model, source):
-        return _renamed(model, *names)
+def bind_source(
+    model: Model,
+    source: Any,
+    options: ReadOptions | None = None,
+    settings: Mapping[str, int] | None = None,
+) -> Binding:
+    """The instance in a challenge file, a file of parameters, a sheet or a list of names.
+
+    `settings` change parameters, or give those that the file lacks.
+    """
+    options, settings = remembered(options, model), dict(settings or {})
+    if source is None or holds_data(model, source, options):
+        return _from_data(model, source, options, settings)
+    if names := listed_names(model, source, options.encoding):
+        return resize(model, settings, _renamed(model, *names))
     opened = open_inputs(source, options, model)
     if dataset := challenges(opened, model, partial=True):
         bindings = [fit(model, instance).binding for instance in dataset.instances]
-    elif (data := _parameters_in(model, opened[0])) is not None:
-        bindings = [_from_data(model, opened[0], data)] * len(opened)
     else:
-        batches = batches_of(opened, options, model, partial=True)
-        bindings = [fit_batch(model, batch, None, True)[0].binding for batch in batches]
-    if len(bindings) > 1:
+        bindings = [problem.binding for problem, _ in read_for(model, source, True, options)]
+    if len(bindings) > 1 and not all(
+        item.folder and item.folder == opened[0].folder for item in opened
+    ):
         raise InputError(
             f"{opened[0].place}: {len(bindings)} instances; give one file, or use --sheet"
         )
-    return bindings[0]
+    return resize(model, settings, bindings[0])
+
+
+def holds_data(model: Model, source: Any, options: ReadOptions) -> bool:
+    """Whether a source is a mapping of input data, and holds no examples."""
+    if isinstance(source, str | os.PathLike):
+        if not (Path(source).is_file() and files.suffix(Path(source)) in files.DOCUMENTS):
+            return False
+    elif not isinstance(source, Mapping):
+        return False
+    (item,) = open_inputs(source, ReadOptions(encoding=options.encoding), model)
+    content = item.content
+    content = content[0] if isinstance(content, list) and len(content) == 1 else content
+    if not isinstance(content, Mapping) or _lists_decisions(model, item):
+        return False
+    names = set(map(Spelling(model).name, map(str, content)))
+    variables = {name for v in model.variables for name in (v.name, *v.columns)} | {"solutions"}
+    # Beside data in the model's own spelling, `TRUCK` is a set, and not the variable `truck`.
+    if names & ((model.names | {each.name for each in model.sets}) - variables):
+        return names.isdisjoint(variables)
+    return set(map(fold, names)).isdisjoint(map(fold, variables))
+
+
+def _lists_decisions(model: Model, item: Opened) -> bool:
+    listing = model.reading.get("layout") in ("long", "tuples")
+    tables = record_tables(item.content, item.place, item.name) if listing else ()
+    wanted = {*model.reading.get("axes", ()), *model.reading.get("values", ())}
+    return any(wanted <= set(table.text(table.codes[0])) for table in tables)
+
+
+def _from_data(
+    model: Model, source: Any, options: ReadOptions, settings: dict[str, int]
+) -> Binding:
+    sides = [] if source is None else open_sides(source, options, model, False)
+    free = [p for p in model.parameters if p.formula is None]
+    if sides and not any(map(_names_some, sides, [model] * len(sides))):
+        wanted = ", ".join(p.name for p in free) or "none"
+        raise InputError(
+            f"{sides[0].place}: none of the model's parameters ({wanted}); use those names"
+        )
+    sides += [side for data in options.data for side in open_sides(data, options, model, True)]
+    direct = {p.name: settings.pop(p.name) for p in free if p.name in settings and not p.shape}
+    binding = Fitter(model, partial=True).data(sides, direct).binding
+    name = files.stem(Path(source)) if isinstance(source, str | os.PathLike) else "input"
+    return resize(model, settings, replace(binding, name=name))
+
+
+def _names_some(side: Side, model: Model) -> bool:
+    names = [p.name for p in model.parameters] + [each.name for each in model.sets] + ["parameters"]
+    names += [p.source.name.partition(".")[0] for p in model.parameters if p.source]
+    return not set(map(fold, names)).isdisjoint(fold(str(key)) for key in side.content)
 
 
 def _renamed(model: Model, place: str, name: str, names: tuple[str, ...]) -> Binding:
-    """The default instance with other names on its one axis of names."""
+    """The default instance with other members in its one set of names."""
     base = Problem(model)
-    keys = {axis.key for v in model.variables for axis in v.axes if not axis.ordered}
-    if len(keys) != 1:
+    keys = [each.name for each in model.sets if each.kind == "name" and not each.members]
+    valued = [v.type.of for v in model.variables if v.type.of in keys]
+    unordered = {axis.key for v in model.variables for axis in v.axes if not axis.ordered}
+    if len(keys := list(set(valued) or unordered)) != 1:
         raise InputError(
-            f"{place}: a list of names fits a model with one axis of names; give a sheet"
+            f"{place}: a list of names fits a model with one set of names; give a sheet"
         )
-    key = keys.pop()
+    key = keys[0]
+    sets = {k: days_of(k, labels) for k, labels in base.binding.labels.items()}
+    off = base.members(key)[:1] == (OFF,)
+    sets[key] = Members(key, (OFF,) * off + names, "name")
     shapes = {
         v.name: tuple(
             len(names) if a.key == key else n
@@ -62,52 +131,16 @@ def _renamed(model: Model, place: str, name: str, names: tuple[str, ...]) -> Bin
         for v in model.variables
         if v.axes
     }
-    values = bind(model, outline(place, shapes, {})).values
-    # The other axes may follow from this one, as the rounds of a league do.
-    shapes = sizes.shapes_of(model, values)
-    labels = sizes.fitted_labels(model, shapes, {**base.binding.labels, key: names})
-    if labels[key] != names:
-        raise InputError(
-            f"{place}: {len(names)} names, but the model needs {len(labels[key])}; mend the list"
-        )
-    return Problem(model, Binding(name, values, labels)).binding
-
-
-def _parameters_in(model: Model, item: Opened) -> Mapping[str, Any] | None:
-    """The content, if it is a mapping of input data and not of examples."""
-    content = item.content
-    if isinstance(content, list) and len(content) == 1:
-        content = content[0]
-    if not isinstance(content, Mapping):
-        return None
-    variables = {fold(name) for v in model.variables for name in (v.name, *v.columns)}
-    return None if any(fold(str(key)) in variables for key in content) else content
-
-
-def _from_data(model: Model, item: Opened, content: Mapping[str, Any]) -> Binding:
-    """Parameters by their names in the model, or laid out as the training input data was."""
-    nested = content.get("inputData")
-    content = {**content, **nested} if isinstance(nested, Mapping) else content
-    plain = {
-        k: v.tolist() if isinstance(v, np.ndarray | np.generic) else v for k, v in content.items()
+    calendar = {
+        key_of(p.source): base.values[p.name]
+        for p in model.parameters
+        if p.source and p.source.kind == "calendar"
     }
-    data = Flattener.like(model).flatten([(item.place, plain)])[0]
-    instance = replace(outline(item.place, {}, {}), data=data)
-    values: dict[str, Any] = {}
-    for parameter in (p for p in model.parameters if p.formula is None):
-        source = parameter.source
-        if (
-            source
-            and source.name in data
-            and source.kind in ("data", "length", "highest")
-            and all(key in data for key in source.keys)
-        ):
-            values[parameter.name] = value_of(parameter, instance)
-        elif parameter.name in data:
-            values[parameter.name] = data[parameter.name]
-    if not values:
-        wanted = ", ".join(p.name for p in model.parameters if p.formula is None) or "none"
+    binding = bind(model, outline(place, shapes, sets, calendar), sets)
+    # The other axes may follow from this one, as the rounds of a league do.
+    if binding.labels[key] != sets[key].labels:
         raise InputError(
-            f"{item.place}: none of the model's parameters ({wanted}); use those names"
+            f"{place}: {len(names)} names, but the model needs {len(binding.labels[key])};"
+            " mend the list"
         )
-    return replace(resize(model, values), name=item.name)
+    return Problem(model, replace(binding, name=name)).binding

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from modelgen.ir.model import Bools, Ints
-from modelgen.ir.schema import Axis
+from modelgen.ir.model import Bools, Ints, Model, Parameter
+from modelgen.ir.schema import QUANTITY, Axis, Set, Type
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +25,11 @@ class Array:
     declared: bool = True
     """False where the limits are only the extremes that the examples reach."""
     labels: tuple[str, ...] = ()
-    """For codes: value k stands for `labels[k]`. All instances of a data set share them."""
+    """For codes: value k stands for `labels[k]`. Instances share them, unless they are members."""
     axes: tuple[Axis, ...] = ()
     columns: tuple[str, ...] = ()
     """For a grid found in flat rows: the column that holds each cell, in row-major order."""
+    type: Type = QUANTITY
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +37,8 @@ class Examples:
     """Flat assignments [examples, cells]: the arrays in order, each in row-major order."""
 
     values: Ints
-    objective: Ints | None = None
-    """The objective value that each example states."""
+    objective: NDArray[Any] | None = None
+    """The objective value that each example states. Decimals are floats."""
     names: tuple[str, ...] = ()
     """What the user calls each example (a file, a sheet). If empty, they go by number."""
     known: Bools | None = None
@@ -61,7 +62,7 @@ class Instance:
 
     `data` is flat: a scalar, list or matrix is one array, and the field `weight` of the records
     `items` is the column `items.weight`. Lists of unequal lengths `sets` are records with the
-    fields `sets.list` and `sets.item`.
+    fields `sets.list` and `sets.item`. Decimals are floats, which a parameter scales.
     """
 
     name: str
@@ -69,9 +70,11 @@ class Instance:
     solutions: Examples
     non_solutions: Examples
     tests: Examples
-    data: Mapping[str, Ints] = field(default_factory=dict)
+    data: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """The labels along each axis, by `Axis.key`."""
+    """The members of each set, by its name."""
+    shifting: frozenset[str] = frozenset()
+    """The sets, such as the days, in which each example has members of its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,3 +86,13 @@ class Dataset:
     """One line on how the input was read."""
     reading: Mapping[str, Any] = field(default_factory=dict)
     """The layout, as `Model.reading` keeps it."""
+    sets: tuple[Set, ...] = ()
+    """Their sizes are still to be found."""
+    inputs: tuple[Parameter, ...] = ()
+    """The data whose type or axes are known, as parameters with no shape yet."""
+    documented: frozenset[str] = frozenset()
+    """The names in the user's files of parameters, all of which an emitted model must accept."""
+    declared: Model | None = None
+    """The user's own declarations, with a binding for each instance. Then nothing is inferred."""
+    left_out: tuple[str, ...] = ()
+    """What was not read, in a few words each."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import importlib
 import io
 import lzma
@@ -21,18 +22,17 @@ TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 ARRAYS = (".npy", ".npz")
 DOCUMENTS = (".json", ".jsonl", ".ndjson", ".dzn")
+KNOWN = TEXT + WORKBOOKS + ARRAYS + DOCUMENTS
 COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 
 _TRUSTED = 1 << 26
-_ENCODINGS = {
-    "ascii": -1e3,
-    "utf_8": -1e3,
-    "utf_16": -1e3,
-    "cp1252": 0,
-    "cp1250": 0.4,
-    "cp1251": 0.3,
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
 }
-"""What counts against each encoding, beside the mess that it makes of the text."""
 
 
 def suffix(path: Path) -> str:
@@ -49,21 +49,17 @@ def _unpacked(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in COMPRESSORS else path
 
 
-def expand(path: Path) -> list[Path]:
-    """A file itself, or the example files of a folder in natural order."""
-    if not path.is_dir():
-        return [path]
-    known = TEXT + WORKBOOKS + ARRAYS + DOCUMENTS
+def listing(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The files of a folder that may hold examples, and its folders, in natural order."""
     try:
-        files = [p for p in path.iterdir() if suffix(p) in known and p.is_file()]
+        entries = sorted(folder.iterdir(), key=lambda p: natural(p.name))
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the folder") from error
+        raise InputError(f"{folder}: {error.strerror}; check the folder") from error
     # Hidden files, the lock files of office programs and our own output are no examples.
-    output = output_in(path)
-    files = [p for p in files if not p.name.startswith((".", "~$")) and p.name not in output]
-    if not files:
-        raise InputError(f"{path}: no example files in this folder; add {', '.join(known)} files")
-    return sorted(files, key=lambda p: natural(p.name))
+    output = output_in(folder)
+    entries = [p for p in entries if not p.name.startswith((".", "~$")) and p.name not in output]
+    files = [p for p in entries if suffix(p) in KNOWN and p.is_file()]
+    return files, [p for p in entries if p.is_dir()]
 
 
 def read_bytes(path: Path) -> bytes:
@@ -96,20 +92,18 @@ def _chunks(file: IO[bytes], path: Path, size: int) -> Iterator[bytes]:
         yield chunk
 
 
-def decode(content: bytes, place: str) -> str:
-    """Text in Unicode, or in a Windows code page for the Latin or Cyrillic alphabet."""
-    from charset_normalizer import from_bytes
-
-    # Tables are full of punctuation, so no reading is refused for looking messy.
-    readings = from_bytes(
-        content, cp_isolation=list(_ENCODINGS), threshold=100, preemptive_behaviour=False
-    )
-    if not readings:
-        raise InputError(f"{place}: not text in a known encoding; save it as UTF-8")
-    # Bytes that are valid Unicode are never so by chance.
-    return str(
-        min(readings, key=lambda r: min(_ENCODINGS[e] for e in r.could_be_from_charset) + r.chaos)
-    )
+def decode(content: bytes, place: str, encoding: str | None = None) -> str:
+    """The text of a file. A byte-order mark says which Unicode it is, whatever the `encoding`."""
+    marked = (name for mark, name in _MARKS.items() if content.startswith(mark))
+    encoding = next(marked, encoding or "utf-8")
+    try:
+        return content.decode(encoding)
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"{place}, line {line}: not text in {encoding.upper()}; save the file as UTF-8, or name"
+            " its code page, as in --encoding cp1252 for Excel in Western Europe"
+        ) from None
 
 
 def require_small_archive(content: bytes, place: str) -> None:

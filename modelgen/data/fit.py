@@ -1,107 +1,157 @@
-"""Fit a model to an instance: the parameters that it states, and those that it inherits."""
+"""Fit a model to an instance: the parameters that it states, and those that follow from them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+import math
+from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 
 from modelgen.data import sizes
-from modelgen.data.batch import Batch
 from modelgen.data.examples import Array, Examples, Instance
-from modelgen.data.match import Match, match
-from modelgen.data.sources import value_of
-from modelgen.errors import InputError
+from modelgen.data.inherit import axes_of, inherited
+from modelgen.data.keyed import Members
+from modelgen.data.sources import key_of, scaled, value_of
+from modelgen.data.stated import SAVED
+from modelgen.errors import InputError, MissingDataError
+from modelgen.ir.members import followed
 from modelgen.ir.model import Binding, Ints, Model, Parameter
 from modelgen.ir.problem import Problem
 
-SAVED = "parameters"
-"""The member of `inputData` under which a file of solutions keeps the model's own parameters."""
-
 _NO_EXAMPLES = Examples(np.zeros((0, 0), np.int64))
+_FROM_DATA = ("data", "length", "highest", "filled", "calendar")
 
 
-def bind(model: Model, instance: Instance, base: Binding | None = None) -> Binding:
-    """The parameters that `instance` states. `base`, or else a training instance, has the rest."""
+def bind(model: Model, instance: Instance, sets: Mapping[str, Members] | None = None) -> Binding:
+    """The value of each parameter in an instance, whose files give these `sets`.
+
+    A parameter is stated, or follows from the shapes, or has a formula. Failing that, it keeps a
+    value that never varied in training. Any other is asked for.
+    """
+    sets = sets or {key: Members(key, labels, "name") for key, labels in instance.labels.items()}
+    free = [p for p in model.parameters if p.formula is None]
+    values = {p.name: value for p in free if (value := _stated(p, instance)) is not None}
+    stated = set(values)
     shapes = {array.name: array.shape for array in instance.arrays}
-    values: dict[str, Ints] = {}
-    missing: list[Parameter] = []
-    for parameter in (p for p in model.parameters if p.formula is None):
-        if f"{SAVED}.{parameter.name}" in instance.data:
-            values[parameter.name] = instance.data[f"{SAVED}.{parameter.name}"]
-        elif _is_stated(parameter, instance) or not (base or model.instances):
-            if parameter.source is not None:
-                values[parameter.name] = value_of(parameter, instance)
-        else:
-            missing.append(parameter)
-    donor = base or _donor(model, instance, shapes, missing)
-    if missing:
-        values = _inherited(model, instance, values, missing, donor)
-    labels = {**(donor.labels if donor else {}), **instance.labels}
-    if labels:
-        labels = sizes.fitted_labels(model, sizes.shapes_of(model, values), labels)
-    return Binding(instance.name, values, labels)
+    counts = {key: len(members.labels) for key, members in sets.items() if members.labels}
+    values = sizes.deduced(model, values, shapes, counts)
+    _require_whole_data(model, instance.name, stated, set(values))
+    sets = _with_stored_names(model, values, sets)
+    for parameter in (p for p in free if p.name not in values and p.otherwise is None):
+        if (value := inherited(model, parameter, sets)) is not None:
+            values[parameter.name] = value
+    values = sizes.with_formulas(model, _in_shapes(model, values))
+    # Numbers that only count need no list, unless a data file defines them.
+    defined = {each.name: each.origin == "data" for each in model.sets if not each.members}
+    labels = {
+        key: members.labels
+        for key, members in sets.items()
+        if members.labels and key in defined and (defined[key] or members.first is None)
+    }
+    values = sizes.with_members(model, values, labels, keep=True)
+    if missing := [parameter for parameter in free if parameter.name not in values]:
+        raise _request(model, instance.name, missing)
+    values = sizes.with_domains_spread(model, values)
+    default = model.instances[-1].labels if model.instances else {}
+    return Binding(instance.name, values, sizes.fitted_labels(model, values, {**default, **labels}))
 
 
-def _is_stated(parameter: Parameter, instance: Instance) -> bool:
+def _stated(parameter: Parameter, instance: Instance) -> Ints | None:
     source = parameter.source
-    if source is None:
-        return False
+    if (saved := instance.data.get(f"{SAVED}.{parameter.name}")) is not None:
+        return scaled(Parameter(parameter.name), saved, instance.name)
+    if source is None or source.kind in ("member", "given"):
+        return None
     array = next((a for a in instance.arrays if a.name == source.name), None)
-    if source.kind in ("extent", "root"):
-        return array is not None
-    if source.kind in ("lower", "upper"):
+    table = instance.data.get(source.name.rpartition(".")[0])
+    if source.kind in _FROM_DATA:
+        # An empty list of records has every field.
+        stated = key_of(source) in instance.data or (table is not None and not table.size)
+    elif source.kind == "count":
+        stated = source.name in instance.labels
+    else:
         # The values under test are no evidence of their own domain.
-        return array is not None and array.declared
-    return bool(instance.data)
+        stated = array is not None and (array.declared or source.kind in ("extent", "root"))
+    return value_of(parameter, instance) if stated else None
 
 
-def _donor(
-    model: Model, instance: Instance, shapes: sizes.Shapes, missing: list[Parameter]
-) -> Binding | None:
-    """The training instance of this size: the one with these names, or else the last."""
-    fitting = [
-        b for b in model.instances if shapes.items() <= sizes.shapes_of(model, b.values).items()
+def _require_whole_data(model: Model, place: str, stated: set[str], settled: set[str]) -> None:
+    """A file that has some of its instance's data has all of it, or else a name is misspelt."""
+    shared = model.reading.get("shared", ())
+    own = [
+        p
+        for p in model.parameters
+        if p.source
+        and p.source.kind == "data"
+        and p.formula is None
+        and p.source.name.partition(".")[0] not in shared
+        and not (p.axes and p.source.name.startswith(f"{p.axes[0].key}."))
     ]
-    fitting = [b for b in fitting if instance.labels and b.labels == instance.labels] or fitting
-    if fitting and fitting[-1] is not model.instances[-1]:
-        _require_alike(instance, missing, fitting)
-    return fitting[-1] if fitting else None
+    lacking = [p.source.name for p in own if p.source and p.name not in settled]
+    if lacking and any(p.name in stated for p in own):
+        raise InputError(f"{place}: the model needs the input data {lacking[0]!r}; add it")
 
 
-def _require_alike(instance: Instance, missing: list[Parameter], known: Sequence[Binding]) -> None:
-    """Data that a file lacks carries over only from instances that agree on it."""
-    for name in (parameter.name for parameter in missing if parameter.source is not None):
-        if not all(np.array_equal(b.values[name], known[0].values[name]) for b in known):
-            raise InputError(
-                f"{instance.name}: the model needs {name!r}, which differs between instances;"
-                " give it with --instance or --set"
-            )
+def _with_stored_names(
+    model: Model, values: Mapping[str, Ints], sets: Mapping[str, Members]
+) -> dict[str, Members]:
+    """A set that the files do not name has the stored members, if those never changed."""
+    named = dict(sets)
+    space = sizes.data_space(model, values)
+    for each in (each for each in model.sets if each.kind == "name" and each.name not in sets):
+        lists = {binding.labels.get(each.name, ()) for binding in model.instances}
+        size = None
+        with suppress(InputError):
+            size = space.constant(each.size)
+        if len(lists) == 1 and size in (None, len(next(iter(lists)))):
+            named[each.name] = Members(each.name, next(iter(lists)), "name")
+    return named
 
 
-def _inherited(
-    model: Model,
-    instance: Instance,
-    stated: dict[str, Ints],
-    missing: list[Parameter],
-    donor: Binding | None,
-) -> dict[str, Ints]:
-    if donor is not None:
-        return {p.name: donor.values[p.name] for p in missing if p.name in donor.values} | stated
-    # A new size. The shapes tell the sizes; other data carries over only if it never varied.
-    default = model.instances[-1]
-    values = {**default.values, **stated}
-    free = [p.name for p in missing if p.name in sizes.size_parameters(model)]
-    shapes = {array.name: array.shape for array in instance.arrays}
-    values = sizes.solve_sizes(model, values, free, shapes) or values
-    _require_alike(instance, [p for p in missing if p.name not in free], model.instances)
-    return sizes.with_domains_spread(model, values)
+def _in_shapes(model: Model, values: dict[str, Ints]) -> dict[str, Ints]:
+    """A data file may give an array as one list, under index sets that only the model defines."""
+    space, shaped = sizes.data_space(model, values), dict(values)
+    for parameter in (p for p in model.parameters if p.name in values and len(p.shape) > 1):
+        value = values[parameter.name]
+        with suppress(InputError):
+            shape = tuple(map(space.constant, parameter.shape))
+            if value.ndim < len(shape) and value.size == math.prod(shape):
+                shaped[parameter.name] = value.reshape(shape)
+    return shaped
 
 
-def fit(model: Model, instance: Instance, base: Binding | None = None) -> Problem:
+def _request(model: Model, place: str, missing: list[Parameter]) -> MissingDataError:
+    # Data comes first, since sizes may follow from it.
+    parameter = min(missing, key=lambda p: not (p.source and p.source.kind == "data"))
+    source, name = parameter.source, parameter.name
+    if source and source.kind == "calendar":
+        what = (
+            "a line of weekdays that marks the holidays" if source.keys == ("holiday",) else "dates"
+        )
+        return MissingDataError(
+            f"{place}: the rules depend on each day's {source.keys[0]}; add {what}"
+        )
+    if not model.instances:
+        return MissingDataError(
+            f"{place}: the model needs the input data {name!r}; give --instance"
+        )
+    keyed = any(axis.key for axis in axes_of(model, parameter))
+    why = "differs between instances" + " or members" * keyed
+    how = "--data or --instance" if parameter.shape else f"--instance, or as in --set {name}=10"
+    kind = source.kind if source else ""
+    what = f", the {kind} limit of {source.name!r}" if source and kind in ("lower", "upper") else ""
+    if source and kind == "extent":
+        what = f", the length of axis {source.axis + 1} of {source.name!r}"
+    return MissingDataError(
+        f"{place}: the model needs {name!r}{what}, which {why}; give it with {how}"
+    )
+
+
+def fit(model: Model, instance: Instance, sets: Mapping[str, Members] | None = None) -> Problem:
     """The problem for an instance, which must have the model's shapes and declared domains."""
-    problem = Problem(model, bind(model, instance, base))
+    binding = bind(model, instance, sets)
+    problem = Problem(followed(model, binding), binding)
     for array in instance.arrays:
         if array.name not in problem.shapes:
             raise InputError(f"{instance.name}: the model has no array {array.name!r}; remove it")
@@ -126,19 +176,11 @@ def _by(shape: tuple[int, ...]) -> str:
     return " by ".join(map(str, shape)) or "a single value"
 
 
-def fit_batch(
-    model: Model, batch: Batch, base: Binding | None, partial: bool
-) -> tuple[Problem, Match]:
-    """The problem that the examples of a batch belong to, and where the batch has its cells."""
-    found = match(model, batch, base, partial)
-    shapes = {name: cells.shape for name, cells in found.cells.items()}
-    problem = fit(model, outline(batch.place, shapes, found.labels), base)
-    problem.binding = replace(problem.binding, name=batch.name)
-    return problem, found
-
-
-def outline(name: str, shapes: sizes.Shapes, labels: sizes.Labels) -> Instance:
-    """An instance that states nothing but its shapes and labels."""
+def outline(
+    name: str, shapes: sizes.Shapes, sets: Mapping[str, Members], data: Mapping[str, Ints]
+) -> Instance:
+    """An instance with no examples and no domains."""
     zero = np.zeros((), np.int64)
     arrays = tuple(Array(key, shape, zero, zero, declared=False) for key, shape in shapes.items())
-    return Instance(name, arrays, _NO_EXAMPLES, _NO_EXAMPLES, _NO_EXAMPLES, labels=labels)
+    labels = {key: members.labels for key, members in sets.items() if members.labels}
+    return Instance(name, arrays, _NO_EXAMPLES, _NO_EXAMPLES, _NO_EXAMPLES, data, labels)

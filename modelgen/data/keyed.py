@@ -23,6 +23,12 @@ class Members:
     """For numbers, the first, if the file states it."""
     span: tuple[str, str] | None = None
     """The first and last member, where the file gives no others, as in `Mon..Fri`."""
+    written: tuple[int, ...] = ()
+    """For each member, its place in the file, if in another order. Plain lists follow it."""
+    weekdays: tuple[int, ...] = ()
+    """For a calendar: the weekday of each member, from 0 for Monday."""
+    holidays: tuple[bool, ...] = ()
+    """For a calendar whose file has a line of weekdays: the days that it marks otherwise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +47,16 @@ class Field:
     keys: tuple[Members, ...] = ()
     """Empty, or one for each axis. Where the file names its index sets but not their sizes,
     `cells` is flat, and has fewer axes than there are keys."""
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """Input data beside the examples: a table, or a mapping of names to values or fields."""
+
+    place: str
+    content: Any
+    shared: bool = False
+    """Whether `--data` named it, for all instances."""
 
 
 class Text(str):

@@ -3,40 +3,52 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache, partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from modelgen.data import files
-from modelgen.data.batch import NON_SOLUTION, SOLUTION, TEST, Batch
+from modelgen.data import files, folders
+from modelgen.data.batch import NON_SOLUTION, SOLUTION
 from modelgen.data.formats import arrays
-from modelgen.data.formats.challenge import GROUPS
+from modelgen.data.formats.challenge import GROUPS, input_data
 from modelgen.data.formats.delimited import read_delimited
-from modelgen.data.formats.documents import Challenge, read_json
+from modelgen.data.formats.documents import TEMPLATE, Challenge, read_json
 from modelgen.data.formats.frames import frame_table, is_frame
-from modelgen.data.formats.minizinc import is_dzn, read_dzn
 from modelgen.data.formats.workbook import read_workbook
-from modelgen.data.layouts.recognise import table_batches
-from modelgen.data.layouts.rows import labelled
+from modelgen.data.keyed import Field, Side
+from modelgen.data.layouts.body import find_body
 from modelgen.data.options import ReadOptions
 from modelgen.data.table import Table
+from modelgen.data.zinc.assignments import is_dzn, read_assignments
+from modelgen.data.zinc.spelling import Spelling
 from modelgen.errors import InputError
 from modelgen.ir.model import Model
 from modelgen.ir.problem import Problem
 
+Sets = Mapping[str, Sequence[int | str]]
+
+
+class Book(tuple[Table, ...]):
+    """The tables of one file."""
+
 
 @dataclass(frozen=True, eq=False)
 class Opened:
-    """What one file, sheet or Python object holds: a table, a challenge, an array, a list, ..."""
+    """What one file or Python object holds: a `Book`, a challenge, an array, a list, ..."""
 
     place: str
     name: str
     content: Any
     path: Path | None = None
+    group: int = SOLUTION
+    sides: tuple[Side, ...] = ()
+    folder: str = ""
 
     @property
     def suffix(self) -> str:
@@ -44,29 +56,131 @@ class Opened:
         return files.suffix(self.path) if self.path else ""
 
 
-def open_inputs(inputs: Any, options: ReadOptions, model: Model | None = None) -> list[Opened]:
-    """Each file, sheet and object among `inputs`, in order."""
+def remembered(options: ReadOptions | None, model: Model | None) -> ReadOptions:
+    """The options, with the encoding that the model was learned with unless another is given."""
+    if not isinstance(options, ReadOptions | None):
+        raise InputError(f"reading takes ReadOptions, not {type(options).__name__}; correct it")
+    options = options or ReadOptions()
+    encoding = options.encoding or (model.reading.get("encoding") if model else None)
+    return replace(options, encoding=encoding)
+
+
+def open_inputs(
+    inputs: Any, options: ReadOptions, model: Model | None = None, skipped: list[str] | None = None
+) -> list[Opened]:
+    """Each file and object among `inputs`, in order, with its input data.
+
+    Given a list for their names, the solutions that modelgen itself wrote are `skipped`.
+    """
+    shared = tuple(side for data in options.data for side in open_sides(data, options, model, True))
+    opened = list(_opened(inputs, options, model, shared, skipped))
+    for more in options.non_solutions:
+        found = _opened(more, options, model, shared, None)
+        opened += [replace(item, group=NON_SOLUTION) for item in found]
+    if not opened:
+        why = "modelgen wrote all of it" if skipped else "no input"
+        raise InputError(f"{why}; give files, a folder or arrays of examples")
+    return opened
+
+
+def open_sides(source: Any, options: ReadOptions, model: Model | None, shared: bool) -> list[Side]:
+    """The input data in a file or a Python object."""
+    whole = ReadOptions(encoding=options.encoding)
+    if isinstance(source, str | os.PathLike):
+        item = _open_file(
+            _path(source),
+            whole,
+            lambda: {s.name: s.members for s in (model.sets if model else ()) if s.members},
+        )
+    else:
+        item = _open_object(source, "data")
+    content = item.content
+    if isinstance(content, Book):
+        return [Side(table.place, table, shared) for table in content]
+    if isinstance(content, Challenge):
+        content = input_data(item.place, content.members)
+    if isinstance(content, list) and len(content) == 1 and isinstance(content[0], Mapping):
+        content = content[0]
+    if isinstance(content, list) and all(isinstance(record, Mapping) for record in content):
+        content = {item.name: content} if content else {}
+    if not isinstance(content, Mapping):
+        raise InputError(f"{item.place}: not input data; give a table, or names with their values")
+    nested = content.get("inputData")
+    if isinstance(nested, Mapping):
+        content = {key: value for key, value in content.items() if key != "inputData"} | dict(
+            nested
+        )
+    return [Side(item.place, content, shared)]
+
+
+def _path(item: str | os.PathLike[str]) -> Path:
+    if item == "":
+        raise InputError("the path is empty; name a file or a folder")
+    return Path(item)
+
+
+def _opened(
+    inputs: Any,
+    options: ReadOptions,
+    model: Model | None,
+    shared: tuple[Side, ...],
+    skipped: list[str] | None,
+) -> Iterator[Opened]:
     inputs = list(inputs) if isinstance(inputs, Iterator | Set) else inputs
     several = isinstance(inputs, list | tuple) and all(map(_stands_alone, inputs))
-    opened: list[Opened] = []
-    for number, item in enumerate(inputs if several else [inputs], 1):
-        name = f"input {number}" if several and len(inputs) > 1 else "input"
-        if isinstance(item, str | os.PathLike):
-            paths = files.expand(Path(item))
-            opened += [found for path in paths for found in _open_file(path, options, model)]
-        elif is_frame(item):
-            opened.append(Opened(name, name, frame_table(item, name)))
-        elif isinstance(item, Mapping) and item and all(map(is_frame, item.values())):
-            # As pandas reads a workbook: a frame for each sheet.
-            opened += [Opened(str(k), str(k), frame_table(f, str(k))) for k, f in item.items()]
-        elif isinstance(item, Mapping) and "formatTemplate" in item:
-            text = msgspec.json.encode(item, enc_hook=lambda value: np.asarray(value).tolist())
-            opened.append(Opened(name, name, read_json(text, name)))
-        else:
-            opened.append(Opened(name, name, item))
-    if not opened:
-        raise InputError("no input; give files, a folder or arrays of examples")
-    return opened
+    numbered = enumerate(inputs if several else [inputs], 1)
+
+    @cache
+    def beside(paths: tuple[Path, ...]) -> tuple[Side, ...]:
+        return (*(s for path in paths for s in open_sides(path, options, model, False)), *shared)
+
+    for are_paths, run in groupby(numbered, lambda pair: isinstance(pair[1], str | os.PathLike)):
+        items = list(run)
+        for found in folders.find([_path(item) for _, item in items]) if are_paths else ():
+            if found.own and skipped is not None:
+                skipped.append(found.path.name)
+                continue
+            sides = beside(found.data)
+            opened = _open_file(found.path, options, partial(_sets, model, sides))
+            yield _with_sides(replace(opened, group=found.group, folder=found.folder), sides)
+        for number, item in () if are_paths else items:
+            name = f"input {number}" if several and len(inputs) > 1 else "input"
+            yield _with_sides(_open_object(item, name), shared)
+
+
+def _with_sides(item: Opened, sides: tuple[Side, ...]) -> Opened:
+    """The item with this input data, and with its own if it keeps some beside its solutions."""
+    content = item.content
+    if isinstance(content, Mapping) and not content.keys().isdisjoint(GROUPS):
+        own = {key: content[key] for key in ("size",) if key in content}
+        nested = content.get("inputData")
+        if own := own | (dict(nested) if isinstance(nested, Mapping) else {}):
+            sides = (Side(item.place, own), *sides)
+    return replace(item, sides=sides)
+
+
+def _sets(model: Model | None, sides: Sequence[Side]) -> Sets:
+    """The sets that a solution may refer to without listing them."""
+    found: dict[str, Sequence[int | str]] = {}
+    if model is not None:
+        found |= _enums(model)
+    for side in sides:
+        for name, value in side.content.items() if isinstance(side.content, Mapping) else ():
+            if isinstance(value, Field) and isinstance(cell := value.cells[()], tuple):
+                found[name] = cell
+    return found
+
+
+@lru_cache(maxsize=1)
+def _enums(model: Model) -> Sets:
+    """The enums of a model, with the members that its default instance has."""
+    if not model.instances:
+        return {each.name: each.members for each in model.sets if each.members}
+    spelling, problem = Spelling(model), Problem(model)
+    return {
+        enum.name.strip("'"): [member.strip("'") for member in spelling.members(enum, problem)]
+        for enum in spelling.enums
+    }
 
 
 def _stands_alone(item: object) -> bool:
@@ -74,116 +188,62 @@ def _stands_alone(item: object) -> bool:
     if isinstance(item, np.ndarray):
         return item.ndim > 2
     if isinstance(item, Mapping):
-        return "formatTemplate" in item
+        return TEMPLATE in item
     return isinstance(item, str | os.PathLike) or is_frame(item)
 
 
-def _open_file(path: Path, options: ReadOptions, model: Model | None) -> Iterator[Opened]:
+def _open_object(item: Any, name: str) -> Opened:
+    if is_frame(item):
+        item = Book([frame_table(item, name)])
+    elif isinstance(item, Mapping) and item and all(map(is_frame, item.values())):
+        # As pandas reads a workbook: a frame for each sheet.
+        tables = (frame_table(frame, str(key)) for key, frame in item.items())
+        item = Book(replace(table, book=name) for table in tables)
+    elif isinstance(item, Mapping) and TEMPLATE in item:
+        text = msgspec.json.encode(item, enc_hook=lambda value: np.asarray(value).tolist())
+        item = read_json(text.decode(), name)
+    return Opened(name, name, item)
+
+
+def _open_file(path: Path, options: ReadOptions, sets: Callable[[], Sets]) -> Opened:
     place, name, suffix = str(path), files.stem(path), files.suffix(path)
     content = files.read_bytes(path)
-    value: Any
     if suffix in files.WORKBOOKS:
-        tables = read_workbook(content, path, options.sheet)
-        usual = [t for t in tables if model and t.sheet == model.reading.get("sheet")]
-        yield from (Opened(table.place, table.name, table, path) for table in usual or tables)
-        return
+        return Opened(place, name, _book(content, path, options.sheet), path)
     if suffix in files.ARRAYS:
-        value = arrays.load_arrays(content, place)
-    elif suffix == ".dzn":
-        value = read_dzn(files.decode(content, place), place)
+        return Opened(place, name, arrays.load_arrays(content, place), path)
+    text = files.decode(content, place, options.encoding)
+    del content
+    value: Any
+    if suffix == ".dzn" or (suffix not in files.DOCUMENTS and is_dzn(text)):
+        value = read_assignments(text, place, sets())
     elif suffix in files.DOCUMENTS:
-        value = read_json(content, place)
-        if isinstance(value, dict) and {"format", "variables", "rules"} <= value.keys():
+        value = read_json(text, place)
+        if isinstance(value, dict) and {"format", "variables"} <= value.keys():
             raise InputError(f"{place}: this is a model; give examples, and leave it out of them")
+    elif suffix in (*files.TEXT, ""):
+        value = Book([read_delimited(text, place, name)])
     else:
-        text = files.decode(content, place)
-        del content
-        value = read_dzn(text, place) if is_dzn(text) else read_delimited(text, place, name)
-    yield Opened(place, name, value, path)
+        value = Book([_of_unknown_format(text, path)])
+    return Opened(place, name, value, path)
 
 
-def batches_of(
-    opened: Sequence[Opened],
-    options: ReadOptions,
-    model: Model | None = None,
-    partial: bool = False,
-) -> list[Batch]:
-    """The examples in whatever is not a challenge, in order. A `model` says what to expect."""
-    tables = [item.content for item in opened if isinstance(item.content, Table)]
-    from_tables = table_batches(tables, options, model, partial) if tables else []
-    batches = from_tables if len(tables) == len(opened) else []
-    for item in opened if not batches else ():
-        if isinstance(item.content, Challenge):
-            raise InputError(f"{item.place}: a challenge instance among other files; give one kind")
-        if isinstance(item.content, Table):
-            batches += [b for b in from_tables if b.spots and b.spots.body.table is item.content]
-        else:
-            batches += _value_batches(item, options, model, len(opened) > 1)
-    if options.label is None:
-        return batches
-    return [labelled(batch, options.label) for batch in batches]
+def _book(content: bytes, path: Path, sheet: str | None) -> Book:
+    chosen = [replace(t, chosen=True) for t in read_workbook(content, path, sheet)] if sheet else []
+    titles = {table.sheet for table in chosen}
+    tables = chosen + [t for t in read_workbook(content, path, None) if t.sheet not in titles]
+    return Book(replace(table, book=files.stem(path)) for table in tables)
 
 
-def _value_batches(
-    item: Opened, options: ReadOptions, model: Model | None, several: bool
-) -> list[Batch]:
-    place, name, value = item.place, item.name, item.content
-    if isinstance(value, Mapping):
-        return _mapping_batches(item, options, model)
-    if isinstance(value, list | tuple) and any(isinstance(x, Mapping) for x in value):
-        batches = arrays.list_batches(value, place, name)
-        return [replace(batches[0], names=(name,))] if several and len(value) == 1 else batches
-    if isinstance(value, list | tuple) and (not value or _rank(value) > 2):
-        return arrays.list_batches(value, place, name)
-    array = arrays.as_array(value, place)
-    single = array.ndim == 2 and _is_one_grid(array.shape, options, model, several)
-    if array.ndim > 2 and array.dtype.kind != "f":
-        single = options.layout == "grid" and several
-    return [arrays.array_batch(array, place, name, single=single)]
-
-
-def _rank(value: Any) -> int:
-    rank = 0
-    while isinstance(value, list | tuple) and value:
-        rank, value = rank + 1, value[0]
-    return rank + np.ndim(value) if isinstance(value, np.ndarray) else rank
-
-
-def _is_one_grid(
-    shape: tuple[int, ...], options: ReadOptions, model: Model | None, several: bool
-) -> bool:
-    """Whether a matrix is one example, and not one example a row."""
-    if options.layout is not None:
-        return options.layout == "grid"
-    height, width = shape
-    if model is None:
-        return several and 1 < height <= max(30, 3 * width)
-    if width in {Problem(model, binding).cells for binding in model.instances or [None]}:
-        return False
-    return height == width or [len(v.shape) for v in model.variables] == [2]
-
-
-def _mapping_batches(item: Opened, options: ReadOptions, model: Model | None) -> list[Batch]:
-    place, name, value = item.place, item.name, item.content
-    if any(isinstance(value.get(group), list | tuple | np.ndarray) for group in GROUPS):
-        return [
-            replace(batch, groups=np.full(len(batch.codes), kind))
-            for group, kind in zip(GROUPS, (SOLUTION, NON_SOLUTION, TEST), strict=True)
-            if isinstance(value.get(group), list | tuple | np.ndarray) and len(value[group])
-            for batch in _value_batches(
-                replace(item, content=value[group]), replace(options, layout="rows"), model, False
-            )
-        ] or arrays.list_batches([], place, name)
-    stacks = {str(key): arrays.as_array(array, f"{place}, {key}") for key, array in value.items()}
-    if list(stacks) == ["arr_0"]:
-        return _value_batches(replace(item, content=stacks["arr_0"]), options, model, False)
-    # A JSON object is one solution, as MiniZinc prints it; a .npz file or a dict holds stacks.
-    single = item.suffix in files.DOCUMENTS or any(not stack.ndim for stack in stacks.values())
-    known = [v for v in (model.variables if model else ()) if v.name in stacks]
-    if options.layout is not None:
-        single = options.layout == "grid"
-    elif known:
-        single = stacks[known[0].name].ndim == len(known[0].shape)
-    if single:
-        return [replace(b, names=(name,)) for b in arrays.list_batches([stacks], place, name)]
-    return [arrays.stacks_batch(stacks, place, name, "json")]
+def _of_unknown_format(text: str, path: Path) -> Table:
+    """A file of any suffix is read if it is a table."""
+    refusal = InputError(
+        f"{path}: modelgen does not read the format {files.suffix(path)}; convert it to one of"
+        f" {', '.join(files.KNOWN)}"
+    )
+    if text.lstrip().startswith("<"):
+        raise refusal
+    try:
+        return find_body(read_delimited(text, str(path), files.stem(path)), None).table
+    except InputError as error:
+        raise refusal from error

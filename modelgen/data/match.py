@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from modelgen.data.batch import Batch
+from modelgen.data.keyed import Members
 from modelgen.data.layouts.rows import gathered
-from modelgen.data.words import fold
+from modelgen.data.schema.calendars import days_of
+from modelgen.data.words import fold, identity
 from modelgen.errors import InputError
 from modelgen.ir.model import Binding, Ints, Model, Variable
 from modelgen.ir.problem import Problem
@@ -25,7 +27,10 @@ class Match:
     """
 
     cells: dict[str, Ints]
-    labels: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    members: dict[str, Members] = field(default_factory=dict)
+    """The members along the axes, by the model's name for their set."""
+    sets: dict[str, str] = field(default_factory=dict)
+    """The model's name for each set of the batch."""
 
     def order(self, problem: Problem) -> Ints:
         """The batch's cell for each flat position of the problem."""
@@ -35,22 +40,60 @@ class Match:
         return order
 
 
-def match(model: Model, batch: Batch, base: Binding | None = None, partial: bool = False) -> Match:
-    """By name where the batch has names, and otherwise by position."""
-    bindings = [base] if base else list(reversed(model.instances)) or [Binding()]
+def match(
+    model: Model, batch: Batch, partial: bool = False, stated: Mapping[str, Members] | None = None
+) -> Match:
+    """By name where the batch has names, and otherwise by position.
+
+    The `stated` sets of the instance's data have their own order, which the cells are put in.
+    """
+    bindings = list(reversed(model.instances)) or [Binding()]
     if _is_single_array(model, batch):
-        return _by_axes(model.variables[0], batch, bindings, partial)
-    cells = _by_name(model, batch, bindings[0]) if batch.named else {}
-    if not cells:
-        return _by_position(model, batch, bindings)
+        arrays = {model.variables[0].name: next(iter(batch.shapes))}
+        cells = {name: batch.positions(own) for name, own in arrays.items()}
+    else:
+        cells = _by_name(model, batch, bindings[0]) if batch.named or batch.axes else {}
+        if not cells:
+            return _by_position(model, batch, bindings)
+        spelt = {fold(name): name for name in batch.shapes}
+        arrays = {
+            name: name if name in batch.shapes else spelt.get(fold(name), "") for name in cells
+        }
     for variable in model.variables if not partial else ():
-        found = cells.get(variable.name)
-        if found is None or found.min(initial=0) < 0:
-            name = variable.name if found is None else variable.columns[int(found.argmin())]
+        own = cells.get(variable.name)
+        if own is None or own.min(initial=0) < 0:
+            name = variable.name if own is None else variable.columns[int(own.argmin())]
             raise InputError(f"{batch.place}: the model needs {name!r}, which is not here; add it")
-    axes = model.variables[0].axes
-    alike = len(axes) == len(batch.axes) == 1 and batch.axes[0].key in batch.labels
-    return Match(cells, {axes[0].key: batch.labels[batch.axes[0].key]} if alike else {})
+    found = Match(cells)
+    # A list leaves out what it does not know yet, whole rounds and people included.
+    may_lack = partial and batch.reading["layout"] in ("long", "tuples")
+    for variable in (v for v in model.variables if v.name in cells and v.axes):
+        if len(axes := batch.axes.get(arrays[variable.name], ())) == len(variable.axes):
+            known = bindings if may_lack and len(axes) > 1 else ()
+            usual = _reordered(variable, axes, batch, bindings) | _fixed(model)
+            _by_axes(found, variable, axes, batch, known, usual | dict(stated or {}))
+    return found
+
+
+def _reordered(
+    variable: Variable, axes: Sequence[Axis], batch: Batch, bindings: Sequence[Binding]
+) -> dict[str, Members]:
+    """The sets whose names a table has in another order than training had, in that order."""
+    found = {}
+    turn = axis_order(variable.axes, axes) if batch.spots and bindings else ()
+    for axis, own in zip(variable.axes, turn, strict=False):
+        members = batch.members.get(axes[own].key, Members())
+        places = {identity(label): k for k, label in enumerate(members.labels)}
+        order = [places.get(identity(w), -1) for w in bindings[0].labels.get(axis.key, ())]
+        if members.kind == "name" and order != sorted(order) == list(range(len(members.labels))):
+            written = tuple(members.written[k] for k in order) if members.written else tuple(order)
+            labels = tuple(members.labels[k] for k in order)
+            found[axis.key] = replace(members, labels=labels, written=written)
+    return found
+
+
+def _fixed(model: Model) -> dict[str, Members]:
+    return {s.name: Members(s.name, s.members, s.kind) for s in model.sets if s.members}
 
 
 def _is_single_array(model: Model, batch: Batch) -> bool:
@@ -144,31 +187,52 @@ def _by_position(model: Model, batch: Batch, bindings: Sequence[Binding]) -> Mat
     )
 
 
-def _by_axes(variable: Variable, batch: Batch, bindings: Sequence[Binding], partial: bool) -> Match:
-    cells = batch.positions(next(iter(batch.shapes)))
-    if not variable.axes or not batch.axes:
-        return Match({variable.name: cells})
-    turn = axis_order(variable.axes, batch.axes)
-    cells = cells.transpose(turn)
-    found = Match({})
-    # A list leaves out what it does not know yet, whole rounds and people included.
-    may_lack = partial and batch.reading["layout"] in ("long", "tuples")
+def _by_axes(
+    found: Match,
+    variable: Variable,
+    axes: Sequence[Axis],
+    batch: Batch,
+    fuller: Sequence[Binding],
+    stated: Mapping[str, Members],
+) -> None:
+    """Turn an array's cells to the variable's axes, and note their members.
+
+    If one of the `fuller` bindings has all the members of an axis, the batch lacks the others.
+    """
+    turn = axis_order(variable.axes, axes) if batch.spots else list(range(len(axes)))
+    cells = found.cells[variable.name].transpose(turn)
     for number, axis in enumerate(variable.axes):
-        labels = batch.labels.get(batch.axes[turn[number]].key)
-        if labels is None:
+        key = axes[turn[number]].key
+        members = batch.members.get(key, Members())
+        if not (axis.key and members.labels):
             continue
-        places = {fold(label): k for k, label in enumerate(labels)}
-        for known in (binding.labels.get(axis.key, ()) for binding in bindings):
-            fits = len(known) == len(labels) or may_lack
-            if fits and len(places) == len(labels) and places.keys() <= set(map(fold, known)):
-                index = np.array([places.get(fold(label), -1) for label in known], np.int64)
-                padding = [(0, int(k == number)) for k in range(cells.ndim)]
-                cells = np.take(np.pad(cells, padding, constant_values=-1), index, number)
-                labels = known
-                break
-        found.labels[axis.key] = labels
+        places = {identity(label): k for k, label in enumerate(members.labels)}
+        lists = (
+            days_of(axis.key, b.labels.get(axis.key, ()))
+            for b in fuller
+            if len(places) == len(members.labels)
+        )
+        longer = (each for each in lists if places.keys() < set(map(identity, each.labels)))
+        whole = stated.get(axis.key) or next(longer, None)
+        if whole is not None and whole.labels != members.labels:
+            for stranger in places.keys() - set(map(identity, whole.labels)):
+                label = members.labels[places[stranger]]
+                raise InputError(f"{batch.place}: {label!r} is not in {axis.key}; correct it")
+            index = np.array([places.get(identity(label), -1) for label in whole.labels], np.int64)
+            padding = [(0, int(k == number)) for k in range(cells.ndim)]
+            cells = np.take(np.pad(cells, padding, constant_values=-1), index, number)
+            members = (
+                whole
+                if whole.weekdays or axis.key in stated
+                else replace(members, labels=whole.labels, written=(), weekdays=(), holidays=())
+            )
+        earlier = found.members.get(axis.key, members)
+        if axis.entity and earlier.labels != members.labels:
+            raise InputError(
+                f"{batch.place}: its axes name different members of {axis.key}; make them agree"
+            )
+        found.members[axis.key], found.sets[key] = replace(members, name=axis.key), axis.key
     found.cells[variable.name] = cells
-    return found
 
 
 def axis_order(wanted: Sequence[Axis], found: Sequence[Axis]) -> list[int]:

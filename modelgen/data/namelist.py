@@ -15,15 +15,19 @@ from modelgen.data.formats.workbook import read_workbook
 from modelgen.data.words import clean, fold, is_numeric
 from modelgen.errors import InputError
 from modelgen.ir.model import Model
+from modelgen.ir.schema import Axis
 
 
-def listed_names(model: Model, source: Any) -> tuple[str, str, tuple[str, ...]] | None:
+def listed_names(
+    model: Model, source: Any, encoding: str | None
+) -> tuple[str, str, tuple[str, ...]] | None:
     """The place, the instance's name and the names, if that is all that `source` holds."""
     axes = [axis for variable in model.variables for axis in variable.axes if not axis.ordered]
+    axes += [Axis(v.type.of) for v in model.variables if v.type.kind == "member"]
     if not axes:
         return None
     if isinstance(source, str | os.PathLike) and Path(source).is_file():
-        place, name, words = str(source), files.stem(Path(source)), _lines(Path(source))
+        place, name, words = str(source), files.stem(Path(source)), _lines(Path(source), encoding)
     else:
         place, name, words = "input", "input", source
     if not isinstance(words, list | tuple) or len(words) < 2:
@@ -44,18 +48,18 @@ def listed_names(model: Model, source: Any) -> tuple[str, str, tuple[str, ...]] 
     return place, name, tuple(names)
 
 
-def _lines(path: Path) -> Any:
+def _lines(path: Path, encoding: str | None) -> Any:
     """The one column of a file, or `None` if it has several."""
     suffix, place = files.suffix(path), str(path)
     if suffix in (*files.ARRAYS, ".dzn"):
         return None
     content = files.read_bytes(path)
     if suffix in files.DOCUMENTS:
-        return read_json(content, place)
+        return read_json(files.decode(content, place, encoding), place)
     if suffix in files.WORKBOOKS:
         table = read_workbook(content, path, None)[0]
     else:
-        text = files.decode(content, place)
+        text = files.decode(content, place, encoding)
         table = read_delimited(text, place, "")
         if table.separator == " " and table.codes.shape[1] < 6:  # Names have spaces in them.
             table = read_delimited(text, place, "", ",")

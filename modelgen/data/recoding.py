@@ -8,12 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from modelgen.data.batch import Batch, take_cells, working
-from modelgen.data.coding import decode, worded_cells
-from modelgen.data.examples import Examples
-from modelgen.data.words import ASKED, OFF, flags, identity, narrowest
+from modelgen.data.examples import Array, Examples
+from modelgen.data.schema.coding import decode, worded_cells
+from modelgen.data.words import ASKED, ERRORS, OFF, flags, identity, narrowest
 from modelgen.errors import InputError
 from modelgen.ir.model import Bools, Ints
 from modelgen.ir.problem import Problem
+from modelgen.ir.schema import Type
 
 
 def examples_for(
@@ -24,6 +25,7 @@ def examples_for(
     With them come the labels of each coded array, followed by the unknown words in it.
     """
     strangers: dict[str, tuple[str, ...]] = {}
+    _refuse_errors(batch, order)
     if not partial:
         _require_filled(problem, batch, order)
     if batch.probabilities is not None:
@@ -35,24 +37,27 @@ def examples_for(
     return _opened(problem, batch, codes, examples, order >= 0) if partial else examples, strangers
 
 
-def _pools(problem: Problem) -> Iterator[tuple[tuple[str, ...], list[str], Ints]]:
-    """Each list of labels, the arrays that have it, and their cells. Numbers have no labels."""
-    pools: dict[tuple[str, ...], list[str]] = {}
+def _pools(problem: Problem) -> Iterator[tuple[tuple[str, ...], Type, list[str], Ints]]:
+    """Each list of labels or type of number, the arrays that have it, and their cells."""
+    pools: dict[tuple[tuple[str, ...], Type], list[str]] = {}
+    labels = problem.labels
     for variable in problem.model.variables:
-        pools.setdefault(variable.labels, []).append(variable.name)
-    for labels, names in pools.items():
-        yield labels, names, np.concatenate([problem.positions(name).ravel() for name in names])
+        kind = Type(variable.type.kind, places=variable.type.places)
+        pools.setdefault((labels.get(variable.name, ()), kind), []).append(variable.name)
+    for (own, kind), names in pools.items():
+        yield own, kind, names, np.concatenate([problem.positions(n).ravel() for n in names])
 
 
 def _values(problem: Problem, batch: Batch, strangers: dict[str, tuple[str, ...]]) -> Ints:
     """The values of a batch whose cells are in the problem's order."""
-    if batch.words is None and (batch.spots is not None or not problem.model.labels):
+    scaled = any(variable.type.places for variable in problem.model.variables)
+    if batch.words is None and (batch.spots is not None or not (problem.labels or scaled)):
         return batch.codes
     words, codes = worded_cells(batch)
     blocks: list[tuple[Ints, Ints]] = []
-    for labels, names, cells in _pools(problem):
+    for labels, kind, names, cells in _pools(problem):
         block = take_cells(codes, cells)
-        table = decode(words, labels)
+        table = decode(words, labels, kind)
         if batch.words is None and labels and not any(table):
             # An array of plain numbers, as `-o FILE.npy` writes, holds the codes themselves.
             table = decode(words, ())
@@ -62,7 +67,7 @@ def _values(problem: Problem, batch: Batch, strangers: dict[str, tuple[str, ...]
             for number, k in enumerate(unknown):
                 table[k] = len(labels) + number
             strangers |= dict.fromkeys(names, (*labels, *(words[k] or OFF for k in unknown)))
-        elif batch.labels:  # In a roster of numbers, off is 0.
+        elif _blank_is_zero(problem, batch):
             table = [
                 0 if identity(w) in ("", OFF) else v for w, v in zip(words, table, strict=True)
             ]
@@ -78,6 +83,47 @@ def _values(problem: Problem, batch: Batch, strangers: dict[str, tuple[str, ...]
     return values
 
 
+def _blank_is_zero(problem: Problem, batch: Batch) -> bool:
+    """In a roster of numbers, off is 0. Beside a thing's name, a blank is that only by habit."""
+    roster = any(len(axes) > 1 for axes in batch.axes.values())
+    return (
+        batch.spots is not None
+        and bool(batch.labels)
+        and (roster or "blank" in problem.model.reading)
+    )
+
+
+def _refuse_errors(batch: Batch, order: Ints) -> None:
+    failed = flags(batch.words or (), ERRORS)
+    if batch.words is not None and failed.any():
+        cells = order[order >= 0]
+        for example, k in np.argwhere(failed[batch.codes[:, cells]])[:1]:
+            word = batch.words[batch.codes[example, cells[k]]]
+            raise InputError(
+                f"{batch.at(example, cells[k])}: {word} is not a value; mend its formula, or"
+                " recalculate the workbook and save it"
+            )
+
+
+def arrays_of(problem: Problem, strangers: dict[str, tuple[str, ...]]) -> tuple[Array, ...]:
+    """The problem's arrays. The labels go on with the unknown words that the examples hold."""
+    lower, upper = problem.split(problem.lower), problem.split(problem.upper)
+    labels = problem.labels | strangers
+    return tuple(
+        Array(
+            v.name,
+            problem.shapes[v.name],
+            lower[v.name],
+            upper[v.name],
+            labels=labels.get(v.name, ()),
+            axes=v.axes,
+            columns=v.columns,
+            type=v.type,
+        )
+        for v in problem.model.variables
+    )
+
+
 def _marked(words: Sequence[str] | None, codes: Ints, marks: Sequence[str]) -> Bools:
     return np.zeros(codes.shape, bool) if words is None else flags(words, marks)[codes]
 
@@ -88,7 +134,9 @@ def _opened(
     """The examples, with the cells that are still open marked so."""
     values = examples.values
     asked = _marked(batch.words, codes, [ASKED]) & held
-    known = ~_marked(batch.words, codes, ["", ASKED]) & held
+    # Where a blank is off, and question marks say which cells are open, the blanks stay off.
+    stays = bool(problem.model.reading.get("blank") and asked.any())
+    known = ~_marked(batch.words, codes, [ASKED] if stays else ["", ASKED]) & held
     if batch.reading["layout"] == "tuples":
         known &= values == 1
     # Puzzles mark their open cells with a dot, or with a 0 that is no value.

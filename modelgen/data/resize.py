@@ -10,8 +10,9 @@ import numpy as np
 from modelgen import limits
 from modelgen.data import sizes
 from modelgen.data.formats.arrays import as_array, is_whole
-from modelgen.errors import InputError, LimitError
+from modelgen.errors import InputError, LimitError, MissingDataError
 from modelgen.ir.model import Binding, Ints, Model
+from modelgen.ir.nodes import names
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import text
 
@@ -32,17 +33,38 @@ def resize(model: Model, values: Mapping[str, Any], base: Binding | None = None)
             changed |= {name: np.asarray(number, np.int64) for name, number in part.items()}
     scalars = {name: int(value) for name, value in changed.items() if not value.ndim}
     try:
+        kept = {
+            name: value for name, value in base.values.items() if name not in _stale(model, changed)
+        }
+        settings = sizes.with_formulas(model, _with_roots(model, kept | changed, scalars))
+        for name in base.values.keys() - settings.keys():
+            raise MissingDataError(f"the model needs {name!r}, which follows the size; set it too")
+        labels = sizes.fitted_labels(model, settings, base.labels)
         settings = sizes.with_domains_spread(
-            model, _with_roots(model, {**base.values, **changed}, scalars)
+            model, sizes.with_members(model, settings, labels, keep=labels == base.labels)
         )
-        shapes = Problem(model, Binding(base.name, settings)).shapes
+        Problem(model, Binding(base.name, settings))
     except InputError as error:
         what = ", ".join(f"{name}={value}" for name, value in scalars.items()) or base.name
         reason = str(error).removeprefix(f"{base.name}: ")
         kind = LimitError if isinstance(error, LimitError) else InputError
         raise kind(f"with {what}: {reason}") from error
     name = "_".join(f"{name}{value}" for name, value in list(scalars.items())[:3]) or base.name
-    return Binding(name, settings, sizes.fitted_labels(model, shapes, base.labels))
+    return Binding(name, settings, labels)
+
+
+def _stale(model: Model, changed: Mapping[str, Ints]) -> set[str]:
+    """The parameters that follow from the changed ones, and the domain limits that varied with no
+    formula to say how."""
+    stale = set()
+    for parameter in (p for p in model.parameters if p.formula is None and not p.shape):
+        name, source = parameter.name, parameter.source
+        varied = len({int(b.values[name]) for b in model.instances if name in b.values}) > 1
+        if parameter.otherwise is not None:
+            stale |= {name} if names(parameter.otherwise) & changed.keys() else set()
+        elif source and source.kind in ("lower", "upper") and varied:
+            stale |= {name} if changed.keys() & set(sizes.size_parameters(model)) else set()
+    return stale
 
 
 def _setting(model: Model, name: str, value: Any) -> Ints:
@@ -72,7 +94,7 @@ def _with_roots(model: Model, values: dict[str, Ints], given: Mapping[str, int])
         extent = by_source.get(("extent", array, axis))
         if kind == "root" and root in given and extent and extent not in given:
             values[extent] = np.asarray(min(given[root] ** 2, limits.MAGNITUDE))
-    shapes = sizes.shapes_of(model, values)
+    shapes = sizes.shapes_of(model, sizes.with_formulas(model, values))
     for (kind, array, axis), name in by_source.items():
         if kind in ("extent", "root") and name not in free and axis < len(shapes.get(array, ())):
             length = max(shapes[array][axis], 0)

@@ -10,24 +10,32 @@ from itertools import count, islice, product
 import numpy as np
 
 from modelgen import limits
+from modelgen.data.keyed import Members
+from modelgen.data.positions import prefix
+from modelgen.data.schema.calendars import WEEK, attribute_of, continued, days_of
+from modelgen.data.sources import position_of
 from modelgen.errors import InputError
 from modelgen.ir.model import Ints, Model
-from modelgen.ir.nodes import Ref, names
+from modelgen.ir.nodes import Expr, Ref, names
+from modelgen.ir.schema import WEEKDAYS
 from modelgen.ir.space import Space
 
 Shapes = Mapping[str, tuple[int, ...]]
+_TRIALS = 20_000
+"""Settings that are tried for sizes that only formulas tie to the shapes."""
 Labels = Mapping[str, tuple[str, ...]]
 
 _NONE = np.zeros(0, np.int64)
 
 
 def data_space(model: Model, values: Mapping[str, Ints]) -> Space:
-    """These parameters, and those that formulas give."""
+    """These parameters, and those that formulas give from them."""
     complete = dict(values)
     space = Space(complete, {}, _NONE, _NONE)
     for parameter in model.parameters:
         if parameter.formula is not None:
-            complete[parameter.name] = np.asarray(space.constant(parameter.formula))
+            with suppress(InputError):
+                complete[parameter.name] = np.asarray(space.constant(parameter.formula))
     return space
 
 
@@ -39,28 +47,89 @@ def shapes_of(model: Model, values: Mapping[str, Ints]) -> dict[str, tuple[int, 
 
 def size_parameters(model: Model) -> list[str]:
     """The scalars, other than formulas, on which the shapes of the variables depend."""
-    used = names(*(extent for variable in model.variables for extent in variable.shape))
+    used = _behind(model, names(*(extent for v in model.variables for extent in v.shape)))
+    return [
+        p.name for p in model.parameters if p.name in used and p.formula is None and not p.shape
+    ]
+
+
+def _behind(model: Model, used: set[str]) -> set[str]:
+    """These parameters, and those in their formulas."""
     for parameter in reversed(model.parameters):
         if parameter.name in used and parameter.formula is not None:
-            used |= names(parameter.formula)
-    free = (p for p in model.parameters if p.formula is None and not p.shape)
-    return [p.name for p in free if p.name in used]
+            used = used | names(parameter.formula)
+    return used
 
 
-def solve_sizes(
-    model: Model, values: Mapping[str, Ints], free: list[str], shapes: Shapes
-) -> dict[str, Ints] | None:
-    """Values of the `free` scalars under which the arrays have these shapes, if there are any."""
-    extents = {extent for shape in shapes.values() for extent in shape}
-    guesses = sorted({guess for extent in extents for guess in _guesses(extent)})
-    for guess in islice(product(guesses, repeat=len(free)), 20_000):
-        trial = {**values, **{name: np.asarray(g) for name, g in zip(free, guess, strict=True)}}
-        try:
-            if shapes.items() <= shapes_of(model, trial).items():
+def deduced(
+    model: Model, values: Mapping[str, Ints], shapes: Shapes, counts: Mapping[str, int]
+) -> dict[str, Ints]:
+    """`values`, with the sizes that follow from the shapes of arrays and the `counts` of sets."""
+    found = dict(values)
+    pairs = [(v.shape, shapes[v.name]) for v in model.variables if v.name in shapes]
+    pairs += [(p.shape, values[p.name].shape) for p in model.parameters if p.name in values]
+    pairs += [((each.size,), (counts[each.name],)) for each in model.sets if each.name in counts]
+    sizes: list[tuple[Expr, int]] = [
+        size
+        for wanted, shape in pairs
+        if len(wanted) == len(shape)
+        for size in zip(wanted, shape, strict=True)
+    ]
+    free = {p.name for p in model.parameters if p.formula is None and not p.shape}
+    for expr, size in sizes:
+        if isinstance(expr, Ref) and expr.name in free:
+            found.setdefault(expr.name, np.asarray(size))
+    unknown = sorted(_behind(model, names(*(expr for expr, _ in sizes))) & free - found.keys())
+    guesses = sorted({guess for _, size in sizes for guess in _guesses(size)})
+    for guess in islice(product(guesses, repeat=len(unknown)), _TRIALS if unknown else 0):
+        trial = found | {name: np.asarray(g) for name, g in zip(unknown, guess, strict=True)}
+        with suppress(InputError):
+            space = data_space(model, trial)
+            if all(space.constant(expr) == size for expr, size in sizes):
                 return trial
-        except InputError:
-            continue
-    return None
+    return found
+
+
+def with_formulas(model: Model, values: Mapping[str, Ints]) -> dict[str, Ints]:
+    """`values`, with each missing parameter that has a formula for when it is not stated."""
+    found = dict(values)
+    for parameter in model.parameters:
+        if parameter.otherwise is not None and parameter.name not in found:
+            with suppress(InputError):
+                value = data_space(model, found).constant(parameter.otherwise)
+                found[parameter.name] = np.asarray(value)
+    return found
+
+
+def with_members(
+    model: Model, values: Mapping[str, Ints], labels: Labels, *, keep: bool
+) -> dict[str, Ints]:
+    """`values`, with all that follows from the members of the sets, and with no given-only code.
+
+    With `keep`, the calendar attributes that `values` has stay.
+    """
+    found, space = dict(values), data_space(model, values)
+    for parameter in (p for p in model.parameters if p.source and p.formula is None):
+        source, name = parameter.source, parameter.name
+        assert source is not None
+        if source.kind == "member":
+            found[name] = position_of(source, labels.get(source.name, ()))
+        elif source.kind == "given":
+            kind = next(v.type for v in model.variables if v.name == source.name)
+            usual = next(
+                k for k, label in enumerate(parameter.labels) if label not in kind.given_only
+            )
+            with suppress(InputError):
+                found[name] = np.full(tuple(map(space.constant, parameter.shape)), usual)
+        elif source.kind == "calendar" and not keep and source.name in labels:
+            days = labels[source.name]
+            value = attribute_of(source, days_of(source.name, days))
+            if value is None and len(found[name]) != len(days):
+                # Days that only have numbers go on as the stored ones began.
+                first = found[name][: len(WEEKDAYS)] * (source.keys != ("holiday",))
+                value = np.resize(first, len(days)) if source.keys != (WEEK,) else None
+            found[name] = found[name] if value is None else value
+    return found
 
 
 def part_for(model: Model, values: Mapping[str, Ints], name: str, value: int) -> dict[str, int]:
@@ -83,22 +152,33 @@ def _guesses(size: int) -> tuple[int, ...]:
     return size, math.isqrt(size), size - 1, size + 1, size // 2, 2 * size
 
 
-def fitted_labels(model: Model, shapes: Shapes, labels: Labels) -> dict[str, tuple[str, ...]]:
-    """The labels that still fit their axes, and made-up ones for the axes whose size changed."""
-    fitted = dict(labels)
-    for variable in model.variables:
-        for axis, extent in zip(variable.axes, shapes[variable.name], strict=False):
-            old = labels.get(axis.key)
-            if old is None or len(old) == extent:
-                continue
-            if axis.ordered:
-                fitted[axis.key] = tuple(map(str, range(1, extent + 1)))
-            else:
-                taken = set(map(str.casefold, old))
-                made_up = (f"{axis.key.capitalize()} {number}" for number in count(len(old) + 1))
-                fresh = (label for label in made_up if label.casefold() not in taken)
-                fitted[axis.key] = (*old[:extent], *islice(fresh, max(extent - len(old), 0)))
+def fitted_labels(
+    model: Model, values: Mapping[str, Ints], labels: Labels
+) -> dict[str, tuple[str, ...]]:
+    """The members that still fit their sets. Where a size changed, the days go on, and names are
+    made up."""
+    fitted, space = dict(labels), data_space(model, values)
+    sized = {a.key: size for v in model.variables for a, size in zip(v.axes, v.shape, strict=False)}
+    for key, expr in (sized | {each.name: each.size for each in model.sets}).items():
+        old, each = labels.get(key), model.set_named(key)
+        if old is None or len(old) == (size := max(space.constant(expr), 0)):
+            continue
+        limits.require(size, limits.CELLS, f"members of {key!r}")
+        days: Members = days_of(key, old)
+        if days.weekdays and each and each.kind != "name":
+            fitted[key] = continued(days, size)
+        elif each is None or each.kind != "name" or (prefix(old) and _is_ordered(model, key)):
+            fitted[key] = tuple(map(str, range(1, size + 1)))
+        else:
+            taken = set(map(str.casefold, old))
+            made_up = (f"{key.capitalize()} {number}" for number in count(len(old) + 1))
+            fresh = (label for label in made_up if label.casefold() not in taken)
+            fitted[key] = (*old[:size], *islice(fresh, max(size - len(old), 0)))
     return fitted
+
+
+def _is_ordered(model: Model, key: str) -> bool:
+    return any(axis.key == key and axis.ordered for v in model.variables for axis in v.axes)
 
 
 def with_domains_spread(model: Model, values: dict[str, Ints]) -> dict[str, Ints]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from modelgen.data.batch import Batch
 from modelgen.data.examples import Array, Dataset
 from modelgen.english import counted, listed
 
@@ -13,13 +12,12 @@ _LAYOUTS = {
     "rows": "One example a row",
     "strings": "One string of digits a row",
     "grid": "One grid a sheet or file",
-    "fields": "One table a sheet or file",
     "long": "A long table",
     "tuples": "A list of true tuples",
 }
 
 
-def summarise(dataset: Dataset, batches: Sequence[Batch] = ()) -> str:
+def summarise(dataset: Dataset) -> str:
     """For example: `A long table: 30 solutions of shift[12 nurse x 14 day], codes off, E, L, N`."""
     instances, reading = dataset.instances, dataset.reading
     counts = [
@@ -31,7 +29,9 @@ def summarise(dataset: Dataset, batches: Sequence[Batch] = ()) -> str:
         if count or noun == "solution"
     ]
     arrays = instances[-1].arrays
-    line = f"{_LAYOUTS.get(reading['layout'], 'Arrays')}: {' and '.join(counts)} of "
+    listing = reading["layout"] == "long" and len(reading["axes"]) == 1
+    layout = "One table a sheet or file" if listing else _LAYOUTS.get(reading["layout"], "Arrays")
+    line = f"{layout}: {' and '.join(counts)} of "
     if any(array.shape for array in arrays):
         line += _first_few([_described(array) for array in arrays])
     else:
@@ -40,20 +40,17 @@ def summarise(dataset: Dataset, batches: Sequence[Batch] = ()) -> str:
         line += " and other sizes"
     if len(instances) > 1:
         line += f", in {len(instances)} instances"
-    if len(codes := {array.labels for array in arrays if array.labels}) == 1:
+    if len(codes := {a.labels for a in arrays if a.labels and a.type.kind != "member"}) == 1:
         line += f"; codes {_first_few(codes.pop())}"
     if reading.get("blank"):
         line += "; a blank is " + ("off" if any(array.labels for array in arrays) else "0")
     if instances[-1].solutions.probabilities is not None:
         line += f"; probabilities of {arrays[0].lower.min()}..{arrays[0].upper.max()}"
-    left_out = [note for batch in batches if batch.spots for note in batch.spots.body.left_out]
-    if left_out:
-        line += f"; left out {_first_few(list(dict.fromkeys(left_out)))}"
-    return line + (f"; {dataset.summary}" if dataset.summary else "")
+    return line + (f"; left out {_first_few(dataset.left_out)}" if dataset.left_out else "")
 
 
 def _described(array: Array) -> str:
-    names = [f" {axis.name}" for axis in array.axes] or [""] * len(array.shape)
+    names = [f" {axis.name}".rstrip() for axis in array.axes] or [""] * len(array.shape)
     sizes = " x ".join(f"{size}{name}" for size, name in zip(array.shape, names, strict=True))
     return f"{array.name}[{sizes}]" if array.shape else array.name
 

@@ -32,6 +32,12 @@ class Table:
     """The first and last cell of each merged range."""
     headed: bool | None = None
     """Whether the first row names the columns, where the format says so."""
+    book: str = ""
+    """The name of its file, where that may hold several tables."""
+    chosen: bool = False
+    """Whether `--sheet` named it."""
+    records: bool = False
+    """Whether it is a list of JSON records."""
 
     @cached_property
     def numeric(self) -> Bools:
@@ -50,11 +56,15 @@ class Table:
 
     def row_name(self, row: int) -> str:
         """A row as the user's editor numbers it."""
+        if self.records:
+            return f"record {row}"
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
 
     def at(self, row: int, column: int | None = None) -> str:
         """The place of a row or a cell, for messages."""
         place = f"{self.place}, {self.row_name(row)}"
+        if self.records and column is not None:
+            return f"{place}, {self.words[self.codes[0, column]]}"
         return place if column is None else f"{place}, column {column_letters(column)}"
 
 
@@ -67,6 +77,8 @@ class Body:
     columns: Ints
     header: int | None = None
     """The row that names the columns."""
+    band: tuple[int, ...] = ()
+    """The other header rows, such as the weekdays above the dates."""
     left_out: tuple[str, ...] = ()
     """What was not read, in a few words each."""
     part: str = ""
@@ -82,8 +94,17 @@ class Body:
         """The header's words. They are blank if there is no header."""
         if self.header is None:
             return [""] * len(self.columns)
-        names = self.table.text(self.table.codes[self.header, self.columns])
-        return [names[0].removeprefix("# "), *names[1:]]
+        rows = [self.heading(row) for row in (self.header, *self.band[::-1])]
+        names = [next(filter(None, words), "") for words in zip(*rows, strict=True)]
+        return [name.removeprefix("# ") for name in names[:1]] + names[1:]
+
+    def heading(self, row: int) -> list[str]:
+        """The words of a header row. Over another one, a word spans the blanks after it."""
+        codes = self.table.codes[row, self.columns]
+        last = max((self.header or 0, *self.band))
+        if row < last:
+            codes = np.where(self.table.codes[last, self.columns] > 0, carried(codes), codes)
+        return self.table.text(codes)
 
     def find(self, name: str) -> int | None:
         """The column with this name, in any letter case."""
@@ -100,6 +121,14 @@ class Body:
         """The different words of a column, in the order of their first rows."""
         _, first = np.unique(self.keys(column), return_index=True)
         return self.table.text(self.cells[np.sort(first), column])
+
+    def words(self, column: int) -> list[str]:
+        """The words of a column."""
+        return self.table.text(self.cells[:, column])
+
+    def title(self, column: int) -> str:
+        """What to call a column in a message."""
+        return f"column {self.names[column] or column_letters(self.columns[column])}"
 
     def at(self, row: int, column: int | None = None) -> str:
         """The place of a row or a cell of the body."""
@@ -127,6 +156,11 @@ class Sheet:
         self.rows += [[] for _ in range(row + 1 - len(self.rows))]
         self.rows[row] += [""] * (column + 1 - len(self.rows[row]))
         self.rows[row][column] = word
+
+
+def carried(codes: Ints) -> Ints:
+    """Each blank as the last word before it."""
+    return codes[np.maximum.accumulate(np.where(codes > 0, np.arange(len(codes)), 0))]
 
 
 def column_letters(column: int) -> str:

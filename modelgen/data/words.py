@@ -19,6 +19,19 @@ from modelgen.ir.model import Bools, Ints
 OFF = "off"
 """The value of a blank cell in a roster."""
 ASKED = "?"
+ERRORS = (
+    "#div/0!",
+    "#ref!",
+    "#value!",
+    "#name?",
+    "#num!",
+    "#n/a",
+    "#null!",
+    "#spill!",
+    "#calc!",
+    "#no value!",
+)
+"""What a spreadsheet shows for a formula that fails or was never computed, folded."""
 FORMULA_STARTS = ("=", "+", "-", "@")
 """What makes a spreadsheet program take a text for a formula."""
 
@@ -27,6 +40,8 @@ _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212", "''\"\
 _NUMERIC = re.compile(r"[-+(]?[.,]?[0-9][0-9., ']*(e[-+]?[0-9]+)?[-)%]?")
 _DECIMAL = re.compile(r"[-+]?[0-9]{1,30}([.,][0-9]{0,30})?(e[-+]?[0-9]{1,2})?")
 _SPACED = re.compile(r"[-+]?[0-9]{1,3}([ '][0-9]{3}){1,6}")
+_CLOCK = re.compile(r"([0-9]{1,3}):([0-5][0-9])(?::00)?(?: ?([ap])\.?m\.?)?")
+_CONTACT = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+|\+[0-9]{1,3}[ -][0-9 ()/-]{7,}")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
@@ -66,6 +81,35 @@ def whole(word: str) -> int | None:
     return int(number) if number == int(number) and abs(number) <= limits.MAGNITUDE else None
 
 
+def decimal(word: str) -> Decimal | None:
+    """The number that a word spells, with a point or a comma before any fraction."""
+    if (number := whole(word)) is not None:
+        return Decimal(number)
+    word = fold(word)
+    word = f"0{word}" if word[:1] in ".," and word[1:].isdigit() else word
+    return Decimal(word.replace(",", ".")) if _DECIMAL.fullmatch(word) else None
+
+
+def may_be_thousands(word: str) -> bool:
+    """Whether a word could be two numbers, as `1.250` could."""
+    return _THOUSANDS.fullmatch(word) is not None
+
+
+def minutes(word: str) -> int | None:
+    """The minutes after midnight, for a time of day such as `9:30` or `2:15 pm`."""
+    match = _CLOCK.fullmatch(fold(word))
+    if not match:
+        return None
+    hour = int(match[1]) % 12 + 12 * (match[3] == "p") if match[3] else int(match[1])
+    return 60 * hour + int(match[2])
+
+
+def is_contact(words: Iterable[str]) -> bool:
+    """Whether these words are all e-mail addresses or international telephone numbers."""
+    filled = filter(None, words)
+    return bool(_CONTACT.fullmatch(next(filled, ""))) and all(map(_CONTACT.fullmatch, filled))
+
+
 def is_numeric(word: str) -> bool:
     """Whether a word looks like a number, whole or not."""
     return _NUMERIC.fullmatch(fold(word)) is not None
@@ -76,6 +120,8 @@ def identity(word: str) -> str:
     number = whole(word)
     if number is not None:
         return str(number)
+    if ":" in word and (time := minutes(word)) is not None:
+        return f"{time // 60}:{time % 60:02}"
     return fold(word.removesuffix(".") if word[-2:-1].isalpha() else word)
 
 

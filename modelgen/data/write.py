@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,13 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modelgen.data import files
+from modelgen.data.align import fitted_batches
+from modelgen.data.answers import make_room, note_answer
 from modelgen.data.atomic import write_file
-from modelgen.data.batch import Batch
+from modelgen.data.batches import tables_in
+from modelgen.data.fitting import Fitted
 from modelgen.data.formats.delimited import delimited_text
 from modelgen.data.formats.documents import Challenge
-from modelgen.data.layouts.grid import FIELDS
-from modelgen.data.load import Opened, batches_of, open_inputs
-from modelgen.data.match import column_order, match
+from modelgen.data.formats.records import records_bytes
+from modelgen.data.load import Book, Opened, open_inputs, remembered
+from modelgen.data.match import column_order
 from modelgen.data.options import LAYOUTS, ReadOptions
 from modelgen.data.table import Sheet, Table
 from modelgen.data.writers import arrays
@@ -26,11 +30,12 @@ from modelgen.data.writers.sheets import Answer, copy_of, fill, fresh_sheets
 from modelgen.data.writers.workbook import ods_bytes, xlsx_bytes
 from modelgen.errors import InputError
 from modelgen.ir.model import Bools, Ints
+from modelgen.ir.modelfile_check import at
 from modelgen.ir.problem import Problem
 
 __all__ = ["Answer", "require_writable", "solutions_text", "write_answers", "write_solutions"]
 
-_SUFFIXES = (*files.TEXT, ".xlsx", ".ods", *files.ARRAYS, *files.DOCUMENTS)
+_SUFFIXES = (*files.TEXT, ".xlsx", ".xlsm", ".ods", *files.ARRAYS, *files.DOCUMENTS)
 
 
 def write_solutions(
@@ -61,11 +66,14 @@ def write_answers(
     answers: Sequence[Answer],
     like: Any = None,
     options: ReadOptions | None = None,
-) -> None:
-    """As `write_solutions`, with one answer for each problem that `read_for` found in `like`."""
-    path, options = Path(path), options or ReadOptions()
+) -> Path | None:
+    """As `write_solutions`, with one answer for each problem that `read_for` found in `like`.
+
+    A file of the user's that is in the way is kept, under the name that is returned.
+    """
+    path, model = Path(path), answers[0].problem.model
     require_writable(path)
-    suffix, model = files.suffix(path), answers[0].problem.model
+    suffix, options = files.suffix(path), remembered(options, model)
     content: str | bytes
     if suffix in files.ARRAYS:
         content = (arrays.npy_bytes if suffix == ".npy" else arrays.npz_bytes)(answers)
@@ -73,21 +81,33 @@ def write_answers(
         content = arrays.dzn_text(answers)
     else:
         given = [] if like is None else open_inputs(like, options, model)
-        content = (
-            _json(suffix, answers, given)
-            if suffix in files.DOCUMENTS
-            else _table(suffix, answers, given, options)
-        )
+        with at(str(path)):
+            content = (_json if suffix in files.DOCUMENTS else _table)(
+                suffix, answers, given, options
+            )
+    if isinstance(content, str):
+        content = _encoded(content, options.encoding if suffix in files.TEXT else None)
     if module := files.COMPRESSORS.get(path.suffix.lower()):
-        raw = content.encode() if isinstance(content, str) else content
-        content = importlib.import_module(module).compress(raw)
+        content = bytes(importlib.import_module(module).compress(content))
+    sources = [Path(like)] if isinstance(like, str | os.PathLike) else []
+    kept = make_room(path, model, sources)
     write_file(path, content)
+    note_answer(path, content)
+    return kept
+
+
+def _encoded(text: str, encoding: str | None) -> bytes:
+    """Text in the user's code page. If that lacks a letter, a mark says that it is UTF-8."""
+    try:
+        return text.encode(encoding or "utf-8")
+    except UnicodeError:
+        return text.encode("utf-8-sig", errors="replace")
 
 
 def solutions_text(problem: Problem, assignments: Ints) -> str:
     """Solutions in the training layout, as CSV. Arrays that have none are drawn row by row."""
     answer, reading = Answer(problem, np.atleast_2d(assignments)), problem.model.reading
-    if reading.get("layout") in (*LAYOUTS, "strings", FIELDS) or column_order(problem):
+    if reading.get("layout") in (*LAYOUTS, "strings") or column_order(problem):
         return _text(fresh_sheets(answer, reading), ",")
     return "\n".join("".join(_drawn(problem, words)) for words in answer.words())
 
@@ -106,9 +126,19 @@ def _drawn(problem: Problem, words: NDArray[np.object_]) -> Iterator[str]:
             yield f"{gap}  {' '.join(word.rjust(width) for word in row)}\n"
 
 
-def _json(suffix: str, answers: Sequence[Answer], given: Sequence[Opened]) -> bytes:
+def _json(
+    suffix: str, answers: Sequence[Answer], given: Sequence[Opened], options: ReadOptions
+) -> bytes:
     reading = answers[0].problem.model.reading
     content = given[0].content if given else None
+    listing = suffix == ".json" and reading.get("layout") in ("long", "tuples")
+    if listing and len(given) == 1 and any(table.records for table in tables_in(given[0])):
+        sheets = _sheets(answers, given, options)
+        return records_bytes(
+            sheets, content if all(s.changed is not None for s in sheets) else None
+        )
+    if listing and not given and reading.get("records"):
+        return records_bytes(_sheets(answers, given, options))
     if suffix == ".json" and len(answers) == 1:
         if isinstance(content, Challenge):
             return arrays.challenge_bytes(answers[0], content.members)
@@ -125,24 +155,36 @@ def _json(suffix: str, answers: Sequence[Answer], given: Sequence[Opened]) -> by
     return arrays.json_bytes(answers, bare=bare, lines=suffix != ".json")
 
 
+def _sheets(
+    answers: Sequence[Answer], given: Sequence[Opened], options: ReadOptions
+) -> list[Sheet]:
+    model = answers[0].problem.model
+    if given and all(map(tables_in, given)):
+        return _completed(answers, fitted_batches(model, given, options, partial=True))
+    return [sheet for answer in answers for sheet in fresh_sheets(answer, model.reading)]
+
+
 def _table(
     suffix: str, answers: Sequence[Answer], given: Sequence[Opened], options: ReadOptions
 ) -> str | bytes:
-    model = answers[0].problem.model
-    tables = [item.content for item in given if isinstance(item.content, Table)]
-    if tables and len(tables) == len(given):
-        sheets = _completed(answers, batches_of(given, options, model, partial=True))
-    else:
-        sheets = [sheet for answer in answers for sheet in fresh_sheets(answer, model.reading)]
-    if suffix == ".ods":
-        return ods_bytes(sheets)
-    if suffix == ".xlsx":
-        paths = {item.path for item in given}
-        path = paths.pop() if len(paths) == 1 else None
-        in_place = (
-            path and files.suffix(path) == suffix and all(s.changed is not None for s in sheets)
-        )
-        return xlsx_bytes(sheets, files.read_bytes(path) if path and in_place else None)
+    model, sheets = answers[0].problem.model, _sheets(answers, given, options)
+    tables = [table for item in given if isinstance(item.content, Book) for table in item.content]
+    if suffix in files.WORKBOOKS:
+        path = given[0].path if len(given) == 1 else None
+        kept = path and files.suffix(path) == suffix and all(s.changed is not None for s in sheets)
+        if suffix == ".xlsm" and not kept:
+            raise InputError("only a given .xlsm file can be filled in; write .xlsx")
+        original = files.read_bytes(path) if path and kept else None
+        if not kept and len(given) == 1:
+            # The sheets of input data go with the plan.
+            held = {sheet.name for sheet in sheets}
+            data = (
+                t
+                for t in tables
+                if t.sheet and not any(name.startswith(t.sheet[:24]) for name in held)
+            )
+            sheets += map(copy_of, data)
+        return (ods_bytes if suffix == ".ods" else xlsx_bytes)(sheets, original)
     separator = (tables[0].separator if tables else model.reading.get("separator")) or ","
     if suffix in (".tsv", ".tab"):
         separator = "\t"
@@ -151,22 +193,24 @@ def _table(
     return _text(sheets, separator)
 
 
-def _completed(answers: Sequence[Answer], batches: Sequence[Batch]) -> list[Sheet]:
+def _completed(answers: Sequence[Answer], batches: Sequence[Fitted]) -> list[Sheet]:
     """The user's sheets with the answers filled in. Further solutions get sheets of their own."""
     if len(answers) != len(batches):
-        raise InputError(f"{batches[0].place}: it has changed since it was read; run this again")
+        raise InputError(
+            f"{batches[0].batch.place}: it has changed since it was read; run this again"
+        )
     copies: dict[Table, Sheet] = {}
     sheets: list[Sheet] = []
-    for batch, answer in zip(batches, answers, strict=True):
+    for fitted, answer in zip(batches, answers, strict=True):
+        batch, _, found = fitted
         assert batch.spots is not None
-        problem, table = answer.problem, batch.spots.body.table
-        found = match(problem.model, batch, problem.binding, partial=True)
+        table = batch.spots.body.table
         count = max(len(batch.codes), 1)
         several = len(answer.assignments) != count
-        if several and (batch.spots.axes or len(answer.assignments) % count):
+        if several and (len(batch.spots.axes) > 1 or len(answer.assignments) % count):
             sheets += fresh_sheets(answer, batch.reading)
         elif several:
-            sheets += _repeated(batch, answer, len(answer.assignments) // count)
+            sheets += _repeated(fitted, answer, len(answer.assignments) // count)
         else:
             if table not in copies:
                 copies[table] = copy_of(table)
@@ -175,11 +219,11 @@ def _completed(answers: Sequence[Answer], batches: Sequence[Batch]) -> list[Shee
     return sheets
 
 
-def _repeated(batch: Batch, answer: Answer, times: int) -> list[Sheet]:
+def _repeated(fitted: Fitted, answer: Answer, times: int) -> list[Sheet]:
     """A copy of a grid for each solution, or one sheet in which each row comes `times` times."""
+    batch, _, found = fitted
     assert batch.spots is not None
     problem, body = answer.problem, batch.spots.body
-    found = match(problem.model, batch, problem.binding, partial=True)
     sheets = []
     for number in range(times):
         sheet = copy_of(body.table)

@@ -3,16 +3,41 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
+from modelgen.ir.members import by_name
 from modelgen.ir.model import Model
 from modelgen.ir.schema import Set, Type
 
 
 def from_format_1(model: Model) -> Model:
-    """Format 1 had axes and labels, but neither sets nor types."""
+    """Format 1 had axes and labels, but neither sets nor types, and named members by position."""
     sets: dict[str, Set] = {}
     for variable in model.variables:
         for axis, size in zip(variable.axes, variable.shape, strict=False):
             sets.setdefault(axis.key, Set(axis.key, size, "number" if axis.ordered else "name"))
     variables = (replace(v, type=Type("code")) if v.labels else v for v in model.variables)
-    return replace(model, sets=tuple(sets.values()), variables=tuple(variables))
+    rules = (replace(rule, by="user") if rule.status == "dropped" else rule for rule in model.rules)
+    model = replace(
+        model, sets=tuple(sets.values()), variables=tuple(variables), rules=tuple(rules)
+    )
+    named = by_name(replace(model, reading=_reading(model)))
+    return named if len(named.rules) == len(model.rules) else replace(model, reading=named.reading)
+
+
+def _reading(model: Model) -> dict[str, Any]:
+    reading = dict(model.reading)
+    if value := reading.pop("value", None):
+        reading["values"] = [value]
+    if "corner" in reading:
+        corner = reading.pop("corner")
+        reading["axes"] = [] if corner is None else [corner]
+    if reading.get("layout") == "fields":
+        reading |= {"layout": "long", "values": [variable.name for variable in model.variables]}
+    if reading.get("layout") == "challenge":
+        # It did not say which fields held texts. With no words, only lists can have named records.
+        texts = (
+            p.source.name for p in model.parameters if p.source and (p.shape or "words" in reading)
+        )
+        reading["texts"] = sorted(set(texts))
+    return reading

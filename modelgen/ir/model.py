@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from modelgen.ir.nodes import ONCE, ONE, Expr, Generator, Op, Ref, is_boolean
+from modelgen.ir.nodes import ONCE, ONE, Expr, Generator, Op, Ref, is_boolean, names
 from modelgen.ir.schema import QUANTITY, Axis, Set, Type
 
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
@@ -34,8 +34,8 @@ class Source(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     - `filled`: 1 where the input data `name` has a value, and 0 where it is blank.
     - `calendar`: the attribute `keys[0]` of each day of the set `name`. Weeks start on the
       weekday `axis`, from 0 for Monday.
-    - `given`: the given-only codes that the user entered in the variable array `name`, each as
-      one more than its value, and 0 elsewhere.
+    - `given`: the given-only codes that the user entered in the variable array `name`, and its
+      first other code elsewhere.
     """
 
     kind: Literal[
@@ -212,6 +212,17 @@ class Model:
     def labels(self) -> dict[str, tuple[str, ...]]:
         """The value labels of each variable array that has them."""
         return {v.name: v.labels for v in self.variables if v.labels}
+
+    @property
+    def codes(self) -> dict[str, tuple[str, ...]]:
+        """The labels of each variable or parameter that has them."""
+        return {p.name: p.labels for p in self.parameters if p.labels} | self.labels
+
+    @property
+    def objective_places(self) -> int:
+        """The objective counts in units of ten to the power of minus this."""
+        used = names(self.objective.expr) if self.objective else set()
+        return max((p.type.places for p in self.parameters if p.name in used), default=0)
 
     def set_named(self, name: str) -> Set | None:
         """The set of this name, if there is one."""

@@ -85,7 +85,8 @@ def _decode(text: str) -> schema.ModelFile:
 
 
 def _model(entry: schema.ModelFile) -> Model:
-    labels = {v.name: v.labels for v in entry.variables if v.labels}
+    labels = {p.name: p.labels for p in entry.parameters if p.labels}
+    labels |= {v.name: v.labels for v in entry.variables if v.labels}
     parameters = [_parameter(p, f"parameters[{k}]") for k, p in enumerate(entry.parameters)]
     variables = [_variable(v, f"variables[{k}]") for k, v in enumerate(entry.variables)]
     return Model(

@@ -19,7 +19,7 @@ _WIDTH = 100
 
 def dumps(model: Model) -> str:
     """The text of model.json. `loads` reads every field back."""
-    labels, objective = model.labels, model.objective
+    labels, objective = model.codes, model.objective
     entry = schema.ModelFile(
         format=2,
         sets=tuple(

@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modelgen import limits
 from modelgen.errors import InputError
@@ -48,8 +50,10 @@ class Problem(Space):
         return self.model.objective is not None or bool(self.model.costs)
 
     def members(self, name: str) -> tuple[str, ...]:
-        """The names of the members of a set. A set of numbers may have none."""
+        """The names of the members of a set. A set of numbers has none."""
         found = self.model.set_named(name)
+        if found and found.kind == "number":
+            return ()
         return found.members if found and found.members else self.binding.labels.get(name, ())
 
     @property
@@ -82,7 +86,7 @@ class Problem(Space):
             )
         return cells
 
-    def split(self, assignment: Ints) -> dict[str, Ints]:
+    def split(self, assignment: NDArray[Any]) -> dict[str, NDArray[Any]]:
         """The arrays of a flat assignment, or of a stack of them."""
         return {name: assignment[..., self.positions(name)] for name in self.shapes}
 

@@ -8,7 +8,7 @@ from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import Model
 from modelgen.ir.nodes import Const, Expr, Op, Ref, transform, transform_generator
 from modelgen.ir.problem import Problem
-from modelgen.learn.frame import trim
+from modelgen.learn.trim import trim
 
 _FOLD = {"add": plus, "sub": minus, "mul": times}
 
@@ -49,5 +49,9 @@ def fixed(model: Model) -> Model:
         replace(p, shape=tuple(map(filled, p.shape)), source=None) for p in model.parameters
     )
     goal = model.objective and replace(model.objective, expr=filled(model.objective.expr))
+    sets = (
+        replace(s, size=filled(s.size), first=filled(s.first), origin="inferred")
+        for s in model.sets
+    )
     model = replace(model, variables=tuple(variables), rules=tuple(rules), objective=goal)
-    return trim(replace(model, parameters=tuple(parameters)))
+    return trim(replace(model, parameters=tuple(parameters), sets=tuple(sets), unused=()))

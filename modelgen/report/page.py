@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from modelgen.backend.render import render
 from modelgen.english import counted, listed
 from modelgen.ir.model import Evidence, Ints, Model, Rule
@@ -18,7 +16,7 @@ from modelgen.report.grids import Grid, grids, scope_marks
 from modelgen.report.places import Places
 from modelgen.report.preferences import strongest
 from modelgen.report.sentences import objective_sentence
-from modelgen.report.violations import Explainer, Violation
+from modelgen.report.violations import Violation
 
 _HEADINGS = {
     "enforced": "Rules",
@@ -66,7 +64,6 @@ class _Card:
     formula: str
     facts: list[str]
     scope: list[Grid]
-    witness: Faulty | None
 
 
 def page(model: Model, findings: Findings, templates: Path | None = None) -> str:
@@ -114,12 +111,12 @@ def _common(places: Places) -> dict[str, object]:
 def _card(places: Places, rule: Rule, *, drawn: bool) -> _Card:
     formula, facts = rule_text(rule, places.problem.model.labels), _facts(rule.evidence)
     if not drawn:
-        return _Card(rule, formula, facts, [], None)
+        return _Card(rule, formula, facts, [])
     times, marks = scope_marks(places, rule)
     if times > 1:
         facts.append(f"Applies {times:,} times; each colour shows one.")
     scope = grids(places, marks) if marks else []
-    return _Card(rule, formula, facts, scope, _witness(places.problem.model, rule))
+    return _Card(rule, formula, facts, scope)
 
 
 def _facts(evidence: Evidence | None) -> list[str]:
@@ -132,15 +129,3 @@ def _facts(evidence: Evidence | None) -> list[str]:
     if evidence.exceptions:
         facts.append(f"Broken by {listed(evidence.exceptions, most=8)}.")
     return facts
-
-
-def _witness(model: Model, rule: Rule) -> Faulty | None:
-    if rule.evidence is None or not rule.evidence.witness:
-        return None
-    binding = next((b for b in model.instances if b.name == rule.evidence.instance), None)
-    values = np.array([rule.evidence.witness])
-    if binding is None or (problem := Problem(model, binding)).cells != values.size:
-        return None
-    places = Places(problem)
-    found = [violation for _, violation in Explainer(places, rule).broken(values)]
-    return Faulty.draw(binding.name, places, values[0], found) if found else None

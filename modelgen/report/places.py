@@ -9,9 +9,9 @@ from functools import cache
 from itertools import groupby
 from typing import Any
 
-import numpy as np
-
 from modelgen.data.examples import Instance
+from modelgen.data.schema.coding import spelling
+from modelgen.data.writers.sheets import Answer
 from modelgen.english import listed, plural, singular
 from modelgen.ir.model import Ints, Variable
 from modelgen.ir.nodes import Expr, Ref
@@ -30,9 +30,12 @@ def counted_by(extent: Expr) -> str:
 
 def axis_nouns(variable: Variable) -> tuple[str, ...]:
     """What one position of each axis is called, or nothing if the array has no such words."""
-    if variable.axes:
-        return tuple(axis.name for axis in variable.axes)
-    nouns = tuple(map(counted_by, variable.shape))
+    own = [axis.name for axis in variable.axes] or [""] * len(variable.shape)
+    if variable.axes and all(own):
+        return tuple(own)
+    nouns = tuple(name or counted_by(size) for name, size in zip(own, variable.shape, strict=True))
+    if any(own):
+        return tuple(noun or "column" for noun in nouns)
     if len(set(nouns)) == len(nouns) > 1 and all(nouns):
         return nouns
     return ("row", "column") if len(nouns) == 2 else ()
@@ -47,33 +50,32 @@ class Places:
     def __init__(self, problem: Problem, instance: Instance | None = None) -> None:
         self.problem = problem
         self.labels = {**problem.binding.labels, **(instance.labels if instance else {})}
-        self._codes = {a.name: a.labels for a in instance.arrays} if instance else {}
+        # Where each example has its own dates, the days go by number.
+        self.labels |= dict.fromkeys(instance.shifting if instance else (), ())
+        self._codes = problem.labels | {
+            a.name: a.labels for a in (instance.arrays if instance else ())
+        }
         self.variables = {variable.name: variable for variable in problem.model.variables}
         self._locate = cache(problem.locate)
 
-    def value(self, position: int, value: int) -> int | str:
-        """A value of a cell: its label, if it has one."""
+    def value(self, position: int, value: int) -> int | float | str:
+        """A value of a cell: its label, its time or its number."""
         name = self._locate(position)[0]
         labels = self._codes.get(name) or self.variables[name].labels
         if not labels:
-            return value
+            return spelling(value, self.variables[name].type)
         return labels[value] if 0 <= value < len(labels) else "an unknown label"
 
     def domain(self, position: int) -> str:
         """The values of a cell: "off, E or N", "from 1 to 9"."""
-        labels, problem = self.variables[self._locate(position)[0]].labels, self.problem
-        return (
-            listed(labels, "or", 8)
-            or f"from {problem.lower[position]} to {problem.upper[position]}"
-        )
+        problem, name = self.problem, self._locate(position)[0]
+        ends = (self.value(position, int(end[position])) for end in (problem.lower, problem.upper))
+        return listed(problem.labels.get(name, ()), "or", 8) or "from {} to {}".format(*ends)
 
     def arrays(self, assignment: Ints) -> dict[str, Any]:
         """A solution as nested lists of values or labels, by array name."""
-        arrays = self.problem.split(assignment)
-        for name, variable in self.variables.items():
-            if variable.labels:
-                arrays[name] = np.array(variable.labels)[arrays[name]]
-        return {name: values.tolist() for name, values in arrays.items()}
+        cells = Answer(self.problem, assignment[None]).cells()
+        return {name: values[0, ...].tolist() for name, values in self.problem.split(cells).items()}
 
     def along(self, name: str, axis: int) -> Sequence[str]:
         """The labels along an axis of an array, if it has any."""

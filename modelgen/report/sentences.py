@@ -6,10 +6,11 @@ from functools import lru_cache
 
 from modelgen.ir.model import Model, Rule
 from modelgen.ir.nodes import ONCE
-from modelgen.report.speech import counts, sequences, tables
+from modelgen.report.speech import counts, occasions, sequences, tables
 from modelgen.report.speech.literal import Speaker
 
 _PHRASES = (
+    occasions.personal,
     counts.count,
     counts.among,
     counts.appearances,
@@ -29,7 +30,7 @@ _PHRASES = (
 )
 """Each words a rule of its own shape, and gives None for any other."""
 
-_OPENINGS = ("each ", "no ", "the ", "for ", "if ", "it ", "in ")
+_OPENINGS = ("each ", "no ", "the ", "for ", "if ", "it ", "in ", "on ", "at week", "outside ")
 
 _speaker = lru_cache(maxsize=1)(Speaker)
 
@@ -37,11 +38,13 @@ _speaker = lru_cache(maxsize=1)(Speaker)
 def sentence(model: Model, rule: Rule) -> str:
     """What `rule` says."""
     speaker = _speaker(model)
+    days, rule = occasions.occasion(speaker, rule)
     # A set phrase names no index, so it cannot say a bound that depends on one.
     bounds = [bound for bound in (rule.lb, rule.ub) if bound is not None]
     phrases = _PHRASES if bounds and all(map(speaker.is_fixed, bounds)) else ()
     words = next(filter(None, (phrase(speaker, rule) for phrase in phrases)), None)
     words = words or speaker.rule(rule)
+    words = f"{days}, {words}" if days else words
     # The user's own names keep their letter case.
     return (words[0].upper() + words[1:] if words.startswith(_OPENINGS) else words) + "."
 
@@ -51,4 +54,6 @@ def objective_sentence(model: Model) -> str:
     assert model.objective is not None
     speaker, expr = _speaker(model), model.objective.expr
     amount = counts.weighted(speaker, expr, ONCE) or speaker.number(expr)
+    if model.objective.open:
+        return f"Minimize or maximize {amount}; --sense says which."
     return f"{model.objective.sense.capitalize()} {amount}."

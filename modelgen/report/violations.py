@@ -29,7 +29,7 @@ class Violation(Struct, frozen=True, omit_defaults=True):
     """The rule's name, or "domain", "costs" or "objective"."""
     sentence: str
     where: str = ""
-    found: int | str | None = None
+    found: int | float | str | None = None
     """What the example has there, where that is a count, a sum or a value."""
     cells: tuple[int, ...] = ()
     """Flat positions."""

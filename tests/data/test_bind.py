@@ -30,10 +30,10 @@ def test_an_instance_sets_every_parameter(weighted, challenge, only):
         bind(weighted, only(challenge(2)))
 
 
-def test_a_file_with_no_data_takes_that_of_its_size_or_asks(weighted):
-    assert read_for(weighted, [[1, 2, 3]])[0][0].values["w"].tolist() == [7, 8, 9]
-    with pytest.raises(InputError, match=r"needs 'w'.* --instance"):
-        read_for(weighted, [[1, 2]])
+def test_data_that_varied_is_asked_for_at_any_size(weighted):
+    for row in ([1, 2, 3], [1, 2]):
+        with pytest.raises(InputError, match=r"needs 'w'.* --instance"):
+            read_for(weighted, [row])
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_resizing_makes_up_the_labels_that_it_needs(roster_model):
     binding = resize(roster_model, {"n_nurse": 5, "n_day": 2})
     assert binding.labels == {
         "nurse": ("Nurse 1", "Nurse 2", "Nurse 10", "Nurse 4", "Nurse 5"),
-        "day": ("1", "2"),
+        "day": ("2031-02-05", "2031-02-06"),
     }
 
 

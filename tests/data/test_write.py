@@ -16,8 +16,9 @@ from modelgen.learn.frame import frame
 SUFFIXES = ["csv", "tsv", "txt", "csv.gz", "xlsx", "ods", "npy", "npz", "json", "jsonl", "dzn"]
 
 
-def read_back(model, path):
-    return [row for _, found in read_for(model, path) for row in found.solutions.values.tolist()]
+def read_back(model, path, options=None):
+    instances = read_for(model, path, options=options)
+    return [row for _, found in instances for row in found.solutions.values.tolist()]
 
 
 @pytest.fixture(params=["wide", "blank", "long", "tuples", "rows", "challenge", "arrays"])
@@ -35,12 +36,13 @@ def dataset(request, save, roster, season, challenge):
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
-def test_solutions_read_back_as_they_were(dataset, suffix, tmp_path):
+def test_solutions_read_back_as_they_were(dataset, suffix, tmp_path, save):
     model, path = frame(dataset), tmp_path / f"out.{suffix}"
+    data = [save("size = 4; w = [4, 4, 4, 4];", "data.dzn")] * ("w" in dataset.instances[-1].data)
     for picks in ([0], [0, -1]):
         values = dataset.instances[-1].solutions.values[picks]
         write_solutions(path, Problem(model), values)
-        assert read_back(model, path) == values.tolist()
+        assert read_back(model, path, ReadOptions(data=data)) == values.tolist()
 
 
 def test_a_given_sheet_keeps_its_title_dates_order_and_totals(roster_model, save, tmp_path):

@@ -7,7 +7,8 @@ from modelgen.ir.model import Binding
 from modelgen.ir.parse import parse_rule
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import text
-from modelgen.learn.frame import frame, trim
+from modelgen.learn.frame import frame
+from modelgen.learn.trim import trim
 
 
 def instance(shape, lower, upper, **data):

@@ -76,9 +76,6 @@ def test_rules_scopes_violations_validation_and_code_are_shown(cli, visit, ward,
     rule = page.locator("#enforced .rule", has_text="No nurse has N followed by E.")
     assert "Holds in 24 distinct examples" in rule.inner_text()
     assert rule.locator(".scope td.first").count() == 2
-    assert rule.locator(".witness td.broken").first.is_hidden()
-    rule.locator("summary").click()
-    assert rule.locator(".witness td.broken").all_inner_texts()[:2] == ["N", "E"]
 
     marked = page.locator("#examples td.broken")
     assert marked.all_inner_texts() == ["N", "E"]

@@ -20,6 +20,7 @@ from modelgen.data.batch import Batch
 from modelgen.data.files import require_small_archive
 from modelgen.data.words import Vocabulary
 from modelgen.errors import InputError
+from modelgen.ir.schema import Type
 
 ARRAY = "x"
 OBJECTIVES = ("objective", "_objective")
@@ -59,22 +60,27 @@ def _npy(content: bytes, place: str) -> NDArray[Any]:
         npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     )
     shape, by_column, dtype = header(file)
-    if dtype.kind not in "biufU":
+    if dtype.kind not in "biufUS":
         raise InputError(f"{place}: holds Python objects or records; save numbers or texts")
     limits.require(math.prod(max(n, 1) for n in shape), limits.TABLE, f"{place}: values")
     flat = np.frombuffer(content, dtype, math.prod(shape), file.tell())
+    flat = flat.astype(str) if dtype.kind == "S" else flat
     return flat.reshape(shape, order="F" if by_column else "C")
 
 
 def as_array(value: Any, place: str) -> NDArray[Any]:
     """Nested lists as an array. With texts or blanks among them, it is an array of objects."""
+    if isinstance(value, np.ma.MaskedArray):
+        value = np.where(np.ma.getmaskarray(value), np.array(None), value.data.astype(object))
     try:
         array = np.asarray(value)
+        array = array.astype(str) if array.dtype.kind == "S" else array
         if array.dtype.kind in "US" and not isinstance(value, np.ndarray):
             array = np.asarray(value, object)
     except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{place}: {_uneven(value)}; give all lists of an array one length"
+            f"{place}: {_uneven(value)}, and modelgen does not read examples with lists of"
+            " unequal lengths; give each thing its place, such as the van and stop of a customer"
         ) from error
     limits.require(array.ndim - 1, limits.RANK, f"{place}: axes")
     if array.dtype.kind not in "biufUO" or (
@@ -107,8 +113,6 @@ def stacks_batch(stacks: Mapping[str, NDArray[Any]], place: str, name: str, layo
     stated = next(
         (k for k in OBJECTIVES if k in stacks and stacks[k].ndim == 1 < len(stacks)), None
     )
-    if stated is not None and not is_whole(stacks[stated]):
-        raise InputError(f"{place}: {stated} is not a whole number; scale it")
     shapes_of = {key: stack.shape[1:] for key, stack in stacks.items() if key != stated}
     blocks = [stacks[key].reshape(count, math.prod(shape)) for key, shape in shapes_of.items()]
     words = None
@@ -123,8 +127,19 @@ def stacks_batch(stacks: Mapping[str, NDArray[Any]], place: str, name: str, layo
         vocabulary = Vocabulary()
         blocks, words = [vocabulary.encode_array(block) for block in blocks], vocabulary.words
     codes = blocks[0] if len(blocks) == 1 else np.hstack(blocks)
-    objective = None if stated is None else stacks[stated].astype(np.int64)
-    return Batch(place, name, shapes_of, codes, words, {"layout": layout}, objective=objective)
+    objective = None if stated is None else as_objective(stacks[stated], place)
+    types = {key: Type("truth") for key in shapes_of if stacks[key].dtype == bool}
+    reading = {"layout": layout}
+    return Batch(place, name, shapes_of, codes, words, reading, types=types, objective=objective)
+
+
+def as_objective(values: NDArray[Any], place: str) -> NDArray[Any]:
+    """Stated objective values, as integers unless they have fractions."""
+    if is_whole(values):
+        return values.astype(np.int64)
+    if values.dtype.kind != "f" or not (np.abs(values) <= limits.MAGNITUDE).all():
+        raise InputError(f"{place}: an objective is not a number; correct it")
+    return values
 
 
 def is_whole(array: NDArray[Any]) -> bool:

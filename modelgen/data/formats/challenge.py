@@ -14,6 +14,7 @@ import numpy as np
 
 from modelgen import limits
 from modelgen.data.examples import Array, Dataset, Examples, Instance
+from modelgen.data.formats.arrays import as_objective
 from modelgen.data.formats.inputdata import Flattener
 from modelgen.errors import InputError
 from modelgen.ir.model import Ints, Model
@@ -36,18 +37,21 @@ def read_challenge(
     documents: Sequence[tuple[str, str, Document]],
     model: Model | None,
     partial: bool = False,
+    shared: Mapping[str, Any] | None = None,
 ) -> Dataset:
-    """One instance for each `(place, name, document)`. The data is as `model` asks for it.
+    """One instance for each `(place, name, document)`. The data is as `model` asks for it,
+    and `shared` has what the documents lack.
 
     In `partial` examples, `null` is a cell that is still open.
     """
     flattener = Flattener.like(model)
-    data = flattener.flatten([(place, _data(place, doc)) for place, _, doc in documents])
+    stated = [(place, {**(shared or {}), **input_data(place, doc)}) for place, _, doc in documents]
+    data, names = flattener.flatten(stated), frozenset(stated[0][1])
     instances: list[Instance] = []
     for (place, name, document), fields in zip(documents, data, strict=True):
         template = _member(place, document, "formatTemplate", dict[str, Any])
-        stated = isinstance(template.get(OBJECTIVE), dict)
-        arrays = [_array(place, k, v) for k, v in template.items() if not stated or k != OBJECTIVE]
+        scored = isinstance(template.get(OBJECTIVE), dict)
+        arrays = [_array(place, k, v) for k, v in template.items() if not scored or k != OBJECTIVE]
         if not arrays:
             raise InputError(f"{place}: formatTemplate has no variables; list the arrays there")
         limits.require(sum(a.lower.size for a in arrays), limits.CELLS, f"{place}: variables")
@@ -55,10 +59,12 @@ def read_challenge(
             arrays = _in_order(place, arrays, instances[0])
         groups = [_examples(place, document, group, arrays, partial) for group in GROUPS]
         instances.append(Instance(name, tuple(arrays), groups[0], groups[1], groups[2], fields))
-    unused = ", ".join(sorted(flattener.unused))
-    summary = unused and f"left out {unused}, where not all are whole numbers"
-    found = {"layout": "challenge", "ragged": sorted(flattener.ragged), "words": flattener.words}
-    return Dataset(tuple(instances), summary, {key: value for key, value in found.items() if value})
+    reading = {"layout": "challenge", **flattener.reading}
+    if shared:
+        reading["shared"] = sorted(shared)
+    return Dataset(
+        tuple(instances), reading=reading, documented=names, left_out=tuple(flattener.notes)
+    )
 
 
 def _member(place: str, document: Document, key: str, kind: Any) -> Any:
@@ -69,7 +75,8 @@ def _member(place: str, document: Document, key: str, kind: Any) -> Any:
         raise InputError(f"{place}: in {key}: {reason}; correct the file there") from error
 
 
-def _data(place: str, document: Document) -> dict[str, Any]:
+def input_data(place: str, document: Document) -> dict[str, Any]:
+    """The input data of an instance, as plain values."""
     data = {key: _member(place, document, key, Any) for key in ("size",) if key in document}
     if "inputData" in document:
         given = _member(place, document, "inputData", Any)
@@ -131,7 +138,7 @@ def _examples(
     cell = int | bool | None if partial else int | bool
     fields: list[Any] = [(f"a{k}", _nested(a.shape, cell)) for k, a in enumerate(arrays)]
     if OBJECTIVE not in names.values():
-        fields.append((OBJECTIVE, _Number | None, None))
+        fields.append((OBJECTIVE, _Number | float | None, None))
     try:
         kind: Any = msgspec.defstruct("Example", fields, rename=names, gc=False)
     except ValueError as error:
@@ -154,7 +161,7 @@ def _examples(
         raise InputError(
             f"{place}: {group}[{stated.index(None)}] has no objective; state it in all or in none"
         )
-    return replace(examples, objective=np.array(stated, np.int64))
+    return replace(examples, objective=as_objective(np.array(stated), place))
 
 
 def _block(place: str, rows: list[Any], key: str, array: Array, partial: bool) -> Ints:

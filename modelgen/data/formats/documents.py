@@ -9,9 +9,10 @@ from typing import Any
 
 import msgspec
 
-from modelgen.data.files import decode
-from modelgen.data.formats import minizinc
+from modelgen.data.zinc.assignments import read_assignments, solution_texts
 from modelgen.errors import InputError
+
+TEMPLATE = "formatTemplate"
 
 
 @dataclass(frozen=True)
@@ -21,50 +22,48 @@ class Challenge:
     members: Mapping[str, msgspec.Raw]
 
 
-def read_json(content: bytes, place: str) -> Any:
+def read_json(text: str, place: str) -> Any:
     """A `Challenge`, or the plain value. Several values come as a list."""
+    if not text.strip():
+        raise InputError(f"{place}: the file is empty; add examples to it")
     try:
-        return _read(content, place)
+        return _read(text, place)
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
         reason = "nested too deeply" if isinstance(error, RecursionError) else str(error)
         if byte := re.search(r"\(byte (\d+)\)", reason):
-            line = content.count(b"\n", 0, int(byte[1])) + 1
+            line = text.encode(errors="replace").count(b"\n", 0, int(byte[1])) + 1
             place = f"{place}, line {line}"
         raise InputError(f"{place}: {reason}; correct the JSON there") from error
 
 
-def _read(content: bytes, place: str) -> Any:
-    if not content.isascii() or b"\0" in content[:4]:
-        content = decode(content, place).encode()
-    if not content.strip():
-        raise InputError(f"{place}: the file is empty; add examples to it")
-    if b'"formatTemplate"' in content and content.lstrip()[:1] == b"{":
-        members = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
-        if "formatTemplate" in members:
-            return Challenge(members)
-    if re.search(rb"^-{10}\s*$", content, re.MULTILINE):
-        text = re.sub(r"(?m)^%.*", "", content.decode())
-        values = [msgspec.json.decode(part) for _, part in minizinc.solution_texts(text)]
-    else:
-        try:
-            values = [msgspec.json.decode(content)]
-        except msgspec.DecodeError as error:
-            if "trailing characters" not in str(error):
-                raise
-            values = msgspec.json.Decoder().decode_lines(content)
-    messages = [v for v in values if isinstance(v, dict) and v.get("type") == "solution"]
-    if printed := [v["output"] for v in messages if isinstance(v.get("output"), dict)]:
-        return [example for output in printed for example in _printed(output, place)]
-    value = values[0] if len(values) == 1 else values
-    return minizinc.plain(value) if b'"e"' in content and _has_enums(content) else value
+def _read(text: str, place: str) -> Any:
+    try:
+        # An object's members are decoded later, so that a challenge's go straight into arrays.
+        found = msgspec.json.decode(text, type=dict[str, msgspec.Raw] | list[Any] | float)
+    except msgspec.DecodeError as error:
+        if "trailing characters" not in str(error) and "-" * 10 not in text:
+            raise
+        return _several(text, place)
+    if not isinstance(found, dict):
+        return found
+    if TEMPLATE in found:
+        return Challenge(found)
+    return _printed([{key: msgspec.json.decode(raw) for key, raw in found.items()}], place)
 
 
-def _has_enums(content: bytes) -> bool:
-    return re.search(rb'[\[:,]\s*\{\s*"e"\s*:\s*"', content) is not None
+def _several(text: str, place: str) -> Any:
+    """Values on lines of their own, or between MiniZinc's dashed lines."""
+    parts = [re.sub(r"(?m)^%.*", "", part) for _, part in solution_texts(text)]
+    if parts == [text]:
+        return _printed(msgspec.json.Decoder().decode_lines(text), place)
+    return list(map(msgspec.json.decode, parts))
 
 
-def _printed(output: dict[str, Any], place: str) -> list[Any]:
-    """The solution in one message of `minizinc --json-stream`."""
-    if "json" in output:
-        return [minizinc.plain(output["json"])]
-    return minizinc.read_dzn(str(output.get("dzn") or output.get("default") or ""), place)
+def _printed(values: list[Any], place: str) -> Any:
+    """The solutions in the messages of `minizinc --json-stream`, or else the values themselves."""
+    messages = (v for v in values if isinstance(v, dict) and v.get("type") == "solution")
+    solutions: list[Any] = []
+    for output in (v["output"] for v in messages if isinstance(v.get("output"), dict)):
+        text = str(output.get("dzn") or output.get("default") or "")
+        solutions += [output["json"]] if "json" in output else read_assignments(text, place)
+    return solutions or (values[0] if len(values) == 1 else values)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from modelgen import limits
 from modelgen.data.words import natural, whole
 from modelgen.errors import InputError
-from modelgen.ir.model import Ints, Model
+from modelgen.ir.model import Model
 
 Fields = dict[str, NDArray[Any]]
 
@@ -27,19 +27,36 @@ class Flattener:
     def __init__(self, ragged: Iterable[str] = (), words: Iterable[str] = ()) -> None:
         self.ragged = set(ragged)
         self.words = list(words)
+        self.texts: set[str] = set()
+        """The fields that hold texts."""
+        self.numbers: set[str] = set()
+        """For a model, the fields in which it needs numbers."""
         self.unused: set[str] = set()
-        """Fields that hold fractions, gaps or a mix of kinds, and so cannot be parameters."""
+        """Fields that hold gaps or a mix of kinds, and so cannot be parameters."""
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """What a model keeps, so that later data is flattened alike."""
+        found = {"ragged": sorted(self.ragged), "words": self.words, "texts": sorted(self.texts)}
+        return {key: value for key, value in found.items() if value}
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out."""
+        return [f"{name}, which has gaps or mixes kinds of value" for name in sorted(self.unused)]
 
     @classmethod
     def like(cls, model: Model | None) -> Flattener:
         """One that gives the fields and codes that a model's parameters ask for."""
         if model is None:
             return cls()
-        sources = (parameter.source.name for parameter in model.parameters if parameter.source)
+        sources = {parameter.source.name for parameter in model.parameters if parameter.source}
         lists = [name.removesuffix(".list") for name in sources if name.endswith(".list")]
-        return cls([*model.reading.get("ragged", ()), *lists], model.reading.get("words", ()))
+        flattener = cls([*model.reading.get("ragged", ()), *lists], model.reading.get("words", ()))
+        flattener.numbers = sources.difference(model.reading.get("texts", ()))
+        return flattener
 
-    def flatten(self, documents: Sequence[tuple[str, Mapping[str, Any]]]) -> list[dict[str, Ints]]:
+    def flatten(self, documents: Sequence[tuple[str, Mapping[str, Any]]]) -> list[Fields]:
         """The arrays of each `(place, data)`."""
         while True:
             before = len(self.ragged)
@@ -86,16 +103,23 @@ class Flattener:
                 self._walk(place, name, inner, (*shape, lengths[0]), out, depth + 1)
         elif name in out:
             raise InputError(f"{place}: the input data has two fields called {name!r}; rename one")
+        elif name in self.numbers and not kinds <= {int, bool, float}:
+            odd = next(item for item in items if not isinstance(item, int | float))
+            what = "null" if odd is None else repr(odd)[:40]
+            raise InputError(f"{place}: {what} in {name!r} is not a number; correct it")
         elif kinds == {str}:
+            self.texts.add(name)
             out[name] = np.array(items, object).reshape(shape)
-        elif kinds <= {int, bool, float} and (float not in kinds or all(v % 1 == 0 for v in items)):
+        elif kinds <= {int, bool, float} and (float not in kinds or np.isfinite(items).all()):
             largest = int(max(map(abs, items), default=0))
             limits.require(largest, limits.MAGNITUDE, f"{place}: a number in {name!r}")
-            out[name] = np.array(items, np.int64).reshape(shape)
+            out[name] = np.array(items, float if any(v % 1 for v in items) else np.int64).reshape(
+                shape
+            )
         else:
             self.unused.add(name)
 
-    def _coded(self, fields: Fields) -> dict[str, Ints]:
+    def _coded(self, fields: Fields) -> Fields:
         """Texts as numbers: the position of the record that a text names, or else its word."""
         texts = {n: a.ravel().tolist() for n, a in fields.items() if a.dtype == object}
         keys = [

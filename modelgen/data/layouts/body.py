@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
-from modelgen.data.layouts.positions import counts_up, kind_of
-from modelgen.data.table import Body, Table, column_letters, column_number
+from modelgen.data.positions import CALENDAR, counts_up, sort_of
+from modelgen.data.table import Body, Table, carried, column_letters, column_number
 from modelgen.data.words import ASKED, fold, is_numeric, whole
 from modelgen.errors import InputError
 from modelgen.ir.model import Ints
 
 _HEAD = 40
 """Rows among which the header is looked for."""
+_SAMPLE = 200
+"""Rows below it that it is compared with."""
 _RANGE = re.compile(r"([A-Z]{1,3})?([1-9][0-9]{0,8})?:([A-Z]{1,3})?([1-9][0-9]{0,8})?")
 
 
 def find_body(
-    table: Table, cell_range: str | None, *, header: bool | None = None, partial: bool = False
+    table: Table, cell_range: str | None, *, header: int | None = None, partial: bool = False
 ) -> Body:
-    """The part of a table that holds examples. `header` says if it has one, where that is known.
+    """The part of a table that holds examples. `header` counts its header rows, if that is known.
 
     In a `partial` table with no row names, a row of blank cells is one still to be filled.
     """
@@ -32,23 +35,31 @@ def find_body(
     notes = _comments(window, used[filled[used] == 1])
     used = used[~np.isin(used, notes)]
     if not len(used):
-        if partial and header is False and window.cells.size:
+        if partial and header == 0 and window.cells.size:
             return window
         raise InputError(f"{table.place}: nothing to read; add examples, or check --range")
     top = _first_full(window, used[:_HEAD], filled)
     if header is None:
-        header = _is_header(Body(table, rows[used[top:][:200]], columns), len(used) - top)
-    if header:
-        head, used = int(used[top]), used[top + 1 :]
-    else:
-        head, used = -1, used[_titles(window, used[:top]) :]
+        header = _header_rows(replace(window, rows=rows[used[top:][:_SAMPLE]]), len(used) - top)
+    heads = used[top : top + header].tolist()
+    if header == 1 and top and _parts_repeats(window.cells[used[top - 1]], window.cells[heads[0]]):
+        heads.insert(0, int(used[top - 1]))
+    used = used[top + header :] if header else used[_titles(window, used[:top]) :]
     kept = used[: len(used) - _footer(window, used, filled, partial)]
     left_out = tuple(table.row_name(rows[row]) for row in used[len(kept) :])
     if partial:
-        kept = np.union1d(kept, _open_rows(window, filled, head))
+        kept = np.union1d(kept, _open_rows(window, filled, max(heads, default=-1)))
     _spread_merged(table, rows[kept])
-    body = Body(table, rows[kept], columns, int(rows[head]) if header else None, left_out)
+    heads.sort(key=lambda row: (*_telling(window, row), row))
+    band = tuple(sorted(rows[heads[:-1]].tolist()))
+    body = Body(table, rows[kept], columns, int(rows[heads[-1]]) if heads else None, band, left_out)
     return _checked(body, cell_range is not None, partial)
+
+
+def _telling(window: Body, row: int) -> tuple[int, int]:
+    """The header proper is the row that tells the most columns apart, and dates before weekdays."""
+    words = window.table.text(np.unique(window.cells[row]))
+    return len(words), sum(sort_of(word) == "date" for word in words[:_SAMPLE])
 
 
 def _window(table: Table, cell_range: str | None) -> tuple[Ints, Ints]:
@@ -76,49 +87,83 @@ def _comments(window: Body, lone: Ints) -> Ints:
 
 
 def _first_full(window: Body, rows: Ints, filled: Ints) -> int:
-    """The first of `rows` that has too many words for a title."""
+    """The first of `rows` that is no title. A title is a word or two, or is mostly blank."""
     most = filled[rows].max()
+    last = np.flatnonzero(window.cells[rows].any(axis=0))[-1]
     for number, row in enumerate(rows):
-        cornered = filled[row] == most - 1 and not window.cells[row, 0]
-        spanning = filled[row] > 1 and window.cells[row, -1] and 2 * filled[row] > most
-        if filled[row] == most or cornered or spanning or filled[row] > max(2, most // 2):
+        cells, count = window.cells[row], filled[row]
+        cornered = count >= min(2, most - 1) and cells[last + 1 - count : last + 1].all()
+        if count == most or cornered or (2 * count > most and (count > 2 or cells[last])):
             return number
     return 0
+
+
+def _header_rows(sample: Body, height: int) -> int:
+    """How many of the first rows of `sample` name its columns."""
+    sample = replace(sample, columns=sample.columns[sample.cells.any(axis=0)])
+    count = 1
+    while count < len(sample.rows) - 1 and _goes_on(replace(sample, rows=sample.rows[count:])):
+        count += 1
+    return count if count > 1 or _is_header(sample, height) else 0
+
+
+def _unlike_below(sample: Body) -> list[bool | None]:
+    """For each column of numbers, dates or the like, whether its first word is of another sort."""
+    verdicts: list[bool | None] = []
+    for column in range(min(len(sample.columns), _SAMPLE)):
+        top, *below = sample.words(column)
+        sorts = Counter(sort_of(word) for word in below if word not in ("", ASKED, "."))
+        usual = max(sorts, key=sorts.__getitem__, default="")
+        verdicts.append(sort_of(top) != usual if usual and top not in ("", ASKED, ".") else None)
+    return verdicts
+
+
+def _goes_on(sample: Body) -> bool:
+    """Whether the first row of `sample` goes on with the header above it."""
+    cells = sample.table.same[sample.cells]
+    top, words = cells[0], sample.table.text(sample.cells[0])
+    fresh = (top > 0) & ~np.isin(top, cells[1:])
+    if 2 * np.count_nonzero(fresh) <= len(top) or False in _unlike_below(sample):
+        return False
+    timed = sum(sort_of(word) in CALENDAR for word in words)
+    numbers = [word for word in words if is_numeric(word)]
+    cornered = not top[0] and cells[1:, 0].any() and not numbers
+    return bool(2 * timed > len(top) or cornered or (counts_up(numbers) and len(numbers) > 2))
+
+
+def _parts_repeats(above: Ints, header: Ints) -> bool:
+    """Whether a header repeats its words, and the words above it tell them apart."""
+    named = header > 0
+    pairs = set(zip(carried(above)[named].tolist(), header[named].tolist(), strict=True))
+    return (
+        len(np.unique(header[named])) < len(pairs) == int(named.sum()) and len(above[above > 0]) > 1
+    )
 
 
 def _is_header(sample: Body, height: int) -> bool:
     """Whether the first row of `sample` names the columns, or is like the rows below it."""
     table = sample.table
-    cells = table.same[sample.cells[:, sample.cells.any(axis=0)]]
+    cells = table.same[sample.cells]
     top, below = cells[0], cells[1:]
     words = table.text(top)
-    values = [word for word in words[1:] if word not in ("", ASKED, ".")]
-    numbers_below = table.numeric[below[:, 1:][below[:, 1:] > 0]]
-    if (
-        len(values) > 1
-        and kind_of(values) in ("date", "weekday")
-        and not np.isin(top[1:], below).all()
-    ):
+    recurring = np.isin(top, below)
+    if counts_up(words[1:]) and not is_numeric(words[0]):
         return True
-    numbers = [word for word in values if is_numeric(word)]
-    if len(words) > 1 and 2 * len(numbers) >= len(values):
-        if numbers and len(numbers_below) and numbers_below.mean() < 0.5 and len(set(numbers)) > 2:
-            return not np.isin(top[1:], below).mean() > 0.9
-        if not is_numeric(words[0]):
-            return counts_up(numbers) or (
-                len(numbers) < len(values) and not np.isin(top, below).any()
-            )
+    if all(map(is_numeric, words)) and (table.numeric[below] | (below == 0)).all():
         # Columns with no names are saved under 0, 1, 2, ..., or under numbers past all values.
         highest = max((whole(word) or 0 for word in table.text(np.unique(below))), default=0)
         past = len(words) > max(2 * highest, 3) and height > 2
         return counts_up(words) and (past or (words[0] == "0" and height > len(words) + 1))
-    if len(words) == 1:
-        return not is_numeric(words[0])
-    repeated = np.isin(top[1:][top[1:] > 0], below[:, 1:])
-    distinct = len(set(top.tolist())) == len(top)
+    timed = [sort_of(word) in CALENDAR for word in words]
+    if 2 * sum(timed) > len(words) and not recurring[timed].any() and height == 1:
+        return True
+    if votes := [vote for vote in _unlike_below(sample) if vote is not None]:
+        return 2 * sum(votes) >= len(votes)
+    if 2 * np.count_nonzero(recurring & (top > 0)) < np.count_nonzero(top):
+        return not all(map(is_numeric, filter(None, words))) or counts_up(words[1:])
     # Variables may be named like their values, but only a Latin square has no repeat in a column.
     latin = len(cells) == len(top) and (np.diff(np.sort(cells, axis=0), axis=0) != 0).all()
-    return not repeated.mean() > 0.6 or (distinct and not latin)
+    return len(set(top.tolist())) == len(top) and bool(recurring.all()) and not latin
 
 
 def _titles(window: Body, sparse: Ints) -> int:
@@ -187,7 +232,7 @@ def _checked(body: Body, cropped: bool, partial: bool) -> Body:
         needed = (np.arange(len(used)) >= first) & (np.arange(len(used)) <= last)
         needed |= partial and (table.widths is not None or cropped)
     else:
-        needed = used | (table.codes[body.header, body.columns] > 0)
+        needed = used | np.array(list(map(bool, body.names)))
     if table.widths is not None and len(body.rows):
         _require_rectangle(body, body.columns[needed], table.widths)
     return body if needed.all() else replace(body, columns=body.columns[needed])

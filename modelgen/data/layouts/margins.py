@@ -1,56 +1,18 @@
-"""What surrounds the values of a table: names, totals and demand rows."""
+"""What surrounds the values of a grid: totals, demand rows, headings and a footer."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from modelgen.data.layouts.positions import counts_up, is_date, kind_of, prefix
-from modelgen.data.table import Body, column_letters
-from modelgen.data.words import fold, whole
-from modelgen.ir.model import Bools, Ints
+from modelgen.data.table import Body
+from modelgen.data.words import ASKED, ERRORS, flags, fold, whole
+from modelgen.ir.model import Bools
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum)\b\W*")
-_SAMPLE = 2000
-
-
-def holds_names(body: Body, column: int) -> bool:
-    """Whether a column names its rows: texts that hardly repeat, and are not values."""
-    table, cells = body.table, body.table.same[body.cells[:_SAMPLE]]
-    keys = cells[:, column][cells[:, column] > 0]
-    # A repeated or missing name is reported later, with its place.
-    if not len(keys) or len(np.unique(keys)) < len(cells) - max(len(cells) // 8, len(cells) > 3):
-        return False
-    words = table.text(keys)
-    if table.numeric[keys].any() and not all(map(is_date, words)):
-        return False
-    others = np.delete(cells, column, axis=1)
-    return bool(np.isin(keys, others).mean() < 0.5)
-
-
-def position_columns(body: Body) -> list[int]:
-    """The columns headed by dates, weekdays, times or running numbers, if most columns are."""
-    kinds = [kind_of([name]) if name else "" for name in body.names]
-    for kind in ("date", "weekday", "time", "number"):
-        columns = [column for column, found in enumerate(kinds) if found == kind]
-        words = [body.names[column] for column in columns]
-        if len(columns) >= 2 and 2 * len(columns) > len(kinds):
-            rising = sorted(set(words), key=lambda word: whole(word) or 0)
-            if kind != "number" or counts_up(words) or counts_up(rising) or kinds[0] != kind:
-                return columns
-    return []
-
-
-def numbered_columns(body: Body) -> list[int]:
-    """The columns headed `Day 1`, `Day 2` or the like, if most columns are."""
-    stems = [fold(prefix([name])) for name in body.names]
-    stem, count = Counter(stems).most_common(1)[0]
-    if not stem or count < 2 or 2 * count <= len(stems):
-        return []
-    return [column for column, found in enumerate(stems) if found == stem]
 
 
 def is_total(word: str) -> bool:
@@ -58,28 +20,74 @@ def is_total(word: str) -> bool:
     return _TOTAL.fullmatch(fold(word)) is not None
 
 
+def leave_out(body: Body, rows: Sequence[int] = (), columns: Sequence[int] = ()) -> Body:
+    """The body without these rows and columns, which the summary will name."""
+    notes = [body.table.row_name(body.rows[row]) for row in rows] + list(map(body.title, columns))
+    return replace(
+        body,
+        rows=np.delete(body.rows, list(rows)) if len(rows) else body.rows,
+        columns=np.delete(body.columns, list(columns)),
+        left_out=(*body.left_out, *notes),
+    )
+
+
 def without_total_row(body: Body) -> Body:
     """Without a last row that is called a total."""
-    if len(body.rows) > 1 and any(map(is_total, body.table.text(body.cells[-1][:2]))):
+    if len(body.rows) > 1 and is_total(row_name(body, len(body.rows) - 1)):
         first = body.cells[-1][body.cells[-1] > 0][0]
         if not (body.cells[:-1, :2] == first).any():
-            return leave_out(body, rows=np.array([len(body.rows) - 1]))
+            return leave_out(body, rows=[len(body.rows) - 1])
     return body
 
 
-def without_figures(body: Body) -> Body:
-    """A grid of codes without the rows and columns of figures at its edges."""
-    numbers = body.table.numeric[body.cells]
-    codes = (body.cells > 0) & ~numbers
-    if not numbers.any() or codes.sum() < max(body.cells.shape):
-        return body
-    rows, columns = _edges(numbers, codes), _edges(numbers.T, codes.T)
-    if numbers[np.ix_(~rows, ~columns)].any():
-        return body
-    # A day on which nobody works has figures only in the rows that go.
-    days_off = columns & ~numbers[~rows].any(axis=0)
-    idle = rows & ~numbers[:, ~columns].any(axis=1)
-    return leave_out(body, np.flatnonzero(rows & ~idle), np.flatnonzero(columns & ~days_off))
+def row_name(body: Body, row: int) -> str:
+    """The first word of a row."""
+    return next(filter(None, body.table.text(body.cells[row])), "")
+
+
+def figure_columns(body: Body, values: Sequence[int]) -> list[int]:
+    """In a grid of codes, the columns of figures at its edges."""
+    numbers, codes = _figures_and_codes(body, values)
+    inside = codes.any(axis=1)
+    if not inside.any():
+        return []
+    edges = _edges(numbers[inside].T, codes[inside].T)
+    clean = not numbers[inside][:, ~edges].any()
+    return [column for column, edge in zip(values, edges, strict=True) if edge and clean]
+
+
+def margin_rows(body: Body, values: Sequence[int], known: Collection[str] | None) -> list[int]:
+    """The rows of a grid that are nobody's.
+
+    A model has `known` ones, by name. In its files a blank row is still somebody's, so that no
+    draft loses a row.
+    """
+    numbers, codes = _figures_and_codes(body, values)
+    filled = body.cells[:, values] > 0
+    margin = np.zeros(len(body.rows), bool)
+    if codes.any() and not numbers[codes.any(axis=1)].any():
+        margin |= _edges(numbers, codes)
+    elif len(body.rows) > 2 and numbers.sum() == filled.sum():
+        margin[-1] = _is_sum(body, values)
+    if known is not None:
+        names = [row_name(body, row) for row in range(len(body.rows))]
+        return np.flatnonzero(margin | flags(names, map(fold, known))).tolist()
+    if len(values) < len(body.columns) and codes.any():
+        margin[_footer(body, values, margin) :] = True
+        # Where all other rows spell out each day, a row of blanks is a heading.
+        bare = ~filled.any(axis=1) & ~margin
+        margin |= bare & bool(filled[~bare & ~margin].all()) & (2 * bare.sum() < len(bare))
+    return np.flatnonzero(margin).tolist()
+
+
+def _figures_and_codes(body: Body, values: Sequence[int]) -> tuple[Bools, Bools]:
+    cells = body.cells[:, values]
+    numbers = body.table.numeric[cells]
+    # A total whose formula fails is a total still.
+    failed = flags(body.table.words, ERRORS)[cells]
+    failed &= ~((cells > 0) & ~numbers & ~failed).any(axis=1, keepdims=True)
+    asked = flags(body.table.words, (ASKED, "."))[cells]
+    return numbers | failed, (cells > 0) & ~numbers & ~failed & ~asked
 
 
 def _edges(numbers: Bools, codes: Bools) -> Bools:
@@ -89,16 +97,27 @@ def _edges(numbers: Bools, codes: Bools) -> Bools:
     return np.asarray(outside & numbers.any(axis=1))
 
 
-def leave_out(body: Body, rows: Ints | None = None, columns: Ints | None = None) -> Body:
-    """The body without these rows and columns, which the summary will name."""
-    notes = list(body.left_out)
-    kept_rows, kept_columns = body.rows, body.columns
-    if rows is not None:
-        notes += [body.table.row_name(row) for row in body.rows[rows]]
-        kept_rows = np.delete(body.rows, rows)
-    if columns is not None:
-        notes += [
-            f"column {body.names[k] or column_letters(body.columns[k])}" for k in columns.tolist()
-        ]
-        kept_columns = np.delete(body.columns, columns)
-    return replace(body, rows=kept_rows, columns=kept_columns, left_out=tuple(notes))
+def _is_sum(body: Body, values: Sequence[int]) -> bool:
+    """Whether the last row of a grid of numbers adds up the others, and exceeds them all."""
+    numbers = np.array([whole(word) or 0 for word in body.table.words])[body.cells[:, values]]
+    last, others = numbers[-1], numbers[:-1]
+    return bool(np.array_equal(last, others.sum(axis=0)) and last.max() > others.max())
+
+
+def _footer(body: Body, values: Sequence[int], figures: Bools) -> int:
+    """The first row of a footer: last rows that share no word with the grid, and stand apart.
+
+    They do by starting with figures, after an empty row, or by gaps that the grid does not have.
+    """
+    cells = body.table.same[body.cells[:, values]]
+    gaps = np.diff(body.rows, prepend=body.rows[0]) > 1
+    start = len(cells)
+    for row in range(len(cells) - 1, len(cells) // 2, -1):
+        above, below = cells[:row][~figures[:row]], cells[row:]
+        if np.isin(below[below > 0], above).any():
+            break
+        numbers = body.table.numeric[below[0]].any() and not body.table.numeric[above].any()
+        patchy = above.all() and not below.all(axis=1).any()
+        if numbers or (below.any() and (patchy or (gaps[row] and gaps.sum() == 1))):
+            start = row
+    return start

@@ -1,4 +1,4 @@
-"""Decide how each table is laid out, and read it that way."""
+"""Decide how a table is laid out: by the options, by a model, or by the table itself."""
 
 from __future__ import annotations
 
@@ -7,136 +7,177 @@ from dataclasses import replace
 
 import numpy as np
 
-from modelgen.data.batch import Batch
-from modelgen.data.layouts import margins
-from modelgen.data.layouts.body import find_body
-from modelgen.data.layouts.expected import column_names, expected_layout
-from modelgen.data.layouts.grid import grid_batches
-from modelgen.data.layouts.keys import Keys, Roles, long_roles, may_have_keys, pairing_roles
-from modelgen.data.layouts.long import long_batches
-from modelgen.data.layouts.positions import counts_up, is_date, kind_of
-from modelgen.data.layouts.roles import found_roles, named_roles, people_first
-from modelgen.data.layouts.rows import rows_batch
-from modelgen.data.layouts.stacks import block_height, by_column
-from modelgen.data.layouts.strings import strings_batch, strings_body
+from modelgen.data.layouts.columns import WIDEST, Columns, overlap, series
+from modelgen.data.layouts.margins import leave_out, without_total_row
+from modelgen.data.layouts.roles import (
+    EXAMPLE_WORDS,
+    SOLUTION_COLUMN,
+    Roles,
+    columns_like,
+    grid_roles,
+    is_weekday_column,
+    list_roles,
+    named,
+    names_rows,
+)
+from modelgen.data.layouts.rows import column_names, gathered, is_title
+from modelgen.data.layouts.stacks import block_height, stacked
 from modelgen.data.options import ReadOptions
-from modelgen.data.table import Body, Table
-from modelgen.data.words import ASKED, flags, fold
+from modelgen.data.positions import CALENDAR, counts_up, kind_of, sort_of
+from modelgen.data.table import Body
+from modelgen.data.words import flags, fold, whole
 from modelgen.errors import InputError
 from modelgen.ir.model import Model
+from modelgen.ir.problem import Problem
 
-Layout = str | Roles
-"""`rows`, `grid`, or the roles of the columns in a long table or a list of tuples."""
-
-
-def table_batches(
-    tables: Sequence[Table], options: ReadOptions, model: Model | None = None, partial: bool = False
-) -> list[Batch]:
-    """The examples of some tables. A `model` says what to expect."""
-    if options.layout in (None, "rows") and not (options.axes or options.value or options.label):
-        strings = [strings_body(table, options.range) for table in tables]
-        if all(strings):
-            shaped = model is None and options.layout is None
-            return [strings_batch(b, shaped=shaped, partial=partial) for b in strings if b]
-    remarks = [table for table in tables if _is_remark(table, tables)]
-    bodies = [_body(t, options, model, partial) for t in tables if t not in remarks]
-    if options.layout in (None, "grid") and not (options.axes or options.value or options.label):
-        remarks += _legends(bodies)
-        bodies = [body for body in bodies if body.table not in remarks]
-    bodies[0] = replace(
-        bodies[0], left_out=(*bodies[0].left_out, *(f"sheet {t.sheet}" for t in remarks))
-    )
-    layouts = [_layout(body, bodies, options, model) for body in bodies]
-    if model is None:
-        _require_one_layout(bodies, layouts)
-    headings = model.reading.get("headings", ()) if model else None
-    if set(layouts) == {"grid"}:
-        return grid_batches(bodies, headings)
-    batches = []
-    for body, layout in zip(bodies, layouts, strict=True):
-        if isinstance(layout, Roles):
-            batches += long_batches(body, layout, partial)
-        elif layout == "grid":
-            batches += grid_batches([body], headings)
-        else:
-            batches.append(rows_batch(body, column_names(model) if model else None))
-    return batches
+_TALL = 2
+"""A lone table over this many times as tall as wide, with no dates, is a list of examples."""
+_TALLEST = 30
+"""Rows up to which each of several bare tables is one grid, however narrow."""
 
 
-def _is_remark(table: Table, tables: Sequence[Table]) -> bool:
-    """Whether this is a sheet of notes, a word to a row, beside sheets of examples."""
-
-    def is_list(other: Table) -> bool:
-        return bool(np.count_nonzero(other.codes, axis=1).max(initial=0) <= 1)
-
-    return bool(table.sheet) and is_list(table) and not all(map(is_list, tables))
-
-
-def _legends(bodies: Sequence[Body]) -> list[Table]:
-    """The sheets of a few named columns, such as the staff, beside far wider sheets of days."""
-    sheets = [body for body in bodies if body.table.sheet]
-    days = {body: len(margins.position_columns(body)) for body in sheets}
-    shortest = min(filter(None, days.values()), default=0)
-    return [body.table for body in sheets if not days[body] and 2 * len(body.columns) <= shortest]
-
-
-def _body(table: Table, options: ReadOptions, model: Model | None, partial: bool) -> Body:
-    if table.headed:
-        return find_body(table, options.range, header=True, partial=partial)
-    cell_range, header = options.range, None
-    if options.axes or options.value or options.label:
-        named = (*options.axes, options.value or "", options.label or "")
-        header = True if flags(table.words, map(fold, filter(None, named))).any() else None
-    if model is not None:
-        # The same cells again only in a sheet of the same build: next month has other days.
-        if cell_range is None and model.reading.get("extent") == [table.sheet, *table.codes.shape]:
-            cell_range = model.reading.get("range")
-        wanted = column_names(model)
-        top = table.codes[table.codes[:40].any(axis=1).argmax()]
-        if {fold(word) for word in table.text(top) if word} == wanted:
-            header = True
-        elif partial and (table.numeric | flags(table.words, ("", ASKED, "."))).all():
-            header = None if model.reading.get("header") and model.variables[0].axes else False
-    return find_body(table, cell_range, header=header, partial=partial)
-
-
-def _layout(
+def recognise(
     body: Body, bodies: Sequence[Body], options: ReadOptions, model: Model | None
-) -> Layout:
+) -> list[Roles]:
+    """The parts of `body`, which is one of `bodies`, each with the roles of its columns."""
+    several, written, body = len(bodies) > 1, body, _names_first(body, options, model)
+    found = _told(body, bodies, options)
+    found = found or (_guessed(body, bodies) if model is None else _expected(body, model))
+    if isinstance(found, Roles):
+        found = found._replace(body=without_total_row(found.body))
+        return [_as_learned(found, model) if model else found]
+    if found == "rows":
+        return [Roles(written, "rows")]
+    headings = model.reading.get("headings", ()) if model else None
+    decide = options.decide or (model.reading.get("decide", ()) if model else ())
+    decide = (
+        () if series(body) or (model and body.find(decide[0] if decide else "") is None) else decide
+    )
+    parts = [grid_roles(part, decide, several, headings) for part in stacked(body)]
+    return [part if model else _as_arrays(part, bool(decide)) for part in parts]
+
+
+def _names_first(body: Body, options: ReadOptions, model: Model | None) -> Body:
+    """The body with the column that names its rows in front, wherever the user keeps it."""
+    columns = Columns(body)
+    if body.header is None or body.band or columns.width > WIDEST or columns.rows < 2:
+        return body
+    if options.axes or options.layout == "rows" or series(body):
+        return body
+    decide = options.decide or (model.reading.get("decide", ()) if model else ())
+    values = {body.find(name) for name in decide}
+    names = (k for k in range(columns.width) if k not in values and columns.are_names(k))
+    for k in sorted(names, key=columns.size, reverse=True):
+        if k == 0 or decide or columns.kind(k) == "date":
+            return replace(body, columns=np.r_[body.columns[k], np.delete(body.columns, k)])
+    return body
+
+
+def _as_learned(roles: Roles, model: Model) -> Roles:
+    """A list with what one file may not show: keys over one set, and rows that are nobody's."""
+    body, axes = roles.body, model.variables[0].axes
+    if len(axes) == len(roles.keys):
+        roles = roles._replace(entities=tuple(axis.entity for axis in axes))
+    if len(roles.keys) == 1 and (headings := model.reading.get("headings")):
+        rows = np.flatnonzero(flags(body.words(roles.keys[0]), map(fold, headings)))
+        roles = roles._replace(body=leave_out(body, rows=rows.tolist()))
+    return roles
+
+
+def is_grid_shaped(height: int, width: int) -> bool:
+    """Whether one of several bare matrices is one example, and not an example a row."""
+    return 1 < height <= max(_TALLEST, width)
+
+
+def _as_arrays(roles: Roles, decided: bool) -> Roles:
+    """Named columns about each thing are an array each, unless they are one kind of value."""
+    body, values = roles.body, roles.values
+    names, columns = [body.names[column] for column in values], Columns(body)
+    if not roles.keys or body.band or not all(names) or len(set(names)) < len(names):
+        return roles
+    numbers = list(map(columns.numeric, values))
+    if kind_of(names) != "name" or (len(values) > 2 and all(numbers) and not roles.data):
+        return roles
+    codes = len(values) > 1 and not any(numbers) and columns.one_kind(values)
+    for column in values if not (codes or decided) else ():
+        _require_decision(columns, column, [k for k in values if k != column])
+    return roles if codes else roles._replace(layout="long")
+
+
+def _require_decision(columns: Columns, column: int, others: list[int]) -> None:
+    """Beside a grid of codes, a column that is constant or mostly blank may be a remark."""
+    body = columns.body
+    idle = columns.size(column) == 1 or 2 * np.count_nonzero(body.cells[:, column]) < columns.rows
+    coded = len(others) > 1 and not any(map(columns.numeric, others)) and columns.one_kind(others)
+    if idle and coded:
+        raise InputError(
+            f"{body.table.place}: {body.names[column]!r} is not like the other columns; name those"
+            " that are decisions with --decide"
+        )
+
+
+def _told(body: Body, bodies: Sequence[Body], options: ReadOptions) -> Roles | str | None:
+    columns, several = Columns(body), len(bodies) > 1
     if options.layout in ("rows", "grid"):
         return options.layout
     if options.axes:
-        return named_roles(body, bodies, options)
-    if options.layout or options.value:
-        return found_roles(body, options)
-    if options.label:
-        return "rows"
-    return _guess(body, bodies) if model is None else expected_layout(body, model)
-
-
-def _guess(body: Body, bodies: Sequence[Body]) -> Layout:
-    height, width = body.cells.shape
-    several = len(bodies) > 1
-    if body.header is None:
-        return _with_no_header(body, several)
-    if marked := margins.position_columns(body):
-        # A frame with no names of its own is saved with numbers from 0 on both sides.
-        first = body.table.text(body.cells[:9, 0])
-        unnamed = body.names[marked[0]] == "0" and (marked[0] == 0 or counts_up(first))
-        # With no names beside them, weekdays or numbers may just as well name variables.
-        variables = len(marked) == width and (
-            height > 2 * width or kind_of(body.names) == "weekday"
+        likes = (columns_like(body, options.axes, other.names) for other in bodies)
+        keys = next(filter(None, likes), None) or named(body, options.axes, "--axes")
+        return list_roles(columns, keys, options)
+    if not (options.layout or options.values or options.decide):
+        return "rows" if options.label else None
+    if not len(body.rows):
+        raise InputError(f"{body.table.place}: a header and no rows; add examples")
+    if options.layout == "tuples":
+        everything = tuple(range(columns.width))
+        return Roles(
+            body, "tuples", (columns.pairing() if len(everything) > 3 else None) or everything
         )
-        return "rows" if (unnamed or variables) and not several else "grid"
-    if by_column(body):
+    values = named(body, options.values, "--value") or named(body, options.decide, "--decide")
+    others = [k for k in range(columns.width) if k not in (values or [columns.width - 1])]
+    lone = [k for k in others[:1] if columns.size(k) == columns.rows or columns.are_names(k)]
+    if lone and options.decide and options.layout is None:
         return "grid"
-    if may_have_keys(body) and (roles := _keyed(body)):
+    if keys := tuple(lone) or columns.key(others)[0]:
+        return list_roles(columns, keys, options, several)
+    raise InputError(
+        f"{body.table.place}: no columns tell its rows apart; name the positions with --axes"
+    )
+
+
+def _guessed(body: Body, bodies: Sequence[Body]) -> Roles | str:
+    columns, several = Columns(body), len(bodies) > 1
+    height, width = body.cells.shape
+    tall = height > _TALL * width
+    if not height:
+        return "grid" if series(body) and sort_of(body.names[-1]) in CALENDAR else "rows"
+    if body.header is None:
+        if block_height(body) or height == width or (several and is_grid_shaped(height, width)):
+            return "grid"
+        gaps_among_codes = not (body.cells.all() or body.table.numeric[body.cells].any())
+        return (
+            "grid"
+            if (several or not tall) and (gaps_among_codes or columns.are_names(0))
+            else "rows"
+        )
+    marked = series(body)
+    sort = sort_of(body.names[marked[0]]) if marked else ""
+    if body.band:
+        return "grid"
+    if sort in (*CALENDAR, "number"):
+        # A frame with no names of its own is saved with numbers from 0 on both sides.
+        unnamed = body.names[marked[0]] == "0" and (marked[0] == 0 or counts_up(body.words(0)))
+        # With no names beside them, weekdays or numbers may just as well name variables.
+        variables = len(marked) == width and (tall or sort == "weekday")
+        return "rows" if (unnamed or variables) and not several else "grid"
+    if marked and _holds_grids(columns, [k for k in range(width) if k not in marked]):
+        return "grid"
+    if names_rows(body) and (columns.are_names(0) or is_weekday_column(body, 1, 0)):
+        return _with_row_names(columns, bodies)
+    if roles := _keyed(columns, several):
         return roles
-    if height and margins.holds_names(body, 0):
-        return _with_row_names(body, bodies)
-    for column in range(width if height > 2 else 0):
-        dates = body.table.text(body.cells[:20, column])
-        if all(map(is_date, dates)) and not margins.holds_names(body, column):
+    for column in range(min(width, WIDEST) if height > 2 else 0):
+        if columns.kind(column) == "date" and not columns.are_names(column):
             raise InputError(
                 f"{body.table.place}: the dates under {body.names[column]!r} repeat, so a row may"
                 " be one cell or one tuple; name the positions with --axes, or use --layout rows"
@@ -144,68 +185,123 @@ def _guess(body: Body, bodies: Sequence[Body]) -> Layout:
     return "grid" if several and height == width > 2 else "rows"
 
 
-def _with_no_header(body: Body, several: bool) -> str:
-    height, width = body.cells.shape
-    if block_height(body) or height == width:
-        return "grid"
-    if several and 1 < height <= max(30, 3 * width):
-        return "grid"
-    if not several and height > 2 * width:
-        return "rows"
-    gaps_among_codes = not (body.cells.all() or body.table.numeric[body.cells].any())
-    return "grid" if gaps_among_codes or margins.holds_names(body, 0) else "rows"
+def _holds_grids(columns: Columns, stub: list[int]) -> bool:
+    """Whether one column names the example, and another the same things in each."""
+    key, _ = columns.key(stub)
+    return len(key) == 2 and columns.density(key) > 1 / 2 and not all(map(columns.numeric, key))
 
 
-def _with_row_names(body: Body, bodies: Sequence[Body]) -> str:
-    """The first column names the rows of a grid, or it names examples."""
-    height, width = body.cells.shape
-    initials = max(map(len, body.names[1:]), default=0) < 4 and len(set(body.names)) < width
-    if initials or (len(bodies) > 1 and _same_row_names(bodies)):
+def _with_row_names(columns: Columns, bodies: Sequence[Body]) -> str:
+    """The first column names the members of a set, or it names examples."""
+    body = columns.body
+    dated = columns.kind(0) in ("date", "weekday", "number")
+    if len(set(body.names)) < columns.width and max(map(len, body.names[1:])) < len("Mon."):
         return "grid"
-    counted = height <= 2 * width and margins.numbered_columns(body)
-    dated = all(map(is_date, body.table.text(body.cells[:20, 0])))
+    if len(bodies) > 1:
+        first, second = ({fold(word) for word in each.words(0)} for each in bodies[:2])
+        listed = is_title(body, 0) and fold(body.names[0]) not in ("", "id", "#", *EXAMPLE_WORDS)
+        flat = series(body) and body.table.numeric[body.cells[:, 1:]].any()
+        return "grid" if dated or overlap(first, second) or (listed and not flat) else "rows"
+    counted = series(body) and columns.rows <= _TALL * columns.width
     if not (counted or dated) or body.table.numeric[body.cells[:, 1:]].any():
         return "rows"
-    if len(bodies) > 1:
-        return "grid"
     raise InputError(
-        f"{body.table.place}: this may be one grid with named rows, or {height} named"
+        f"{body.table.place}: this may be one grid with named rows, or {columns.rows} named"
         " examples; say which with --layout grid or --layout rows"
     )
 
 
-def _keyed(body: Body) -> Roles | None:
-    keys = Keys(body)
-    pairing = pairing_roles(keys)
-    if pairing and len(body.columns) > 3:
-        axes = ",".join(body.names[column] for column in pairing.axes)
+def _keyed(columns: Columns, several: bool) -> Roles | None:
+    """A list of pairings, or a long table: its key has a time, or fills most combinations."""
+    body = columns.body
+    if not 3 <= columns.width <= WIDEST:
+        return None
+    if pairing := columns.pairing():
+        if columns.width == len(pairing):
+            return Roles(body, "tuples", pairing)
+        axes = ",".join(body.names[column] for column in pairing)
         raise InputError(
             f"{body.table.place}: this looks like one pairing a row, with further columns;"
             f' name the columns that count, as in --axes "{axes}", or use --layout rows'
         )
-    return pairing or people_first(keys, long_roles(keys))
+    told = fold(body.names[-1]) == "value" or fold(body.names[0]) in ("id", *EXAMPLE_WORDS)
+    key, sure = columns.key(range(columns.width - told))
+    kinds = [columns.kind(column) for column in key]
+    values = [column for column in range(columns.width) if column not in key]
+    if not values or not (sure or (key and (told or "date" in kinds))):
+        return None
+    named = [column for column in key if not columns.numeric(column)]
+    if any(columns.share_members(a, b) for a in named for b in (*named, *values) if a != b):
+        return None
+    density = columns.density(key)
+    counted = named and (set(kinds) - {"name"}) and density > 1 / 2
+    if "date" in kinds or counted or (told and density > 1 / 2):
+        return list_roles(columns, key, ReadOptions(), several)
+    if set(kinds) & set(CALENDAR) or (
+        density == 1 == len(values) and not _is_relation(columns, key, values)
+    ):
+        axes = ",".join(body.names[column] for column in key)
+        raise InputError(
+            f"{body.table.place}: a row may be one example, or one cell at its {axes};"
+            " say which with --layout rows or --layout long"
+        )
+    return None
 
 
-def _same_row_names(bodies: Sequence[Body]) -> bool:
-    first, second = (set(map(fold, b.table.text(b.cells[:, 0]))) for b in bodies[:2])
-    return 2 * len(first & second) > len(first) or all(map(is_date, first))
+def _is_relation(columns: Columns, key: Sequence[int], values: Sequence[int]) -> bool:
+    """Whether the rows are all the solutions of a small problem: its columns are alike, or the
+    others are weighted sums of the key."""
+    everything = range(columns.width)
+    if all(columns.vocabulary(k) == columns.vocabulary(0) for k in everything):
+        return True
+    body = columns.body
+    numbers = np.array([whole(word) or 0 for word in body.table.words], float)[body.cells]
+    terms = np.column_stack([numbers[:, key], np.ones(columns.rows)])
+    fitted = terms @ np.linalg.lstsq(terms, numbers[:, values])[0]
+    return all(map(columns.numeric, everything)) and np.allclose(fitted, numbers[:, values])
 
 
-def _require_one_layout(bodies: Sequence[Body], layouts: Sequence[Layout]) -> None:
-    first = _described(bodies[0], layouts[0])
-    for body, layout in zip(bodies, layouts, strict=True):
-        if (described := _described(body, layout)) != first:
-            advice = "choose one with --sheet" if body.table.sheet else "leave one of them out"
-            raise InputError(
-                f"{body.table.place} reads as {described}, but {bodies[0].table.place} as"
-                f" {first}; {advice}"
-            )
+def as_in_training(body: Body, model: Model) -> Roles | None:
+    """The roles of a list that has the columns of the model's own."""
+    reading = model.reading
+    if reading.get("layout") not in ("long", "tuples"):
+        return None
+    keys = columns_like(body, reading.get("axes", ()), reading.get("columns", ()))
+    values = columns_like(body, reading.get("values", ()), ())
+    if not keys or values is None:
+        return None
+    example = body.find(reading.get("example") or SOLUTION_COLUMN)
+    rest = [k for k in range(len(body.columns)) if k not in (*keys, *values, example)]
+    return Roles(body, reading["layout"], keys, values, example, data=tuple(rest) if values else ())
 
 
-def _described(body: Body, layout: Layout) -> str:
-    if isinstance(layout, Roles):
-        return "a list of tuples" if layout.value is None else "a long table"
-    if layout == "rows":
-        return "one example a row"
-    counted = margins.position_columns(body) or margins.numbered_columns(body)
-    return "a grid" if counted or body.header is None else "a table with named columns"
+def _expected(body: Body, model: Model) -> Roles | str:
+    """The layout in which a table holds the arrays of a model."""
+    if roles := as_in_training(body, model):
+        return roles
+    names = column_names(model)
+    if names & set(map(fold, gathered(body.names))):
+        return "rows"
+    if all(v.columns or not v.shape for v in model.variables):
+        is_one = body.header is None and body.cells.size == len(names) > len(body.columns)
+        return "grid" if is_one else "rows"
+    columns, rank = Columns(body), len(model.variables[0].shape)
+    marked = series(body) and sort_of(body.names[series(body)[0]]) in (*CALENDAR, "number")
+    lone = len(model.variables) == 1
+    if lone and body.header is not None and not (marked or names_rows(body)) and columns.rows:
+        if rank == 3 and (pairing := columns.pairing()):
+            return Roles(body, "tuples", pairing)
+        key, _ = columns.key(range(columns.width - 1) if columns.width <= WIDEST else ())
+        if key and not series(body):
+            roles = list_roles(columns, key, ReadOptions(value=body.names[-1]), len(key) == rank)
+            if len(roles.keys) == rank:
+                return roles
+    if model.reading.get("layout") == "grid" and (marked or body.band):
+        return "grid"
+    if not lone or rank != 2:
+        return "rows"
+    if body.header is None and (block_height(body) or len(body.rows) == len(body.columns)):
+        return "grid"
+    sizes = {Problem(model, binding).cells for binding in model.instances}
+    whole_rows = len(body.columns) in sizes and body.cells.size not in sizes
+    return "rows" if whole_rows and not marked else "grid"

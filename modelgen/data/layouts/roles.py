@@ -1,87 +1,261 @@
-"""The roles of the columns, where options or the training files name some of them."""
+"""The part that each column of a table plays, once its layout is known."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import NamedTuple
 
+import numpy as np
+
+from modelgen.data.layouts import margins
 from modelgen.data.layouts.body import require_column
-from modelgen.data.layouts.keys import Keys, Roles, long_roles, pairing_roles
+from modelgen.data.layouts.columns import Columns, series, slips
 from modelgen.data.options import ReadOptions
-from modelgen.data.table import Body
+from modelgen.data.positions import CALENDAR, counts_up, kind_of, sort_of, weekday_of
+from modelgen.data.table import Body, carried
 from modelgen.data.words import fold
 from modelgen.errors import InputError
 
+SOLUTION_COLUMN = "solution"
+"""The column that tells several solutions apart where the user's layout has none."""
+EXAMPLE_WORDS = {"example", "solution", "sample", "roster", "rota", "plan", "schedule", "timetable"}
+"""Headers that say that their column names the examples, as docs/inputs.md lists them."""
+_HEAD = 8
+"""Rows and columns of a grid that show whether a header has slipped into it."""
 
-def people_first(keys: Keys, roles: Roles | None) -> Roles | None:
-    """The axes as a wide roster has them, whatever the order of the columns."""
-    if roles is None:
-        return None
-    order = sorted(roles.axes, key=lambda k: (keys.dated(k), keys.numeric(k)))
-    return roles._replace(axes=tuple(order))
+
+class Roles(NamedTuple):
+    """A body, and its columns by their parts. Each row of flat `rows` is an example."""
+
+    body: Body
+    layout: str
+    keys: tuple[int, ...] = ()
+    """The columns that name the members of an axis."""
+    values: tuple[int, ...] = ()
+    """The decisions. In a `grid`, their headers name the members of further axes."""
+    example: int | None = None
+    arrays: int | None = None
+    """In a grid with several rows for each member, the column that says what each row holds."""
+    data: tuple[int, ...] = ()
+    headings: tuple[str, ...] = ()
+    """The names of the rows that were left out."""
+    entities: tuple[str, ...] = ()
+    """For each key, the set that a model says it runs over, where several keys share one."""
 
 
-def columns_like(body: Body, axes: Sequence[str], header: Sequence[str]) -> tuple[int, ...] | None:
-    """The columns of `axes`. One may have been renamed since `header`, if it kept its place."""
-    found = [body.find(name) for name in axes]
+def named(body: Body, names: Sequence[str], option: str) -> tuple[int, ...]:
+    """The columns that an option lists."""
+    return tuple(require_column(body, name, option) for name in names)
+
+
+def columns_like(body: Body, names: Sequence[str], header: Sequence[str]) -> tuple[int, ...] | None:
+    """The columns of these names. One may have been renamed since `header`, in its place."""
+    found = [body.find(name) for name in names]
     folded = list(map(fold, header))
-    if found.count(None) == 1 and len(axes) > 1 and len(header) == len(body.names):
+    if found.count(None) == 1 and len(names) > 1 and len(header) == len(body.names):
         lost = found.index(None)
-        if fold(axes[lost]) in folded:
-            column = folded.index(fold(axes[lost]))
+        if fold(names[lost]) in folded:
+            column = folded.index(fold(names[lost]))
             found[lost] = column if fold(body.names[column]) not in folded else None
     columns = tuple(column for column in found if column is not None)
-    return columns if len(columns) == len(axes) else None
+    return columns if len(columns) == len(names) else None
 
 
-def named_roles(body: Body, bodies: Sequence[Body], options: ReadOptions) -> Roles:
-    """The roles where the user named the axes."""
-    likes = (columns_like(body, options.axes, other.names) for other in bodies)
-    axes = next(filter(None, likes), None)
-    axes = axes or tuple(require_column(body, name, "--axes") for name in options.axes)
-    value = None if options.value is None else require_column(body, options.value, "--value")
-    if len({*axes, value}) <= len(axes):
-        raise InputError("--axes and --value name one column twice; name each column once")
+def grid_roles(
+    body: Body, decide: Sequence[str], several: bool, headings: Collection[str] | None
+) -> Roles:
+    """A grid: its values stand under positions or names, beside the columns that name its rows."""
+    body = margins.without_total_row(body)
     if not len(body.rows):
-        return Roles(axes, value)
-    keys = Keys(body)
-    rest = [k for k in range(len(body.columns)) if k not in (*axes, value)]
-    roles = Roles(axes, value, _example_column(keys, axes, rest))
+        raise InputError(
+            f"{body.table.place}: a header and no rows; add the grid, or check --range"
+        )
+    values = list(named(body, decide, "--decide")) or _under_positions(body) or _beside_names(body)
+    # Where rows have names, a row with none is spacing. Elsewhere it is still to be filled in.
+    if len(values) < len(body.columns):
+        body = replace(body, rows=body.rows[body.cells.any(axis=1)])
+    figures = margins.figure_columns(body, values) if body.header is None or series(body) else []
+    values = [column for column in values if column not in figures]
+    if not values or not len(body.rows):
+        raise InputError(f"{body.table.place}: no cells beside the names; check the separator")
+    _refuse_header_below(body, values)
+    outside = margins.margin_rows(body, values, headings)
+    stub = [k for k in range(len(body.columns)) if k not in (*values, *figures)]
+    names = tuple(margins.row_name(body, row) for row in outside if body.cells[row, stub].any())
+    body = margins.leave_out(body, rows=outside)
+    columns = Columns(body)
+    roles = _with_row_keys(Roles(body, "grid", values=tuple(values), headings=names), stub, several)
+    # Figures after the days are totals of the plan, and so no input data.
+    data = [
+        k
+        for k in stub
+        if k not in (*roles.keys, roles.example, roles.arrays)
+        and not margins.is_total(body.names[k])
+        and (decide or k < values[-1] or not columns.numeric(k))
+    ]
+    return roles._replace(data=tuple(data))
+
+
+def _refuse_header_below(body: Body, values: Sequence[int]) -> None:
+    """A lone row of dates among the values is a header that something has parted from the rest."""
+    rows = [body.table.text(cells) for cells in body.cells[:_HEAD][:, values[:_HEAD]]]
+    dated = [k for k, words in enumerate(rows) if len(words) > 2 and kind_of(words) == "date"]
+    if len(dated) == 1 < len(rows):
+        raise InputError(
+            f"{body.at(dated[0])}: a row of dates among the values; if it is the header, start"
+            " --range there"
+        )
+
+
+def _under_positions(body: Body) -> list[int]:
+    """The columns under a series, or under two header rows that cross."""
+    marked = series(body)
+    if not marked and body.band:
+        marked = [
+            k for k, word in enumerate(body.heading(min(body.band[0], body.header or 0))) if word
+        ]
+    same = body.table.same
+    for column in (k for k in range(len(body.columns)) if marked and k not in marked):
+        cells = same[body.cells[:, column]][body.cells[:, column] > 0]
+        like_values = len(cells) and np.isin(cells, same[body.cells[:, marked]]).all()
+        if like_values and (marked[0] < column < marked[-1] or not body.table.numeric[cells].any()):
+            raise InputError(
+                f"{body.table.at(body.header or 0, body.columns[column])}: {body.names[column]!r}"
+                f" is not like {body.names[marked[0]]!r}, yet values stand below it; correct it"
+            )
+    return marked
+
+
+def _beside_names(body: Body) -> list[int]:
+    """All columns but one that names the rows, one of weekdays beside it, and totals."""
+    first = int(names_rows(body))
+    first += first and len(body.columns) > 2 and is_weekday_column(body, 1, 0)
+    return [k for k in range(first, len(body.columns)) if not margins.is_total(body.names[k])]
+
+
+def names_rows(body: Body) -> bool:
+    """Whether the first column of a grid with no series for a header names its rows."""
+    if Columns(body).are_names(0):
+        return True
+    if body.header is None or len(body.columns) < 2:
+        return False
+    first = body.words(0)
+    labelled = not body.names[0] or set(map(fold, first)) == set(map(fold, body.names[1:]))
+    return labelled or (counts_up(first) and not body.table.numeric[body.cells[:, 1:]].any())
+
+
+def is_weekday_column(body: Body, column: int, key: int) -> bool:
+    """Whether a column gives the weekdays of the days in `key`, in any language."""
+    words = body.words(column)
+    if 2 * sum(sort_of(word) == "weekday" for word in words) > len(words):
+        return sort_of(body.words(key)[0]) in ("date", "number")
+    pairs = set(zip(map(weekday_of, body.words(key)), map(fold, words), strict=True))
+    return len(words) > len(pairs) == len({word for _, word in pairs}) == len(dict(pairs)) == 7
+
+
+def _with_row_keys(roles: Roles, stub: list[int], several: bool) -> Roles:
+    body, columns = roles.body, Columns(roles.body)
+    if names := [column for column in stub if columns.are_names(column)]:
+        return roles._replace(keys=(max(names, key=columns.size),))
+    for outer, inner in combinations(stub, 2):
+        pairs = np.column_stack([carried(body.keys(outer)), body.keys(inner)])
+        sizes = [len(np.unique(each)) for each in pairs.T]
+        repeats = len(pairs) - len(np.unique(pairs, axis=0))
+        if not pairs.all() or repeats or max(sizes) == len(pairs) or min(sizes) < 2:
+            continue
+        cells = body.table.same[body.cells[:, roles.values]]
+        pools = [set(cells[pairs[:, 1] == key].ravel().tolist()) - {0} for key in set(pairs[:, 1])]
+        if sum(map(len, pools)) == len(set().union(*pools)) and all(pools):
+            return roles._replace(keys=(outer,), arrays=inner)
+        if not body.cells[:, outer].all():
+            return roles._replace(keys=(outer, inner))
+        # Where either could name the examples, names are the rows.
+        keys = sorted((outer, inner), key=lambda k: not columns.numeric(k))
+        example = _example(columns, keys, several and not columns.numeric(keys[0]))
+        return roles._replace(keys=tuple(k for k in keys if k != example), example=example)
+    return roles._replace(keys=tuple(stub[:1]) if stub[:1] == [0] else ())
+
+
+def _example(columns: Columns, keys: Sequence[int], several: bool) -> int | None:
+    """The key that names the examples: by its header, or else the first of a lone table."""
+    for column in keys:
+        if EXAMPLE_WORDS & set(re.findall(r"[^\W\d_]+", fold(columns.body.names[column]))):
+            return column
+    undated = [column for column in keys if columns.kind(column) not in CALENDAR]
+    return None if several or not undated else undated[0]
+
+
+def list_roles(
+    columns: Columns, keys: Sequence[int], options: ReadOptions, several: bool = False
+) -> Roles:
+    """A long table or a list of tuples with these `keys`. Unless the user named them, one of three
+    may name the examples."""
+    body = columns.body
+    values = named(body, options.values, "--value") or named(body, options.decide, "--decide")
+    if len({*keys, *values}) < len(keys) + len(values):
+        raise InputError("--axes, --value and --decide name one column twice; name each once")
     if options.layout == "tuples":
-        return roles
-    if len(axes) > 2 and roles.example is None and (rest or value is not None):
-        # Where each value of the first column has dates of its own, it names the examples.
-        nested = Roles(axes[1:], value, axes[0])
-        roles = nested if keys.density(nested) > 0.98 > keys.density(roles) else roles
-    rest = [k for k in rest if k != roles.example]
-    if value is not None or not (options.layout == "long" or (rest and keys.density(roles) > 0.5)):
-        return roles
-    varied = [k for k in rest if keys.sizes[k] > 1] or rest
-    if len(varied) != 1:
-        names = " or ".join(body.names[k] for k in varied) or "in no other column"
-        raise InputError(f"{body.table.place}: the values are {names}; name them with --value")
-    return roles._replace(value=varied[0])
+        keys, values = (*keys, *values), ()
+    rest = [k for k in range(columns.width) if k not in (*keys, *values)]
+    example = _example_beside(columns, keys, rest) if len(keys) > 1 or options.axes else None
+    if example is None and not options.axes and options.layout != "tuples" and len(keys) > 1:
+        example = _example(columns, keys, several or len(keys) == 2)
+    keys, rest = [k for k in keys if k != example], [k for k in rest if k != example]
+    if not options.axes and options.layout != "tuples":
+        # As a wide roster has them, whatever the order of the columns.
+        keys.sort(key=lambda k: (columns.numeric(k), columns.kind(k) in CALENDAR))
+    owner = [] if example is None else [example]
+    attributes = [
+        k for k in rest if len(keys) > 1 and any(columns.follows(k, [*owner, key]) for key in keys)
+    ]
+    listing = options.layout == "tuples" or (
+        bool(options.axes)
+        and not values
+        and options.layout is None
+        and _is_sparse(columns, keys, owner)
+    )
+    if listing or not (values or rest):
+        return Roles(body, "tuples", tuple(keys), example=example)
+    if not values:
+        values = tuple(k for k in rest if k not in attributes and not _is_remark(columns, k, keys))
+        values = values or tuple(rest[-1:])
+    others = [k for k in rest if k not in values]
+    data = others if options.decide or len(keys) == 1 else [k for k in others if k in attributes]
+    return Roles(body, "long", tuple(keys), values, example, data=tuple(data))
 
 
-def _example_column(keys: Keys, axes: tuple[int, ...], rest: list[int]) -> int | None:
-    """The coarsest column that parts rows with the same positions, or with dates of their own."""
-    coarse = sorted((k for k in rest if keys.sizes[k] <= keys.rows / 2), key=keys.sizes.__getitem__)
-    if not keys.are_key(axes):
-        return next((k for k in coarse if keys.are_key([k, *axes])), None)
-    dated = (axis for axis in axes if keys.dated(axis))
-    owns = 0 in coarse and any(keys.count([0, axis]) == keys.sizes[axis] for axis in dated)
-    return 0 if owns else None
+def _is_sparse(columns: Columns, keys: Sequence[int], owner: list[int]) -> bool:
+    """Whether most combinations have no row, so that a row itself is the decision."""
+    if not columns.rows:
+        return True
+    dated = owner and any(columns.follows(owner[0], [key]) for key in keys)
+    return columns.density(keys if dated else [*owner, *keys]) <= 1 / 2
 
 
-def found_roles(body: Body, options: ReadOptions) -> Roles:
-    """The roles where the user gave the layout or the value column, but not the axes."""
-    place = body.table.place
-    if not len(body.rows):
-        raise InputError(f"{place}: a header and no rows; add examples")
-    keys = Keys(body)
-    if options.layout == "tuples":
-        roles = pairing_roles(keys) if len(body.columns) > 3 else None
-        return roles or Roles(tuple(range(len(body.columns))))
-    value = None if options.value is None else require_column(body, options.value, "--value")
-    if roles := people_first(keys, long_roles(keys, value, sure=True)):
-        return roles
-    raise InputError(f"{place}: no columns tell its rows apart; name the positions with --axes")
+def _is_remark(columns: Columns, column: int, keys: Sequence[int]) -> bool:
+    """Whether a column holds no decision: it is empty, or its texts never repeat."""
+    words = columns.body.keys(column)[columns.body.cells[:, column] > 0]
+    unique = len(np.unique(words)) == len(words) and not columns.numeric(column)
+    return len(keys) > 1 and (unique or not len(words))
+
+
+def _example_beside(columns: Columns, keys: Sequence[int], rest: list[int]) -> int | None:
+    """The coarsest column that parts rows with the same keys, or that has dates of its own."""
+    if not columns.rows:
+        return None
+    if not slips(columns.rows - columns.count(keys), columns.rows):
+        coarse = sorted((k for k in rest if 2 * columns.size(k) <= columns.rows), key=columns.size)
+        return next((k for k in coarse if columns.count([k, *keys]) == columns.rows), None)
+    dated = [key for key in keys if columns.kind(key) == "date"]
+    told = _example(columns, rest, several=True)
+    for column in (k for k in (told, 0) if k is not None and k in (*rest, *keys)):
+        spare = column in rest or len(keys) > 2
+        if spare and any(
+            columns.follows(column, [key]) and columns.size(column) < columns.size(key)
+            for key in dated
+        ):
+            return column
+    return None

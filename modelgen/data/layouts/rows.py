@@ -10,57 +10,32 @@ from dataclasses import replace
 import numpy as np
 
 from modelgen.data.batch import NON_SOLUTION, SOLUTION, TEST, Batch, Spots
-from modelgen.data.layouts.margins import holds_names, leave_out, without_total_row
-from modelgen.data.layouts.positions import counts_up, prefix
+from modelgen.data.layouts.columns import Columns
+from modelgen.data.layouts.margins import leave_out, without_total_row
+from modelgen.data.positions import counts_up, prefix
 from modelgen.data.table import Body
-from modelgen.data.words import fold, identity, whole
+from modelgen.data.words import fold, identity, is_contact, whole
 from modelgen.errors import InputError
-from modelgen.ir.model import Ints
+from modelgen.ir.model import Ints, Model
 
+_YES = "1 true t yes y valid ok pos positive + sat feasible solution good"
+_NO = "0 -1 false f no n invalid neg negative - unsat infeasible bad"
 _VERDICTS = {
+    **dict.fromkeys(_YES.split(), SOLUTION),
     **dict.fromkeys(
-        [
-            "1",
-            "true",
-            "t",
-            "yes",
-            "y",
-            "valid",
-            "ok",
-            "pos",
-            "positive",
-            "+",
-            "sat",
-            "feasible",
-            "solution",
-            "good",
-        ],
-        SOLUTION,
+        (*_NO.split(), *(f"non{gap}solution" for gap in ("-", "", "_", " "))), NON_SOLUTION
     ),
-    **dict.fromkeys(
-        [
-            "0",
-            "-1",
-            "false",
-            "f",
-            "no",
-            "n",
-            "invalid",
-            "neg",
-            "negative",
-            "-",
-            "unsat",
-            "infeasible",
-            "bad",
-        ],
-        NON_SOLUTION,
-    ),
-    **dict.fromkeys(("non-solution", "nonsolution", "non_solution", "non solution"), NON_SOLUTION),
     **dict.fromkeys(("", "?"), TEST),
 }
 _CELL = re.compile(r"(.+?)((?:\[\d{1,9}(?:, ?\d{1,9})*\])+)")
+_SAMPLE = 200
 _MANY = 8
 """Rows from which a column of different texts is taken for names, not for a variable."""
+
+
+def column_names(model: Model) -> set[str]:
+    """The folded names of the columns in which flat rows hold the variables."""
+    return {fold(name) for v in model.variables for name in v.columns or (v.name,)}
 
 
 def rows_batch(body: Body, wanted: Collection[str] | None = None) -> Batch:
@@ -70,11 +45,12 @@ def rows_batch(body: Body, wanted: Collection[str] | None = None) -> Batch:
     reading = {"layout": "rows", "header": body.header is not None}
     names: tuple[str, ...] = ()
     spare = [k for k, name in enumerate(body.names) if fold(name) not in (wanted or ())]
-    if titles := [column for column in spare if _is_title(body, column)]:
+    if titles := [column for column in spare if is_title(body, column)]:
         names = tuple(table.text(body.cells[:, titles[0]]))
-        body = leave_out(body, columns=np.array(titles))
+        body = leave_out(body, columns=titles)
     if wanted is None and len(body.rows):
-        body = leave_out(body, columns=np.flatnonzero(~body.cells.any(axis=0)))
+        body = leave_out(body, columns=_personal(body))
+        body = leave_out(body, columns=np.flatnonzero(~body.cells.any(axis=0)).tolist())
     if not len(body.columns):
         raise InputError(f"{table.place}: no column of values; check the separator and --range")
     variables = _variables(body)
@@ -91,6 +67,17 @@ def rows_batch(body: Body, wanted: Collection[str] | None = None) -> Batch:
     )
 
 
+def _personal(body: Body) -> list[int]:
+    """The columns of addresses or telephone numbers, and those that go one to one with them."""
+    columns, head = Columns(body), replace(body, rows=body.rows[:_SAMPLE])
+    texts = [k for k in range(columns.width) if not body.table.numeric[head.cells[:, k]].any()]
+    contacts = [k for k in range(columns.width) if is_contact(head.words(k))]
+    twins = (
+        k for k in texts for c in contacts if columns.follows(k, [c]) and columns.follows(c, [k])
+    )
+    return sorted({*contacts, *twins})
+
+
 def _variables(body: Body) -> list[str]:
     if body.header is None:
         return [f"x{number}" for number in range(1, len(body.columns) + 1)]
@@ -104,10 +91,10 @@ def _variables(body: Body) -> list[str]:
     return body.names
 
 
-def _is_title(body: Body, column: int) -> bool:
+def is_title(body: Body, column: int) -> bool:
     """Whether a column names or numbers the examples."""
     table = body.table
-    sample = replace(body, rows=body.rows[:200])
+    sample = replace(body, rows=body.rows[:_SAMPLE])
     words = table.text(table.codes[sample.rows, body.columns[column]])
     if len(body.columns) < 2 or len(set(words)) < len(words) or not words:
         return False
@@ -119,7 +106,7 @@ def _is_title(body: Body, column: int) -> bool:
         highest = max(whole(word) or 0 for word in table.text(others))
         return column == 0 and len(words) >= _MANY and (whole(words[-1]) or 0) > highest + 1
     enough = len(words) >= _MANY or (column == 0 and len(words) > 2 and bool(prefix(words)))
-    return enough and holds_names(sample, column)
+    return enough and Columns(sample).are_names(column)
 
 
 def labelled(batch: Batch, label: str) -> Batch:

@@ -1,99 +1,55 @@
-"""Several grids in one sheet: under headers, between empty rows, or told apart by a column."""
+"""Several grids in one sheet: under headers of their own, or between empty rows."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import pairwise, permutations
+from itertools import pairwise
 
 import numpy as np
 
-from modelgen.data.layouts import margins
-from modelgen.data.layouts.positions import kind_of
+from modelgen.data.layouts.columns import Columns
+from modelgen.data.positions import kind_of
 from modelgen.data.table import Body
-
-_MOST_MARGINS = 6
-"""The most columns beside a grid's values among which an example's name is looked for."""
 
 
 def stacked(body: Body) -> list[Body]:
-    """The grids of a body, each with its own header, row names or name."""
-    if not len(body.rows):
-        return [body]
-    parts = _between_gaps(body) if body.header is None else _under_headers(body)
-    name = body.table.name
-    named = [replace(part, part=f"{name} {number}") for number, part in enumerate(parts, 1)]
-    return named if len(named) > 1 else by_column(body) or [body]
-
-
-def _between_gaps(body: Body) -> list[Body]:
-    height = block_height(body)
-    if not height or not margins.holds_names(replace(body, rows=body.rows[:height]), 0):
-        return []
-    return [replace(body, rows=rows) for rows in body.rows.reshape(-1, height)]
+    """The grids of a body, each with its own header or row names."""
+    parts = []
+    if body.header is not None and len(body.rows):
+        parts = _under_headers(body)
+    elif height := block_height(body):
+        parts = [replace(body, rows=rows) for rows in body.rows.reshape(-1, height)]
+        parts = parts if Columns(parts[0]).are_names(0) else []
+    named = [replace(p, part=f"{body.table.name} {number}") for number, p in enumerate(parts, 1)]
+    return named if len(named) > 1 else [body]
 
 
 def _under_headers(body: Body) -> list[Body]:
     assert body.header is not None
-    table = body.table
+    table, offsets = body.table, [row - body.header for row in (body.header, *body.band)]
     below = np.arange(body.header, body.rows[-1])
     top, cells = table.codes[body.header, body.columns], table.codes[below][:, body.columns]
-    alike = (cells[:, 0] == top[0]) & ((cells > 0) == (top > 0)).all(axis=1)
+    alike = (cells[:, 0] == top[0]) & ((cells[:, 1] > 0) == (top[1] > 0)) if len(top) > 1 else []
     heads = [row for row in below[alike].tolist() if _is_header_again(body, row)]
-    return [
-        replace(body, header=head, rows=body.rows[(body.rows > head) & (body.rows < end)])
-        for head, end in pairwise([*heads, body.rows[-1] + 1])
-    ]
-
-
-def by_column(body: Body) -> list[Body]:
-    """The grids, if one column names the example and another the same rows in each."""
-    timed = margins.position_columns(body)
-    marked = set(timed or margins.numbered_columns(body))
-    spare = [k for k in range(len(body.columns)) if k not in marked]
-    if not (marked and len(body.rows) and 2 <= len(spare) <= _MOST_MARGINS):
-        return []
-    # Where either could be the other, the names are the rows, or else the first is the example.
-    pairs = sorted(permutations(spare, 2), key=lambda pair: not _are_names(body, pair[1]))
-    for example, title in pairs:
-        # Beside x1, x2, ..., two columns of numbers may as well number flat rows.
-        if not timed and body.table.numeric[body.cells[:, title]].any():
-            continue
-        examples, names = body.keys(example), body.keys(title)
-        groups, first, sizes = np.unique(examples, return_index=True, return_counts=True)
-        if len(groups) < 2 or sizes.min() < 2 or not (examples.all() and names.all()):
-            continue
-        once = len(np.unique(examples.astype(np.int64) << 32 | names)) == len(names)
-        if once and 2 * sizes.mean() > len(np.unique(names)):
-            columns = np.delete(body.columns, example)
-            return [
-                replace(
-                    body,
-                    rows=body.rows[examples == examples[row]],
-                    columns=columns,
-                    part=_title(body, row, example),
-                )
-                for row in np.sort(first)
-            ]
-    return []
-
-
-def _are_names(body: Body, column: int) -> bool:
-    return kind_of(body.distinct(column)) == "name"
-
-
-def _title(body: Body, row: int, column: int) -> str:
-    code = body.cells[row, column]
-    word = body.table.words[code]
-    return f"{body.names[column]} {word}".strip() if body.table.numeric[code] else word
+    parts = []
+    for head, following in pairwise([*heads, body.rows[-1] + 1 - min(offsets)]):
+        inside = (body.rows > head + max(offsets)) & (body.rows < following + min(offsets))
+        band = tuple(head + offset for offset in offsets[1:])
+        part = replace(body, header=head, band=band, rows=body.rows[inside])
+        # A shorter month leaves the last columns empty.
+        used = part.cells.any(axis=0) | (table.codes[head, body.columns] > 0)
+        parts.append(replace(part, columns=body.columns[used]))
+    return parts
 
 
 def _is_header_again(body: Body, row: int) -> bool:
-    words = body.table.text(body.table.codes[row, body.columns])
-    if words[1:] == body.names[1:]:
-        return (
-            row not in body.rows or not body.table.numeric[body.table.codes[row, body.columns[0]]]
-        )
-    return kind_of(words[1:]) == kind_of(body.names[1:]) == "date"
+    codes = body.table.codes[row, body.columns]
+    own = body.table.codes[body.header, body.columns]
+    if np.array_equal(codes[1:], own[1:]):
+        return row not in body.rows or not body.table.numeric[codes[0]]
+    changed = codes != own
+    before, after = (body.table.text(each[changed & (each > 0)]) for each in (own, codes))
+    return kind_of(before) == kind_of(after) == "date"
 
 
 def block_height(body: Body) -> int:
@@ -101,9 +57,8 @@ def block_height(body: Body) -> int:
     cuts = [0, *(np.flatnonzero(np.diff(body.rows) > 1) + 1).tolist(), len(body.rows)]
     heights = {b - a for a, b in pairwise(cuts)}
     height = heights.pop()
+    if len(cuts) == 2 or heights or height < 2:
+        return 0
     # The bands of one square grid are not grids.
-    bands = len(body.rows) == len(body.columns) and not margins.holds_names(
-        replace(body, rows=body.rows[:height]), 0
-    )
-    several = len(cuts) > 2 and not bands
-    return height if several and not heights and height > 1 else 0
+    named = Columns(replace(body, rows=body.rows[:height])).are_names(0)
+    return height if named or len(body.rows) != len(body.columns) else 0

@@ -33,7 +33,7 @@ def strings_body(table: Table, cell_range: str | None) -> Body | None:
         return None
     column = int(spelt.sum(axis=0).argmax())
     above = head[: spelt[:, column].argmax(), column]
-    body = find_body(table, cell_range, header=bool(above.any()))
+    body = find_body(table, cell_range, header=int(above.any()))
     columns = _string_columns(body)
     if len(columns) < len(body.columns):
         # Beside other columns, a long number that is no puzzle is only a reference.
@@ -60,7 +60,7 @@ def strings_batch(body: Body, *, shaped: bool, partial: bool) -> Batch:
             " puzzles beside their solutions; choose one with --range, as in --range B:B"
         )
     if len(body.columns) > 1:
-        body = leave_out(body, columns=np.delete(np.arange(len(body.columns)), column))
+        body = leave_out(body, columns=[k for k in range(len(body.columns)) if k != column])
     width = codes.shape[1]
     side = math.isqrt(width)
     square = shaped and side * side == width and _WORDS[codes.max()] == str(side)
@@ -76,7 +76,7 @@ def strings_batch(body: Body, *, shaped: bool, partial: bool) -> Batch:
         {"grid": (side, side)} if square else {f"x{k + 1}": () for k in range(width)},
         codes,
         _WORDS,
-        {"layout": "strings", "header": body.header is not None, "value": body.names[0]},
+        {"layout": "strings", "header": body.header is not None, "values": body.names[:1]},
         named=False,
         spots=Spots(body, body.rows[:, None], np.full((1, width), body.columns[0])),
     )

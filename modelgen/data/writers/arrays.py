@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -12,13 +11,16 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from modelgen.data.fit import SAVED
 from modelgen.data.formats.challenge import GROUPS, OBJECTIVE
 from modelgen.data.match import column_order
+from modelgen.data.schema.coding import spelling
+from modelgen.data.stated import SAVED
 from modelgen.data.writers.sheets import Answer
+from modelgen.data.zinc.solutions import solutions_text
 from modelgen.errors import InputError
 from modelgen.ir.evaluate import objective
 from modelgen.ir.model import Ints
+from modelgen.ir.schema import Type
 
 
 def _numbers(answer: Answer) -> Ints:
@@ -76,10 +78,16 @@ def npz_bytes(answers: Sequence[Answer]) -> bytes:
 
 
 def _examples(answer: Answer) -> Iterator[dict[str, Any]]:
-    stacks = {name: stack.tolist() for name, stack in _named(answer, answer.cells()).items()}
-    problem = answer.problem
+    problem, cells = answer.problem, answer.cells()
+    for variable in (v for v in problem.model.variables if v.type.kind == "truth"):
+        places = problem.positions(variable.name).ravel()
+        cells[:, places] = np.where(
+            answer.mask[:, places], cells[:, places].astype(bool), np.array(None)
+        )
+    stacks = {name: stack.tolist() for name, stack in _named(answer, cells).items()}
     stated = problem.model.objective is not None and OBJECTIVE not in stacks
-    values = objective(problem, answer.assignments).tolist()
+    units = Type(places=problem.model.objective_places)
+    values = [spelling(value, units) for value in objective(problem, answer.assignments).tolist()]
     for number, complete in enumerate(map(all, answer.mask)):
         example = {name: stack[number] for name, stack in stacks.items()}
         yield example | ({OBJECTIVE: values[number]} if stated and complete else {})
@@ -116,26 +124,4 @@ def challenge_bytes(answer: Answer, given: Mapping[str, msgspec.Raw] | None) -> 
 
 def dzn_text(answers: Sequence[Answer]) -> str:
     """Assignments as MiniZinc prints them, with a dashed line between solutions."""
-    names = {OBJECTIVE: "_objective"} if answers[0].problem.model.objective else {}
-    return "----------\n".join(
-        "".join(f"{_atom(names.get(k, k))} = {_dzn(value)};\n" for k, value in example.items())
-        for answer in answers
-        for example in _examples(answer)
-    )
-
-
-def _dzn(value: Any) -> str:
-    if not isinstance(value, list):
-        return _atom(value)
-    array = np.array(value, object)
-    cells = f"[{', '.join(map(_atom, array.flat))}]"
-    ranges = "".join(f"1..{extent}, " for extent in array.shape)
-    return cells if array.ndim == 1 else f"array{array.ndim}d({ranges}{cells})"
-
-
-def _atom(value: Any) -> str:
-    if not isinstance(value, str):
-        return "_" if value is None else str(value)
-    if re.fullmatch(r"_?[A-Za-z][A-Za-z0-9_]*", value) and value not in ("true", "false"):
-        return value
-    return "'" + re.sub(r"['\x00-\x1f]", "\u2019", value) + "'"
+    return "----------\n".join(solutions_text(a.problem, a.assignments, a.mask) for a in answers)

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from modelgen.data.batch import Batch
-from modelgen.data.layouts.grid import FIELDS
-from modelgen.data.layouts.long import SOLUTION_COLUMN
+from modelgen.data.layouts.roles import SOLUTION_COLUMN
 from modelgen.data.layouts.rows import cell_names
 from modelgen.data.match import Match, axis_order, column_order
+from modelgen.data.schema.coding import spelling
 from modelgen.data.table import Sheet, Table
 from modelgen.data.words import OFF, identity
 from modelgen.ir.model import Bools, Ints
@@ -36,43 +37,54 @@ class Answer:
         return np.broadcast_to(known[:, None] if known.ndim == 1 else known, self.assignments.shape)
 
     def cells(self) -> NDArray[np.object_]:
-        """Each value as its label or its number, and `None` where there is none."""
-        cells = self.assignments.astype(object)
-        for name, labels in self.problem.model.labels.items():
-            places = self.problem.positions(name).ravel()
-            cells[:, places] = np.array(labels, object).take(
-                self.assignments[:, places], mode="clip"
-            )
+        """Each value as its label, its time or its number, and `None` where there is none."""
+        cells, labels = self.assignments.astype(object), self.problem.labels
+        for variable in self.problem.model.variables:
+            kind, places = variable.type, self.problem.positions(variable.name).ravel()
+            if variable.name in labels:
+                names = np.array(labels[variable.name], object)
+                cells[:, places] = names.take(self.assignments[:, places], mode="clip")
+            elif kind.places or kind.kind == "time":
+                cells[:, places] = np.frompyfunc(spelling, 2, 1)(
+                    cells[:, places], np.array([kind], object)
+                )
         cells[~self.mask] = None
         return cells
 
     def words(self) -> NDArray[np.object_]:
         """Each value as a sheet shows it."""
-        cells = self.cells()
-        blank = (None, OFF) if self.problem.model.reading.get("blank") else (None,)
-        words = ["" if cell in blank else str(cell) for cell in cells.ravel().tolist()]
-        return np.array(words, object).reshape(cells.shape)
+        cells, reading = self.cells(), self.problem.model.reading
+        blank = (None, OFF) if reading.get("blank") else (None,)
+        words = np.array(
+            ["" if cell in blank else str(cell) for cell in cells.ravel().tolist()], object
+        )
+        words = words.reshape(cells.shape)
+        if reading.get("blank") and reading["layout"] == "long" and self.problem.labels:
+            # A row whose codes are all off is blank altogether, with no 0 for its numbers.
+            layers = words.reshape(len(words), len(self.problem.shapes), -1)
+            idle = np.isin(layers, ["", "0"]).all(axis=1, keepdims=True)
+            words = np.where(idle, "", layers).reshape(cells.shape)
+        return words
 
 
 def fresh_sheets(answer: Answer, reading: Mapping[str, Any]) -> list[Sheet]:
     """The solutions in the layout that `reading` describes."""
-    problem, layout = answer.problem, reading.get("layout")
-    shapes = list(problem.shapes.values())
-    if len(shapes) == 1 and layout == "grid" and len(shapes[0]) == 2:
-        grids = answer.words().reshape(-1, *shapes[0])
+    problem, layout, down = answer.problem, reading.get("layout"), reading.get("axes", ())
+    shapes = set(problem.shapes.values())
+    rank = len(next(iter(shapes))) if len(shapes) == 1 else 0
+    if layout == "grid" and rank > max(len(down), 1) and (down or rank == 2):
         return [
-            Sheet(f"solution {number}", _grid(problem, grid.tolist(), reading))
-            for number, grid in enumerate(grids, 1)
+            Sheet(f"solution {k}", _grid(problem, words, reading))
+            for k, words in enumerate(answer.words(), 1)
         ]
-    if layout == FIELDS and len(set(shapes)) == 1:
-        head, (names, *_) = [reading["corner"], *problem.shapes], _axis_words(problem)
-        tables = answer.words().reshape(-1, len(shapes), len(names)).tolist()
-        return [
-            Sheet(f"solution {number}", [head, *map(list, zip(names, *lists, strict=True))])
-            for number, lists in enumerate(tables, 1)
-        ]
-    if len(shapes) == 1 and layout in ("long", "tuples") and len(reading["axes"]) == len(shapes[0]):
-        return [Sheet("solutions", _list(answer, reading))]
+    if layout in ("long", "tuples") and rank == len(down) > 0:
+        if rank > 1:
+            return [Sheet("solutions", _list(answer, reading))]
+        each = (
+            Answer(problem, row[None], known[None])
+            for row, known in zip(answer.assignments, answer.mask, strict=True)
+        )
+        return [Sheet(f"solution {k}", _list(one, reading)) for k, one in enumerate(each, 1)]
     return [_rows(answer, reading)]
 
 
@@ -82,7 +94,10 @@ def _rows(answer: Answer, reading: Mapping[str, Any]) -> Sheet:
     names, order = column_order(problem) or (names, np.arange(problem.cells))
     rows = answer.words()[:, order].tolist()
     if layout == "strings" and problem.lower.min() >= 0 and problem.upper.max() <= 9:
-        names, rows = [reading["value"]], [["".join(w or "." for w in row)] for row in rows]
+        names, rows = (
+            reading.get("values", [""]),
+            [["".join(w or "." for w in row)] for row in rows],
+        )
     bare = layout in ("rows", "strings") and not reading.get("header", True)
     return Sheet("solutions", rows if bare else [names, *rows])
 
@@ -91,37 +106,57 @@ def _axis_words(problem: Problem) -> list[tuple[str, ...]]:
     variable = problem.model.variables[0]
     keys = [axis.key for axis in variable.axes] or [""] * len(variable.shape)
     return [
-        problem.binding.labels.get(key) or tuple(map(str, range(1, extent + 1)))
+        problem.members(key)
+        or problem.binding.labels.get(key)
+        or tuple(map(str, range(1, extent + 1)))
         for key, extent in zip(keys, problem.shapes[variable.name], strict=True)
     ]
 
 
-def _grid(problem: Problem, rows: list[list[str]], reading: Mapping[str, Any]) -> list[list[str]]:
-    down, across = _axis_words(problem)
-    header = list(across)
-    if reading.get("corner") is not None:
-        header = [reading["corner"], *header]
-        rows = [[name, *row] for name, row in zip(down, rows, strict=True)]
-    return [header, *rows] if reading.get("header") else rows
+def _grid(
+    problem: Problem, words: NDArray[np.object_], reading: Mapping[str, Any]
+) -> list[list[str]]:
+    """The first axes run down the side, and each other has a header row."""
+    members, keys = _axis_words(problem), list(reading.get("axes", ()))
+    down, across = members[: len(keys) or 1], list(product(*members[len(keys) or 1 :]))
+    layers = words.reshape(len(problem.shapes), -1, len(across))
+    tags = [[name] * ("arrays" in reading) for name in problem.shapes]
+    corner = keys + list(reading.get("arrays", ()))
+    header = [[""] * len(corner) + list(level) for level in zip(*across, strict=True)]
+    header[-1][: len(corner)] = corner
+    rows = [
+        [*key[: len(keys)], *tag, *layer[number].tolist()]
+        for number, key in enumerate(product(*down))
+        for tag, layer in zip(tags, layers, strict=True)
+    ]
+    return header + rows if reading.get("header") else rows
 
 
 def _list(answer: Answer, reading: Mapping[str, Any]) -> list[list[str]]:
     """A long table, or with no value column the tuples that are true."""
-    labels = _axis_words(answer.problem)
-    shape = tuple(map(len, labels))
-    tuples = reading.get("value") is None
+    members, values = _axis_words(answer.problem), reading.get("values", [])
     example = reading.get("example") or (SOLUTION_COLUMN if len(answer.assignments) > 1 else None)
-    header: list[Any] = (
-        [example] * bool(example) + [*reading["axes"]] + [reading.get("value")] * (not tuples)
-    )
-    words = answer.words()
+    header = [str(example)] * bool(example) + [*reading["axes"], *values]
+    words, listed = _layers(answer, bool(values))
     rows = []
-    for number, cell in np.argwhere(words == "1" if tuples else answer.mask).tolist():
-        key = [axis[k] for axis, k in zip(labels, np.unravel_index(cell, shape), strict=True)]
+    for number, cell in np.argwhere(listed).tolist():
+        index = np.unravel_index(cell, tuple(map(len, members)))
+        key = [axis[k] for axis, k in zip(members, index, strict=True)]
         rows.append(
-            [f"solution {number + 1}"] * bool(example) + key + [words[number, cell]] * (not tuples)
+            [f"solution {number + 1}"] * bool(example)
+            + key
+            + words[number, : len(values), cell].tolist()
         )
     return [header, *rows] if reading.get("header", True) else rows
+
+
+def _layers(answer: Answer, valued: bool) -> tuple[NDArray[np.object_], Bools]:
+    """The words [examples, arrays, cells], and which [examples, cells] have a row in a list."""
+    shape = len(answer.assignments), len(answer.problem.shapes), -1
+    words = answer.words().reshape(shape)
+    return words, np.asarray(
+        answer.mask.reshape(shape).any(axis=1) if valued else words[:, 0] == "1"
+    )
 
 
 def copy_of(table: Table) -> Sheet:
@@ -159,19 +194,39 @@ def fill(sheet: Sheet, batch: Batch, found: Match, answer: Answer) -> None:
         old = sheet.get(row, columns[cell])
         if old != word and (not old or identity(old) != identity(word or OFF)):
             sheet.put(row, columns[cell], word)
-    if spots.axes:
-        new = mask & (rows < 0) & (words == "1" if tuples else True)
-        _extend(sheet, batch, answer.problem, words, new)
+    if spots.axes and len(order) and len(set(answer.problem.shapes.values())) == 1:
+        layers, listed = _layers(answer, not tuples)
+        size = listed.shape[1]
+        # Where no row says off, a missing row does.
+        wanted = (layers != "").any(axis=1) | (not answer.problem.model.reading.get("blank"))
+        present = [array[array >= 0] for array in order.reshape(-1, size)]
+        value_at = [] if tuples else _value_columns(batch, answer.problem, present)
+        _extend(
+            sheet, batch, answer.problem, layers, value_at, listed & wanted & (rows[:, :size] < 0)
+        )
+
+
+def _value_columns(batch: Batch, problem: Problem, held: list[Ints]) -> list[int]:
+    """The table's column for each array."""
+    assert batch.spots is not None
+    body = batch.spots.body
+    if all(map(len, held)):
+        return [int(batch.spots.columns[0, cells[0]]) for cells in held]
+    return [int(body.columns[body.find(name) or 0]) for name in problem.model.reading["values"]]
 
 
 def _extend(
-    sheet: Sheet, batch: Batch, problem: Problem, words: NDArray[np.object_], new: Bools
+    sheet: Sheet,
+    batch: Batch,
+    problem: Problem,
+    words: NDArray[np.object_],
+    values: list[int],
+    new: Bools,
 ) -> None:
     """Add a row to a long table or a list of tuples for each new cell, in its open rows first."""
     assert batch.spots is not None
-    spots, labels = batch.spots, _axis_words(problem)
-    turn = axis_order(problem.model.variables[0].axes or batch.axes, batch.axes)
-    columns = [spots.axes[k] for k in turn]
+    spots, members, own = batch.spots, _axis_words(problem), next(iter(batch.axes.values()))
+    columns = [spots.axes[k] for k in axis_order(problem.model.variables[0].axes or own, own)]
     first = 0 if spots.body.header is None else spots.body.header + 1
     spare = [
         r
@@ -179,12 +234,11 @@ def _extend(
         if 0 < sum(bool(sheet.get(r, c)) for c in columns) < len(columns)
     ]
     for example, cell in np.argwhere(new).tolist():
-        index = np.unravel_index(cell, tuple(map(len, labels)))
-        entries = {c: axis[k] for c, axis, k in zip(columns, labels, index, strict=True)}
+        index = np.unravel_index(cell, tuple(map(len, members)))
+        entries = {c: axis[k] for c, axis, k in zip(columns, members, index, strict=True)}
+        entries |= dict(zip(values, words[example, :, cell].tolist(), strict=False))
         if spots.example is not None:
             entries[spots.example] = batch.names[example]
-        if batch.reading["layout"] == "long":
-            entries[int(spots.columns[0, 0])] = words[example, cell]
         fits = (
             r
             for r in spare

@@ -22,7 +22,7 @@ def solutions_text(problem: Problem, assignments: Ints, known: Bools) -> str:
     spelling = Spelling(model, problem.binding)
     literals = Literals(spelling, problem)
     axes = {v.name: literals.axes(v, problem.shapes[v.name]) for v in model.variables}
-    stacks, masks = problem.split(assignments), problem.split(known)  # type: ignore[arg-type]
+    stacks, masks = problem.split(assignments), problem.split(known)
     inside = assignments.clip(problem.lower, problem.upper)
     goals = objective(problem, inside).tolist() if model.objective else []
     texts = []

@@ -16,7 +16,8 @@ from modelgen.learn.costs.rivals import Referee
 from modelgen.learn.costs.sample import Sample, gather
 from modelgen.learn.costs.tables import PRECISION
 from modelgen.learn.flat.columns import pooled
-from modelgen.learn.frame import frame, trim
+from modelgen.learn.frame import frame
+from modelgen.learn.trim import trim
 
 _GLANCE = 10_000
 """Rows that settle the domains of flat columns."""

@@ -21,7 +21,8 @@ from modelgen.learn.countcp.general import general_rules
 from modelgen.learn.countcp.ground import ground_rules
 from modelgen.learn.countcp.groups import every_cell
 from modelgen.learn.fixing import fixed
-from modelgen.learn.frame import frame, trim
+from modelgen.learn.frame import frame
+from modelgen.learn.trim import trim
 from modelgen.parallel import NEVER, SERIAL, Deadline, Executor
 from modelgen.verify.assignments import distinct
 
@@ -84,5 +85,5 @@ def _objective(model: Model, dataset: Dataset) -> Objective | None:
                     np.array_equal(evaluate.evaluate(p, expr, rows)[:, 0], goal)
                     for p, rows, goal in stated
                 ):
-                    return Objective(expr)
+                    return Objective(expr, open=True)
     return None

@@ -23,4 +23,4 @@ def weighted_sum(sample: Sample, stated: Ints) -> Objective | None:
         return None
     pairs = zip(sample.numbers.tolist(), weights.tolist(), strict=False)
     parts = [times(Const(weight), sample.cells[cell]) for cell, weight in pairs if weight]
-    return Objective(plus(total(parts or [Const(0)]), int(weights[-1])))
+    return Objective(plus(total(parts or [Const(0)]), int(weights[-1])), open=True)

@@ -13,8 +13,8 @@ from modelgen.learn.flat.choice import extended
 from modelgen.learn.flat.confirm import confirmed
 from modelgen.learn.flat.sample import PAIRED_CELLS, Finding, Sample
 from modelgen.learn.flat.search import search, suspects
-from modelgen.learn.frame import trim
 from modelgen.learn.statistics import distinct_rows
+from modelgen.learn.trim import trim
 from modelgen.parallel import Deadline, Executor
 
 _VALUES = 400_000

@@ -45,7 +45,7 @@ def bases(words: Vocabulary, quantity: Quantity) -> list[Base]:
     if quantity.cost <= 5.5:
         found += [Base(role.position, 2.5, reach=3) for role in roles]
     own = names(quantity.expr)
-    for variable in words.model.variables:
+    for variable in (v for v in words.model.variables if not words.is_nominal(v)):
         array = words.arrays[variable.name]
         for ref in [cell.ref for cell in array.lookups(roles)] if array.spans else [array.cell()]:
             # Within one array, only a count can stand for a cell, as in a magic sequence.

@@ -12,7 +12,7 @@ from modelgen.learn.rules.groupings import Group
 from modelgen.learn.rules.pairings import listed_pairs
 from modelgen.learn.rules.scope import Scope, Span, loops, others, placed
 from modelgen.learn.rules.views import View
-from modelgen.learn.rules.vocabulary import Vocabulary
+from modelgen.learn.rules.vocabulary import Vocabulary, filled
 
 
 def data_groups(words: Vocabulary, view: View) -> Iterator[Group]:
@@ -44,7 +44,7 @@ def _by_label(words: Vocabulary, view: View) -> Iterator[Group]:
     """Cells with one value in a field (a region, a machine), or in either of two (a match)."""
     labelled = [
         (lookup, words.groups[lookup.field])
-        for lookup in words.lookups(view.roles(placed(view.spans)))
+        for lookup in words.lookups(view.roles(placed(view.spans)), nominal=True)
         if lookup.field in words.groups
     ]
     for lookup, groups in labelled:
@@ -56,7 +56,11 @@ def _by_label(words: Vocabulary, view: View) -> Iterator[Group]:
             continue
         both = Op("and", (Op("eq", (a.ref, first.index)), Op("eq", (b.ref, second.index))))
         yield from _split(view, _axes(view, a.used), first.loop() + second.loop(), both, 6)
-        if things := _common(words, a.field, b.field):
+        if (
+            a.field.type == b.field.type
+            and a.field.type.kind != "code"
+            and (things := _common(words, a.field, b.field))
+        ):
             either = Op("or", tuple(Op("eq", (end.ref, things.index)) for end in (a, b)))
             yield from _split(view, _axes(view, a.used), things.loop(), either, 4)
 
@@ -74,6 +78,9 @@ def _common(words: Vocabulary, *fields: Field) -> Span | None:
 def _by_membership(words: Vocabulary, view: View) -> Iterator[Group]:
     """Cells that 0/1 data marks: one set, or one for each row of a matrix."""
     roles, taken = view.roles(placed(view.spans)), {loop.name for loop in view.context.loops}
+    for lookup in (each for each in words.lookups(roles, nominal=True) if each.field.nominal):
+        for test in filled(lookup):
+            yield from _split(view, _axes(view, lookup.used), Scope(), test, 3)
     for lookup in words.lookups(roles + view.context.roles, 1):
         own = tuple(k for k in lookup.used if k < len(roles))
         if not lookup.field.is_flag or not own or any(s.name in taken for s in lookup.extra):

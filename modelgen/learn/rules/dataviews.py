@@ -67,15 +67,19 @@ def _by_value(view: View, lookup: Lookup, _: Expr, indices: Indices) -> Expr:
 
 def looked_up(words: Vocabulary, view: View) -> Iterator[View]:
     """`data[x[i]]`, `data[i, x[i]]`, and `data[k, x[i]]` for each k."""
-    if view.values is None or view.sort == "code":
+    if view.values is None:
         return
-    for lookup in words.lookups(_with_value(view, placed(view.spans)), 1):
-        if 0 in lookup.used:
+    for lookup in words.lookups(_with_value(view, placed(view.spans)), 1, nominal=True):
+        # Codes index only data that is keyed by them.
+        keyed = any(
+            span.of for k, span in zip(lookup.choice, lookup.field.spans, strict=True) if k == 0
+        )
+        if 0 in lookup.used and (keyed or view.sort != "code"):
             data = lookup.field
             unlikely = _twin(view, data.shape) or view.sort == "flag"
             yield view.derived(
                 partial(_by_value, view, lookup),
-                "flag" if data.is_flag else "number",
+                "code" if data.nominal else "flag" if data.is_flag else "number",
                 2.5 + len(lookup.extra) + 3 * unlikely,
                 loops(lookup.extra),
                 words.groups.get(data),

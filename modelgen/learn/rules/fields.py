@@ -9,8 +9,9 @@ from functools import cached_property
 
 from modelgen.ir.model import Ints
 from modelgen.ir.nodes import Const, Expr, Ref
+from modelgen.ir.schema import QUANTITY, Type
 from modelgen.learn.records import Sizes
-from modelgen.learn.rules.scope import Role, Span
+from modelgen.learn.rules.scope import Role, Span, alike_sets
 
 REACH = 0.55
 """Small numbers fit any long axis, so positions must on average reach this far along it."""
@@ -25,15 +26,27 @@ class Field:
     spans: tuple[Span, ...]
     values: tuple[Ints, ...] = ()
     column: tuple[Const, ...] = ()
+    type: Type = QUANTITY
+    nominal: bool = False
+    """Whether it holds codes or names, which have no order and no arithmetic."""
+    numbered: bool = False
+    """Whether its codes only number some groups, as weeks do, so that none has a meaning."""
+    via: str = ""
+    """An attribute through which it is looked up, as a quota for each weekday is."""
 
     def cell(self, *indices: Expr) -> Ref:
         """One of its cells."""
+        indices = (Ref(self.via, indices),) if self.via else indices
         return Ref(self.name, (*indices, *self.column))
 
     def columns(self) -> Iterator[Field]:
         """Short rows of one length may be records written as lists: `[row, column, value]`."""
         widths = set(self.spans[-1].sizes)
-        if len(self.spans) > 1 and len(widths) == 1 and not self.is_flag:
+        if (
+            len(self.spans) > 1
+            and len(widths) == 1
+            and not (self.is_flag or self.spans[-1].of.strip("#"))
+        ):
             for k in range(max(widths)) if 2 <= max(widths) <= _WIDEST_RECORD else ():
                 values = tuple(matrix[..., k] for matrix in self.values)
                 yield replace(self, spans=self.spans[:-1], values=values, column=(Const(k),))
@@ -78,7 +91,12 @@ class Field:
     def lookups(self, roles: tuple[Role, ...], spare: int = 0) -> Iterator[Lookup]:
         """Each way to index it by different roles, with up to `spare` loops of its own."""
         options = [
-            [k for k, role in enumerate(roles) if role.sizes == span.sizes] + [-1] * bool(spare)
+            [
+                k
+                for k, role in enumerate(roles)
+                if role.sizes == span.sizes and alike_sets(role.of, span.of)
+            ]
+            + [-1] * bool(spare)
             for span in self.spans
         ]
         for choice in itertools.product(*options):

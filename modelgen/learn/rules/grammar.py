@@ -14,7 +14,7 @@ from modelgen.ir.nodes import Expr, names
 from modelgen.learn.rules import dataviews, groupings, kinds, views
 from modelgen.learn.rules.datagroups import data_groups
 from modelgen.learn.rules.groupings import Group
-from modelgen.learn.rules.scope import Scope, placed
+from modelgen.learn.rules.scope import Scope, alike_sets, placed
 from modelgen.learn.rules.views import View
 from modelgen.learn.rules.vocabulary import Vocabulary
 
@@ -97,6 +97,15 @@ class Grammar:
     def couples(self) -> list[tuple[View, View]]:
         """The pairs of arrays, or of layers, that have one shape."""
         return [pair for pair in itertools.combinations(self.whole, 2) if views.alike(*pair)]
+
+    @cached_property
+    def peers(self) -> list[tuple[View, View]]:
+        """The couples whose values are of one type, and so can be compared."""
+        return [
+            (a, b)
+            for a, b in self.couples
+            if not (a.values and b.values) or alike_sets(a.values.of, b.values.of)
+        ]
 
     def groups(self, view: View, budget: float) -> Iterator[Group]:
         """The groups of a view that leave `budget` for the measure."""

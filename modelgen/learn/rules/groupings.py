@@ -77,7 +77,8 @@ def _tiles(words: Vocabulary, span: Span, side: Expr) -> tuple[Scope, Scope]:
 def blocks(words: Vocabulary, view: View) -> Iterator[Group]:
     """Tiles along one axis, as weeks are, and along two, as Sudoku's boxes are."""
     spans, cell = view.spans, (placed(view.spans),)
-    for axis, span in enumerate(spans):
+    # A calendar has weeks of its own, wherever a plan starts.
+    for axis, span in ((k, each) for k, each in enumerate(spans) if each.of not in words.calendars):
         for side, _ in _sides(words, span, range(2, LONGEST_WINDOW)):
             outer, inner = _tiles(words, span, side)
             cost, rest = 3.5 + isinstance(side, Const), loops(others(spans, axis))

@@ -23,7 +23,7 @@ from modelgen.errors import InputError
 from modelgen.ir import evaluate
 from modelgen.ir.model import Bools, Evidence, Ints, Model, Rule, Status
 from modelgen.ir.problem import Problem
-from modelgen.learn.frame import frame, trim
+from modelgen.learn.frame import frame
 from modelgen.learn.rules import doubts, polish
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.choose import choose, offer
@@ -31,11 +31,12 @@ from modelgen.learn.rules.corpus import Corpus
 from modelgen.learn.rules.formulas import formulas_of
 from modelgen.learn.rules.grammar import Grammar
 from modelgen.learn.rules.objective import Stated, find_objective, with_sense
-from modelgen.learn.rules.quotas import with_quotas
+from modelgen.learn.rules.quotas import by_weekday, with_quotas
 from modelgen.learn.rules.samples import draw_samples
 from modelgen.learn.rules.screen import screen
 from modelgen.learn.rules.selection import Selection
 from modelgen.learn.rules.vocabulary import Vocabulary
+from modelgen.learn.trim import trim
 from modelgen.parallel import SERIAL, Deadline, Executor
 
 NEARLY = 0.1
@@ -121,9 +122,18 @@ class _Run:
 
     def _stated(self) -> list[Stated]:
         corpus = self.corpus
+        stated = (each.solutions.objective for each in corpus.instances)
+        decimal = any(values is not None and values.dtype.kind == "f" for values in stated)
+        unit = 10 ** max((p.type.places for p in self.words.model.parameters if decimal), default=0)
         parts = zip(corpus.instances, corpus.problems, corpus.rows, corpus.solutions, strict=True)
         return [
-            Stated(problem, solutions, instance.solutions.objective[rows])
+            Stated(
+                problem,
+                solutions,
+                np.rint(instance.solutions.objective[rows] * unit).astype(int)
+                if unit > 1
+                else instance.solutions.objective[rows],
+            )
             for instance, problem, rows, solutions in parts
             if instance.solutions.objective is not None and len(rows)
         ]
@@ -151,10 +161,12 @@ class _Run:
             (g, "nearly" if g[0].exceptions else "enforced") for g in polish.merged(kept)
         ]
         groups += [([candidate], "possible") for candidate in self.possible]
-        rules = tuple(
-            self._rule(group, f"r{number}", status, taken)
-            for number, (group, status) in enumerate(groups, 1)
+        found = (
+            r
+            for group, status in groups
+            for r in by_weekday(base, self._rule(group, status, taken))
         )
+        rules = tuple(replace(rule, name=f"r{number}") for number, rule in enumerate(found, 1))
         model = replace(base, rules=rules, notes=tuple(self._notes(rules)))
         if self.objective is not None:
             stated = [replace(s, problem=Problem(model, s.problem.binding)) for s in self.stated]
@@ -164,7 +176,7 @@ class _Run:
         order = sorted(range(len(base.instances)), key=lambda k: bool(len(self.corpus.rows[k])))
         return trim(replace(model, instances=tuple(base.instances[k] for k in order)))
 
-    def _rule(self, group: list[Candidate], name: str, status: Status, taken: set[str]) -> Rule:
+    def _rule(self, group: list[Candidate], status: Status, taken: set[str]) -> Rule:
         rule, corpus = polish.as_rule(group, taken), self.corpus
         broken = status == "nearly" or self.aside is not None
         exceptions = corpus.names(corpus.breaking([rule])) if broken else ()
@@ -178,7 +190,7 @@ class _Run:
             tuple(witness.tolist()),
             exceptions,
         )
-        return replace(rule, name=name, status=status, evidence=evidence)
+        return replace(rule, status=status, evidence=evidence)
 
     def _notes(self, rules: tuple[Rule, ...]) -> list[str]:
         solved = [number for number, rows in enumerate(self.corpus.rows) if len(rows)]

@@ -12,7 +12,19 @@ from modelgen.errors import InputError
 from modelgen.ir import evaluate
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import Ints, Objective
-from modelgen.ir.nodes import ONCE, ZERO, Call, Const, Each, Expr, Function, Items, Op, is_boolean
+from modelgen.ir.nodes import (
+    ONCE,
+    ZERO,
+    Call,
+    Const,
+    Each,
+    Expr,
+    Function,
+    Items,
+    Op,
+    is_boolean,
+    names,
+)
 from modelgen.ir.problem import Problem
 from modelgen.learn.rules.bench import Bench
 from modelgen.learn.rules.grammar import Grammar, Quantity
@@ -56,14 +68,26 @@ def find_objective(grammar: Grammar, stated: list[Stated], allowed: float) -> Ex
 
 
 def with_sense(expr: Expr, stated: list[Stated]) -> Objective:
-    """Examples state a value, not a direction. Maximise only if doing nothing would be best."""
+    """Examples state a value, not a direction. It is shown only where the other one is trivial.
 
-    def trivial(each: Stated) -> bool:
-        nothing = each.problem.lower[None]
-        value = evaluate.evaluate(each.problem, expr, nothing)[0, 0]
-        return bool(evaluate.valid(each.problem, nothing)[0] and value <= each.values.min())
+    Nobody minimises what doing nothing makes least, or maximises the largest of many things.
+    """
+    if isinstance(expr, Call) and expr.function in ("min", "max"):
+        return Objective(expr, "minimize" if expr.function == "max" else "maximize")
+    least, most = (all(_is_trivial(expr, each, sign) for each in stated) for sign in (-1, 1))
+    return Objective(expr, "maximize" if least and not most else "minimize", open=least == most)
 
-    return Objective(expr, "maximize" if all(map(trivial, stated)) else "minimize")
+
+def _is_trivial(expr: Expr, stated: Stated, sign: int) -> bool:
+    """Whether the objective's variables, all at one end of their domains, match the examples."""
+    problem = stated.problem
+    cells = np.concatenate(
+        [problem.positions(name).ravel() for name in names(expr) & set(problem.shapes)]
+    )
+    trials = np.vstack([problem.lower, problem.upper, stated.examples[0], stated.examples[0]])
+    trials[2:, cells] = trials[:2, cells]
+    values = sign * evaluate.evaluate(problem, expr, trials)[:, 0].astype(np.int64)
+    return bool((evaluate.valid(problem, trials) & (values >= (sign * stated.values).max())).any())
 
 
 def _terms(grammar: Grammar, most: float) -> Iterator[tuple[Expr, float]]:

@@ -8,15 +8,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
 from modelgen.data.examples import Dataset
-from modelgen.ir.model import Ints, Model, Parameter, Variable
+from modelgen.ir.model import Ints, Model, Parameter, Rule, Source, Variable
+from modelgen.ir.nodes import Const, Expr, Generator, Op, Ref
 from modelgen.ir.problem import Problem
+from modelgen.ir.schema import WEEKDAYS, Axis, Set
 from modelgen.learn.rules.views import FEW_VALUES
+from modelgen.learn.rules.vocabulary import BY_WEEKDAY
 from modelgen.learn.statistics import distinct_rows
 
+_PARTS_OF_WEEK = [[0, 1, 2, 3, 4], [5, 6]]
 _FEWEST, _MOST = 6, 200
 """Examples to go by. With fewer, a list of counts would only repeat them."""
 
@@ -24,48 +29,116 @@ _FEWEST, _MOST = 6, 200
 def with_quotas(frame: Model, dataset: Dataset, share: float) -> Model:
     """The frame with the quotas that all but a `share` of the examples meet."""
     problems = [Problem(frame, binding) for binding in frame.instances]
-    if any(problem.shapes != problems[0].shapes for problem in problems):
-        return frame
-    examples = np.concatenate([instance.solutions.values[:_MOST] for instance in dataset.instances])
-    examples = examples[distinct_rows(examples)[0][:_MOST]]
-    taken = frame.names
+    solutions = [instance.solutions.values[:_MOST] for instance in dataset.instances]
+    solutions = [
+        values[distinct_rows(values)[0]] if len(values) else values for values in solutions
+    ]
     stated = [values for b in frame.instances[:1] for values in b.values.values()]
-    for variable in frame.variables if len(examples) >= _FEWEST else ():
-        grids = examples[:, problems[0].positions(variable.name)]
-        for name, axis, counts in _counts(variable, grids):
-            quota = np.median(counts, axis=0).astype(np.int64)
-            met = (counts == quota).all(axis=1).mean() >= 1 - share
+    for variable in frame.variables if sum(map(len, solutions)) >= _FEWEST else ():
+        grids = [
+            rows[:, p.positions(variable.name)] for p, rows in zip(problems, solutions, strict=True)
+        ]
+        for word, axis, counts in _counts(variable, grids):
+            own = variable.axes[axis] if variable.axes else Axis("")
+            weekdays = _weekdays(frame, own.key)
+            if weekdays and (quota := _met(counts, weekdays, len(WEEKDAYS), share)) is not None:
+                frame = (
+                    _with_weekly(frame, f"{word}_per_weekday", quota) if np.ptp(quota) else frame
+                )
+                continue
+            lines = {len(each.T) for each in counts}
+            members = {b.labels.get(own.key) for b in frame.instances if not own.ordered}
             if (
-                met
-                and np.ptp(quota)
-                and name not in taken
-                and not any(_holds(d, quota) for d in stated)
+                len(lines) > 1
+                or len(members) > 1
+                or (weekdays and len({w.tobytes() for w in weekdays}) > 1)
             ):
-                taken.add(name)
-                frame = replace(
+                continue
+            size = lines.pop()
+            quota = _met(counts, [np.arange(size)] * len(counts), size, share)
+            if quota is not None and np.ptp(quota) and not any(_holds(d, quota) for d in stated):
+                name = f"{word}_per_{own.name or f'line{axis}'}"
+                frame = _with(
                     frame,
-                    parameters=(*frame.parameters, Parameter(name, (variable.shape[axis],))),
-                    instances=tuple(
-                        replace(b, values={**b.values, name: quota}) for b in frame.instances
-                    ),
+                    Parameter(name, (variable.shape[axis],), axes=(own,) * bool(own.key)),
+                    quota,
                 )
     return frame
 
 
-def _counts(variable: Variable, grids: Ints) -> Iterator[tuple[str, int, Ints]]:
+def by_weekday(model: Model, rule: Rule) -> list[Rule]:
+    """A rule whose bound is a quota for each weekday, as a rule for each number in that quota."""
+    tables = {p.name for p in model.parameters if p.axes == (Axis(BY_WEEKDAY),)}
+    ends = [end for end in (rule.lb, rule.ub) if end is not None]
+    quota = next((end for end in ends if isinstance(end, Ref) and end.name in tables), None)
+    if quota is None or not isinstance(day := quota.indices[0], Ref):
+        return [rule]
+    sources = {p.source: p.name for p in model.parameters}
+    calendar = next(source.name for source, name in sources.items() if source and name == day.name)
+    weekend = sources.get(Source("calendar", calendar, keys=("weekend",)))
+    numbers, rules = model.instances[0].values[quota.name], []
+    seen = np.unique(np.concatenate([binding.values[day.name] for binding in model.instances]))
+    for number in dict.fromkeys(numbers[seen].tolist()):
+        days = [k for k in seen.tolist() if numbers[k] == number]
+        test: Expr = reduce(
+            lambda a, b: Op("or", (a, b)), (Op("eq", (day, Const(k))) for k in days)
+        )
+        if weekend and days in _PARTS_OF_WEEK:
+            test = Op("eq", (Ref(weekend, day.indices), Const(_PARTS_OF_WEEK.index(days))))
+        lb, ub = (Const(number) if end == quota else end for end in (rule.lb, rule.ub))
+        rules.append(
+            replace(rule, over=Generator(rule.over.loops, (*rule.over.where, test)), lb=lb, ub=ub)
+        )
+    return rules
+
+
+def _weekdays(frame: Model, key: str) -> list[Ints]:
+    """The weekday of each day of each instance, if the set is a calendar."""
+    source = Source("calendar", key, keys=("weekday",))
+    names = [parameter.name for parameter in frame.parameters if parameter.source == source]
+    return [binding.values[name] for name in names for binding in frame.instances]
+
+
+def _met(counts: list[Ints], classes: list[Ints], size: int, share: float) -> Ints | None:
+    """The usual count in each class of line, if nearly all examples have it in every line."""
+    pairs = list(zip(counts, classes, strict=True))
+    each = [np.concatenate([c[:, own == k].ravel() for c, own in pairs]) for k in range(size)]
+    overall = np.median(np.concatenate(each))
+    quota = np.array([np.median(seen) if len(seen) else overall for seen in each], np.int64)
+    met = np.concatenate([(c == quota[own]).all(axis=1) for c, own in pairs])
+    return quota if met.mean() >= 1 - share else None
+
+
+def _with_weekly(frame: Model, name: str, quota: Ints) -> Model:
+    size = Const(len(WEEKDAYS))
+    if frame.set_named(BY_WEEKDAY) is None:
+        frame = replace(
+            frame, sets=(*frame.sets, Set(BY_WEEKDAY, size, "weekday", members=WEEKDAYS))
+        )
+    return _with(frame, Parameter(name, (size,), axes=(Axis(BY_WEEKDAY),)), quota)
+
+
+def _with(frame: Model, parameter: Parameter, quota: Ints) -> Model:
+    if parameter.name in frame.names:
+        return frame
+    bindings = (replace(b, values={**b.values, parameter.name: quota}) for b in frame.instances)
+    return replace(frame, parameters=(*frame.parameters, parameter), instances=tuple(bindings))
+
+
+def _counts(variable: Variable, grids: list[Ints]) -> Iterator[tuple[str, int, list[Ints]]]:
     """For each axis, the total of each line and the count of each value: [examples, lines]."""
-    if grids.ndim < 3 or not grids.size:
+    rank, filled = len(variable.shape), [grid for grid in grids if grid.size]
+    if rank < 2 or not filled or variable.type.kind == "member":
         return
-    low, high = int(grids.min()), int(grids.max())
+    low, high = min(int(grid.min()) for grid in filled), max(int(grid.max()) for grid in filled)
     few = 2 < high - low + 1 <= FEW_VALUES or bool(variable.labels)
-    for axis in range(grids.ndim - 1):
-        line = variable.axes[axis].name if variable.axes else f"line{axis}"
-        across = tuple(k for k in range(1, grids.ndim) if k != axis + 1)
+    for axis in range(rank):
+        across = tuple(k + 1 for k in range(rank) if k != axis)
         if not variable.labels:
-            yield f"total_per_{line}", axis, grids.sum(axis=across)
+            yield "total", axis, [grid.sum(axis=across) for grid in grids]
         for value in range(low, high + 1) if few else ():
             label = variable.labels[value] if variable.labels else f"count{value}"
-            yield f"{label}_per_{line}", axis, (grids == value).sum(axis=across)
+            yield label, axis, [(grid == value).sum(axis=across) for grid in grids]
 
 
 def _holds(data: Ints, quota: Ints) -> bool:

@@ -11,13 +11,21 @@ from modelgen.ir.nodes import Expr, Generator, Index, Loop
 from modelgen.learn.records import Sizes
 
 Indices = tuple[Expr, ...]
+NUMBERS = "#"
 
 
 class Role(NamedTuple):
-    """A position from 0. It can index any data whose axis has these sizes in all instances."""
+    """A position from 0. It can index any data whose axis has its sizes and fits its set."""
 
     position: Expr
     sizes: Sizes
+    of: str = ""
+
+
+def alike_sets(first: str, second: str) -> bool:
+    """Whether positions in one set could index the other. See `Span.of`."""
+    numbers = first.startswith(NUMBERS) and second.startswith(NUMBERS)
+    return first == second or not (first and second) or (numbers and NUMBERS in (first, second))
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,12 @@ class Span:
     stop: Expr
     sizes: Sizes
     ordered: bool = True
+    of: str = ""
+    """Its set, if that is known. `NUMBERS` stands before a set of numbers, and alone for any."""
+    idle: bool = False
+    """For values: whether the first is off."""
+    steady: bool = True
+    """False where a position is one member's in one instance, and another's in the next."""
 
     @property
     def index(self) -> Index:
@@ -66,7 +80,7 @@ class Span:
 
     def role(self, index: Expr) -> Role:
         """The role of one of its members."""
-        return Role(minus(index, self.start), self.sizes)
+        return Role(minus(index, self.start), self.sizes, self.of)
 
     def copy(self, tag: str = "'") -> Span:
         """The same span, for another loop."""

@@ -15,7 +15,7 @@ from typing import Literal
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import Variable
 from modelgen.ir.nodes import ONE, ZERO, Call, Const, Each, Expr, Op, Operator
-from modelgen.learn.rules.scope import Indices, Role, Scope, Span, others
+from modelgen.learn.rules.scope import NUMBERS, Indices, Role, Scope, Span, alike_sets, others
 from modelgen.learn.rules.vocabulary import Vocabulary, quotient
 
 Sort = Literal["number", "code", "flag"]
@@ -65,7 +65,7 @@ class View:
     @property
     def few(self) -> int:
         """How many values it has, if they are few and as many in all instances; else 0."""
-        counts = set(self.values.sizes) if self.values else {0}
+        counts = set(self.values.sizes) if self.values and self.values.steady else {0}
         most = FEW_VALUES * (3 if self.sort == "code" else 1)
         return max(counts) if len(counts) == 1 and max(counts) <= most else 0
 
@@ -73,7 +73,7 @@ class View:
 def plain(words: Vocabulary, variable: Variable) -> View:
     """A variable array as it is."""
     array, binary = words.arrays[variable.name], (variable.lower, variable.upper) == (ZERO, ONE)
-    sort: Sort = "code" if variable.labels else "flag" if binary else "number"
+    sort: Sort = "code" if words.is_nominal(variable) else "flag" if binary else "number"
     return View(array.spans, lambda indices: array.cell(*indices), sort, words.values(variable))
 
 
@@ -86,7 +86,12 @@ def layers(view: View) -> Iterator[View]:
     for axis, span in enumerate(view.spans):
         rest, fixed = others(view.spans, axis), len(set(span.sizes)) == 1
         special = len(rest) > 1 or (fixed and any(len(set(other.sizes)) > 1 for other in rest))
-        if special and min(span.sizes) >= 2 and max(span.sizes) <= 4:
+        if (
+            special
+            and (span.ordered or (fixed and span.steady))
+            and min(span.sizes) >= 2
+            and max(span.sizes) <= 4
+        ):
             ends = [ZERO, minus(span.stop, 1)]
             for index in map(Const, range(span.sizes[0])) if fixed else ends:
                 yield replace(view, spans=rest, at=partial(_inserted, view, axis, index), cost=4)
@@ -146,7 +151,8 @@ def divided(words: Vocabulary, view: View) -> Iterator[View]:
 
 def alike(a: View, b: View) -> bool:
     """Whether two views have the same shape in every instance."""
-    return [span.sizes for span in a.spans] == [span.sizes for span in b.spans]
+    same = [span.sizes for span in a.spans] == [span.sizes for span in b.spans]
+    return same and all(alike_sets(p.of, q.of) for p, q in zip(a.spans, b.spans, strict=True))
 
 
 def zipped(a: View, b: View) -> Iterator[View]:
@@ -169,7 +175,12 @@ def joined(a: View, b: View) -> Iterator[View]:
 
 def either(a: View, b: View) -> Iterator[View]:
     """`(a[i] == v) + (b[i] == v)`: whether a team plays, at home or away."""
-    if a.values and b.values and a.values.sizes == b.values.sizes:
+    if (
+        a.values
+        and b.values
+        and a.values.sizes == b.values.sizes
+        and alike_sets(a.values.of, b.values.of)
+    ):
         for first, second in itertools.islice(zip(flags(a), flags(b), strict=False), 1):
             yield first.derived(partial(_with, "add", second), "flag", b.cost + 2)
 
@@ -178,7 +189,12 @@ def squares(view: View) -> Iterator[tuple[int, int]]:
     """The pairs of axes that run over equally many things."""
     for p, q in itertools.combinations(range(len(view.spans)), 2):
         a, b = view.spans[p], view.spans[q]
-        if a.stop == b.stop or (a.sizes == b.sizes and a.ordered and b.ordered):
+        if a.stop == b.stop or (
+            a.sizes == b.sizes
+            and a.ordered
+            and b.ordered
+            and (alike_sets(a.of, b.of) or a.of[0] == b.of[0] == NUMBERS)
+        ):
             yield p, q
 
 

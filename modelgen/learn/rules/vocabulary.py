@@ -11,13 +11,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from modelgen.data.schema.calendars import counts_weeks
+from modelgen.data.words import OFF, fold
 from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Model, Parameter, Source, Variable
 from modelgen.ir.nodes import ZERO, Call, Const, Each, Expr, Op, Ref, names
 from modelgen.ir.problem import Problem
+from modelgen.ir.schema import WEEKDAYS, Axis
 from modelgen.learn.records import Sizes
 from modelgen.learn.rules.fields import REACH, Field, Lookup
-from modelgen.learn.rules.scope import Role, Span, loops, placed
+from modelgen.learn.rules.scope import NUMBERS, Role, Span, alike_sets, loops, placed
+
+BY_WEEKDAY = "day of the week"
+"""The set of the seven weekdays, over which a quota may run."""
+_FEW_CODES = 4
+"""An attribute with up to this many codes can guard a rule by each of them."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,9 @@ class Vocabulary:
         self.model = frame
         self.problems = [Problem(frame, binding) for binding in frame.instances]
         self.scalars: dict[Expr, Sizes] = {
-            Ref(p.name): self.sizes(Ref(p.name)) for p in frame.parameters if not p.shape
+            Ref(p.name): self.sizes(Ref(p.name))
+            for p in frame.parameters
+            if not (p.shape or p.labels)
         }
         self._sources = {p.name: p.source for p in frame.parameters if p.source}
         self._extents = [e for p in frame.parameters for e in p.shape]
@@ -51,9 +61,16 @@ class Vocabulary:
         """The other scalars."""
         limits = self._from("lower") | self._from("upper")
         arrays = [self._field(p) for p in frame.parameters if p.shape and p.name not in limits]
-        self.fields = arrays + [column for array in arrays for column in array.columns()]
+        arrays = [self._by_weekday(array) for array in arrays]
+        everything = arrays + [column for array in arrays for column in array.columns()]
+        self.fields = [field for field in everything if not field.nominal]
+        """The arrays of numbers."""
+        self.attributes = [field for field in everything if field.nominal]
+        """The arrays of codes and of names, which can only group, guard and point."""
+        self.calendars = {s.name for s in self._sources.values() if counts_weeks(s)}
+        """The sets of days that fall into weeks."""
         self.arrays = {v.name: Field(v.name, self._axes(v)) for v in frame.variables}
-        given = (field for field in self.fields if field.name in self._sources)
+        given = (field for field in everything if field.name in self._sources)
         self.groups = {field: span for field in given if (span := self._groups(field))}
         """For each field whose values could be the numbers of groups, those numbers."""
         self.problems = [Problem(self.model, binding) for binding in self.model.instances]
@@ -71,16 +88,70 @@ class Vocabulary:
 
     def _field(self, parameter: Parameter) -> Field:
         name = parameter.name
-        spans = (self.span(f"#{name}{k}", ZERO, e) for k, e in enumerate(parameter.shape))
-        return Field(name, tuple(spans), tuple(problem.values[name] for problem in self.problems))
+        axes = zip(
+            parameter.axes or (Axis(""),) * len(parameter.shape), parameter.shape, strict=True
+        )
+        spans = (
+            self._over(a.key, self.span(f"#{name}{k}", ZERO, e)) for k, (a, e) in enumerate(axes)
+        )
+        values, kind = tuple(problem.values[name] for problem in self.problems), parameter.type
+        calendar = parameter.source is not None and parameter.source.kind in ("calendar", "filled")
+        nominal = (
+            calendar or kind.kind == "code" or (kind.kind == "member" and self._is_named(kind.of))
+        )
+        return Field(
+            name,
+            tuple(spans),
+            values,
+            type=kind,
+            nominal=nominal,
+            numbered=kind.kind == "code" and not parameter.labels,
+        )
+
+    def _by_weekday(self, field: Field) -> Field:
+        """A constant for each weekday is data about each day."""
+        days = (
+            p
+            for p in self.model.parameters
+            if p.labels == WEEKDAYS and p.source and p.source.kind == "calendar"
+        )
+        if (
+            field.name in self._sources
+            or field.spans[0].of != BY_WEEKDAY
+            or not (day := next(days, None))
+        ):
+            return field
+        weekday = self._field(day)
+        values = tuple(
+            table[each] for table, each in zip(field.values, weekday.values, strict=True)
+        )
+        return Field(field.name, weekday.spans, values, via=day.name)
+
+    def _is_named(self, name: str) -> bool:
+        found = self.model.set_named(name)
+        return found is not None and found.kind != "number"
+
+    def _over(self, name: str, span: Span) -> Span:
+        """The span, with what the schema knows of its set."""
+        if (found := self.model.set_named(name)) is None:
+            return span
+        if found.kind == "number":
+            known = found.origin != "inferred" or name in self.model.instances[0].labels
+            return replace(span, of=NUMBERS + name * known)
+        lists = {binding.labels.get(name) for binding in self.model.instances}
+        return replace(span, of=name, steady=len(lists) == 1)
 
     def _axes(self, variable: Variable) -> tuple[Span, ...]:
-        hints = [(a.name, a.ordered) for a in variable.axes] or [("", True)] * len(variable.shape)
+        axes = zip(variable.axes or (Axis(""),) * len(variable.shape), variable.shape, strict=True)
         return tuple(
-            self.span(f"{hint}#{axis}", ZERO, extent, ordered=ordered)
-            for axis, (extent, (hint, ordered)) in enumerate(
-                zip(variable.shape, hints, strict=True)
-            )
+            self._over(axis.key, self.span(f"{axis.name}#{k}", ZERO, extent, ordered=axis.ordered))
+            for k, (axis, extent) in enumerate(axes)
+        )
+
+    def is_nominal(self, variable: Variable) -> bool:
+        """Whether an array holds codes or names."""
+        return bool(variable.labels) or (
+            variable.type.kind == "member" and self._is_named(variable.type.of)
         )
 
     def values(self, variable: Variable) -> Span:
@@ -91,16 +162,38 @@ class Vocabulary:
             if isinstance(end, Ref) and end not in self.scalars:
                 cells = [problem.values[end.name] for problem in self.problems]
                 ends[side] = Const(pick(pick(each.ravel().tolist(), default=0) for each in cells))
-        return self.span("v#value", ends[0], plus(ends[1], 1), ordered=not variable.labels)
+        nominal = self.is_nominal(variable)
+        span = self.span(
+            "v#value", ends[0], plus(ends[1], 1), ordered=variable.type.ordered or not nominal
+        )
+        labels = self.problems[0].labels.get(variable.name, ("",))
+        span = replace(
+            span, of=f"codes {labels}" if nominal else NUMBERS, idle=fold(labels[0]) == OFF
+        )
+        return self._over(variable.type.of, span) if variable.type.kind != "set" else span
 
     def _groups(self, field: Field) -> Span | None:
+        if field.type.kind == "member" and (of := self.model.set_named(field.type.of)):
+            first = of.first if of.kind == "number" else ZERO
+            return self._over(of.name, self.span(f"g#{field.name}", first, plus(of.size, first)))
+        labels = next((p.labels for p in self.model.parameters if p.name == field.name), ())
+        if labels:
+            return replace(
+                self.span(f"{field.name}#g", ZERO, Const(len(labels))), of=f"code {field.name}"
+            )
+        if (
+            field.type.places
+            or field.type.kind in ("time", "date", "set")
+            or (field.nominal and field.type.kind == "truth")
+        ):
+            return None
         entries = sum(values.size for values in field.values)
         distinct = sum(len(np.unique(values)) for values in field.values)
         start, name = max(field.lowest, 0), f"g#{field.name}{field.column}"
         counts = tuple(top - start + 1 for top in field.highest)
         if entries < 1.3 * distinct or distinct < 0.6 * sum(counts) or max(counts) < 2:
             return None
-        for count in (*self.scalars, *self._extents):
+        for count in () if field.nominal else (*self.scalars, *self._extents):
             sizes = self.sizes(count)
             slack = [size - used for size, used in zip(sizes, counts, strict=True)]
             # The last group may be empty in some instance. One size alone may match by luck.
@@ -116,7 +209,7 @@ class Vocabulary:
         name, bindings = f"last_{field.name.replace('.', '_')}", self.model.instances
         while name in self.model.names:
             name += "_"
-        if field.column:
+        if field.column or self._sources[field.name].kind != "data":
             spans = [replace(span, name=f"i{k}") for k, span in enumerate(field.spans)]
             cells = Each(field.cell(*placed(spans)), loops(spans).generator)
             parameter = Parameter(name, formula=Call("max", (cells,)))
@@ -128,13 +221,24 @@ class Vocabulary:
         self.model = replace(self.model, parameters=parameters, instances=bindings)
         return Ref(name)
 
-    def lookups(self, roles: tuple[Role, ...], spare: int = 0) -> Iterator[Lookup]:
-        """Each way to index input data by the roles, with up to `spare` new loops."""
-        return (lookup for field in self.fields for lookup in field.lookups(roles, spare))
+    def lookups(
+        self, roles: tuple[Role, ...], spare: int = 0, *, nominal: bool = False
+    ) -> Iterator[Lookup]:
+        """Each way to index numbers, or `nominal` data too, with up to `spare` new loops."""
+        fields = self.fields + self.attributes * nominal
+        return (lookup for field in fields for lookup in field.lookups(roles, spare))
 
     def pointers(self, span: Span, reach: float = REACH) -> Iterator[Pointer]:
         """The data that could name members of `span`."""
-        for field in self.fields:
+        for field in self.attributes:
+            if field.type.kind == "member" and field.type.of == span.of:
+                yield Pointer(field, 0)
+        # A number names no member of a set of names.
+        for field in self.fields if alike_sets(span.of, NUMBERS) else ():
+            if field.type.places or field.via or field.type.kind not in ("quantity", "member"):
+                continue
+            if field.type.kind == "member" and not alike_sets(span.of, NUMBERS + field.type.of):
+                continue
             bases = [] if field.is_flag and max(span.sizes) > 2 else field.bases(span.sizes, reach)
             due = sum(v.size / max(n, 1) for v, n in zip(field.values, span.sizes, strict=True))
             siblings = (other for other in self.fields if other.shape[0] == field.shape[0])
@@ -161,7 +265,10 @@ def quotient(whole: Expr, part: Expr) -> Expr:
 def filled(lookup: Lookup) -> Iterator[Expr]:
     """Tests that pick out the cells of data that are filled in, or set, or unset."""
     field = lookup.field
-    if field.is_flag:
+    if field.nominal:
+        few = field.type.kind != "member" and not field.numbered and max(field.highest) < _FEW_CODES
+        yield from (Op("eq", (lookup.ref, Const(k))) for k in range((max(field.highest) + 1) * few))
+    elif field.is_flag:
         yield from (Op("eq", (lookup.ref, Const(value))) for value in (1, 0))
     elif field.lowest <= 0:
         blanks = sum(int((values == field.lowest).sum()) for values in field.values)

@@ -59,7 +59,9 @@ class Glossary:
     """Questions on the expressions of one model."""
 
     def __init__(self, model: Model) -> None:
-        self.model, self.labels = model, model.labels
+        members = Problem(model).labels if model.instances and model.sets else {}
+        self.model, self.labels = model, model.codes | members
+        self.parameters = {parameter.name: parameter for parameter in model.parameters}
         self.variables = {variable.name: variable for variable in model.variables}
 
     @cached_property
@@ -113,7 +115,11 @@ class Glossary:
                 case Op("eq" | "ne", (Ref(name), other)) if other == index:
                     values = values or self.variables.get(name)
         if values is not None:
-            return "value", values.lower, plus(values.upper, 1)
+            return (
+                (values.type.of.lower() if values.type.kind == "member" else "value"),
+                values.lower,
+                plus(values.upper, 1),
+            )
         noun = counted_by(loop.stop)
         # `n_links` counts links, but `n_leave` counts the entries of a list called leave.
         things = isinstance(loop.stop, Ref) and loop.stop.name.lower().endswith(plural(noun)[-2:])

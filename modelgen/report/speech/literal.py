@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from modelgen.data.schema.coding import spelling
 from modelgen.english import listed, plural
 from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Rule
@@ -24,6 +25,7 @@ from modelgen.ir.nodes import (
     Vector,
     is_boolean,
 )
+from modelgen.ir.schema import QUANTITY, Type
 from modelgen.ir.text import label_of, text
 from modelgen.report.speech.glossary import Glossary, joined, negated
 
@@ -50,6 +52,18 @@ class Speaker(Glossary):
         """A whole rule, without its full stop."""
         if is_boolean(rule.expr) or (rule.lb is None and rule.ub is None):
             said = self.claim(rule.condition)
+        elif (
+            rule.lb is not None
+            and rule.ub is None
+            and all(map(self._is_truth, (rule.lb, rule.expr)))
+        ):
+            said = self.claim(Op("implies", (rule.lb, rule.expr)))
+        elif (
+            rule.ub is not None
+            and rule.lb is None
+            and all(map(self._is_truth, (rule.ub, rule.expr)))
+        ):
+            said = self.claim(Op("implies", (rule.expr, rule.ub)))
         else:
             said = f"{self.number(rule.expr)} is {self.bounds(rule, rule.expr, exactly='')}"
         scope = self.loops(rule.over, rule.condition, each=True)
@@ -73,7 +87,29 @@ class Speaker(Glossary):
     def value(self, cell: Expr, value: Expr) -> str:
         """A value that `cell` is compared with: its label, if it has one."""
         label = label_of(Op("eq", (cell, value)), self.labels)
+        if label is None and isinstance(value, Const):
+            return str(spelling(value.value, self._unit(cell)))
         return self.number(value) if label is None else label or "blank"
+
+    def _unit(self, expr: Expr) -> Type:
+        """The type of a time or a decimal, or of a sum of decimals."""
+        arrays = self.parameters | self.variables
+        if isinstance(expr, Ref):
+            return arrays[expr.name].type if expr.name in arrays else QUANTITY
+        if is_boolean(expr) or not isinstance(expr, Op | Call):
+            return QUANTITY
+        parts = (
+            expr.args
+            if isinstance(expr, Op)
+            else [v.body for v in expr.lists if isinstance(v, Each)]
+        )
+        places = [self._unit(part).places for part in parts] or [0]
+        return Type(
+            places=sum(places) if isinstance(expr, Op) and expr.op == "mul" else max(places)
+        )
+
+    def _is_truth(self, expr: Expr) -> bool:
+        return isinstance(expr, Ref) and self._unit(expr).kind == "truth"
 
     def number(self, expr: Expr) -> str:
         """An integer expression."""
@@ -124,7 +160,10 @@ class Speaker(Glossary):
                 labels = binding.labels.get(variable.axes[axis].key, ())
                 if index < len(labels) and not variable.axes[axis].ordered:
                     indices[axis] = labels[index]
-        return f"{ref.name}[{', '.join(indices)}]" if indices else ref.name
+        # A number in the unit of the decimals is still the user's own.
+        data = self.parameters.get(ref.name)
+        name = ref.name.removesuffix(f"_x{10**data.type.places}") if data else ref.name
+        return f"{name}[{', '.join(indices)}]" if indices else name
 
     def claim(self, expr: Expr) -> str:
         """A truth value."""
@@ -154,6 +193,9 @@ class Speaker(Glossary):
                 return f"{self._values(items)} are {function.replace('_', ' ')}"
             case Call("circuit", (items,)):
                 return f"the successors {self.items(items)} make one round trip"
+            case Call("any", (Items(tests),)) if (cell := _compared(tests)) is not None:
+                values = [self.value(cell, test.args[1]) for test in tests if isinstance(test, Op)]
+                return f"{self.number(cell)} is {listed(values, 'or', _LONGEST_LIST)}"
             case Call("any" | "all" as function, (items,)):
                 return f"{function} of these hold: {self.items(items)}"
             case Call("lex_less" | "lex_lesseq" as function, (a, b)):
@@ -166,7 +208,7 @@ class Speaker(Glossary):
                 return f"tasks that start at {self.items(starts)} and last {lasting} do not overlap"
             case Table(items, relation):
                 return f"{self.items(items)} make a row of {relation}"
-        return f"{self.number(expr)} is not 0"
+        return self.number(expr) + " is not 0" * (not self._is_truth(expr))
 
     def _clause(self, expr: Expr) -> str:
         compound = isinstance(expr, Op) and expr.op in ("and", "or", "implies", "not")
@@ -214,6 +256,15 @@ class Speaker(Glossary):
         # An index that is called "nurse" needs no second name.
         name = "" if noun.removeprefix("later ") == loop.name.replace("_", " ") else f" {loop.name}"
         return f"{words.strip()}{name}{span}".strip()
+
+
+def _compared(tests: tuple[Expr, ...]) -> Expr | None:
+    """The one cell that all the tests compare with a constant, if there is one."""
+    plain = [
+        t for t in tests if isinstance(t, Op) and t.op == "eq" and isinstance(t.args[1], Const)
+    ]
+    cells = {test.args[0] for test in plain}
+    return cells.pop() if len(cells) == 1 and len(plain) == len(tests) else None
 
 
 def _with(over: Generator, test: Expr) -> Generator:

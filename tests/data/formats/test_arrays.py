@@ -141,7 +141,7 @@ def test_pickles_never_run(save, tmp_path):
         ("a.json", '[{"a": 1}, {"b": 1}]', "example 2: 'a' is not in every example"),
         ("a.json", "[" * 5000 + "]" * 5000, "nested too deeply"),
         ("a.dzn", "x = [1, 2];\ny = [1 2];", "line 2: expected ','"),
-        ("a.dzn", "x = array2d(1..2, 1..2, [1]);", "ranges that fit"),
+        ("a.dzn", "x = array2d(1..2, 1..2, [1]);", "do not fit its index sets"),
         ("a.npy", npy(np.ones((4, 4), int))[:-9], "not a readable array"),
         ("a.npz", npz(a=[1, 2], b=[1]), "a first axis over the examples"),
     ],

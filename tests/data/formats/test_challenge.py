@@ -58,8 +58,10 @@ def test_input_data_of_any_shape(only, challenge):
     }
 
 
-def test_fractions_in_the_input_data_are_reported(challenge):
-    assert "left out rate" in read(challenge(inputData={"rate": 0.5})).summary
+def test_fractions_in_the_input_data_are_scaled(challenge):
+    model = frame(read(challenge(inputData={"rate": 0.25})))
+    (rate,) = (p for p in model.parameters if p.name == "rate")
+    assert (rate.type.places, int(model.instances[0].values["rate"])) == (2, 25)
 
 
 def test_lists_uneven_in_one_instance_are_records_in_all(challenge):

@@ -10,9 +10,11 @@ import pytest
 
 from modelgen import limits
 from modelgen.data import files
+from modelgen.data.align import read_for
 from modelgen.data.formats.delimited import read_delimited
-from modelgen.data.read import read
+from modelgen.data.read import ReadOptions, read
 from modelgen.errors import InputError, LimitError
+from modelgen.learn.frame import frame
 
 CLEAN = "size,paint\n1,grün\n-20,rosé\n3,grün\n"
 
@@ -27,7 +29,6 @@ CLEAN = "size,paint\n1,grün\n-20,rosé\n3,grün\n"
         CLEAN.replace(",", " , "),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace("\n", "\r").encode("utf-16"),
-        CLEAN.encode("cp1252"),
         CLEAN.replace("\n", ",\n"),
         CLEAN.replace("\n", "\n\n"),
         CLEAN.replace("3,grün", '"3.0","Grün"') + "\n,\n",
@@ -78,8 +79,18 @@ def test_separators_that_few_lines_show(text, separator):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
 @pytest.mark.parametrize("padding", ["", " "])
 def test_short_texts_keep_their_accents(save, only, word, encoding, padding):
-    found = only(save(f"a,b{padding}\n1,{word}\n".encode(encoding)))
+    found = only(save(f"a,b{padding}\n1,{word}\n".encode(encoding)), encoding=encoding)
     assert found.arrays[1].labels == (word,)
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("Öğle", "cp1254"), ("βράδυ", "cp1253")])
+def test_a_code_page_is_asked_for_once(save, word, encoding):
+    path = save(f"a,b\n1,x\n2,{word}\n".encode(encoding))
+    with pytest.raises(InputError, match=r"line 3: .* --encoding cp1252"):
+        read(path)
+    model = frame(read(path, ReadOptions(encoding=encoding)))
+    assert set(model.labels["b"]) == {"x", word}
+    assert read_for(model, path)[0][1].solutions.values[:, 1].tolist() == [0, 1]
 
 
 @pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])

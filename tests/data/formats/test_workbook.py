@@ -48,10 +48,15 @@ def test_a_planners_sheet(planner, only, roster, cells):
     assert tuple(found.solutions.values[0]) == roster.values
 
 
+def test_a_sheet_about_the_staff_is_data(planner, only, roster):
+    found = only(planner)
+    assert tuple(found.solutions.values[0]) == roster.values
+    assert {"Grade", "Team"} <= {key.partition(".")[2] for key in found.data}
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "sheet 'staff' reads as .* --sheet"),
         ({"sheet": "x"}, "one of: plan, staff"),
         ({"sheet": "1", "range": "A5-F7"}, "as in A2:AF29"),
         ({"sheet": "1", "range": "K20:L30"}, "nothing to read"),
@@ -102,11 +107,11 @@ def test_a_merged_cell_counts_on_every_day_that_it_covers(workbook, only):
     assert only(path).solutions.values.tolist() == [[2, 2, 0, 1, 0, 1]]
 
 
-def test_a_narrow_sheet_beside_rosters_is_left_out(workbook, roster):
+def test_a_narrow_sheet_beside_rosters_is_data(workbook, roster):
     codes = [["Code", "Shift"], ["E", "early"], ["L", "late"]]
     dataset = read(workbook(Codes=codes, May=roster.wide(), June=roster.wide(4)))
     assert dataset.instances[0].solutions.names == ("May", "June")
-    assert "left out sheet Codes" in dataset.summary
+    assert "left out column Shift" in dataset.summary
 
 
 def test_a_gap_among_named_rows_is_no_row_to_fill(workbook, roster, roster_model):

@@ -15,7 +15,7 @@ def test_a_roster(save, roster):
     (found,) = dataset.instances
     assert found.arrays[0].axes == (Axis("nurse", ordered=False), Axis("day"))
     assert found.arrays[0].labels == roster.labels
-    assert found.labels == {"nurse": roster.names, "day": ("1", "2", "3", "4", "5")}
+    assert found.labels == {"nurse": roster.names, "day": tuple(map(str, roster.dates(1)))}
     assert found.solutions.names == ("0", "1")
     assert found.solutions.values.tolist() == [list(roster.values)] * 2
     assert "2 solutions of grid[3 nurse x 5 day]; codes off, E, L, N" in dataset.summary

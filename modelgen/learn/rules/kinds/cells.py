@@ -31,7 +31,7 @@ def _cells(words: Vocabulary, view: View) -> Iterator[Proposal]:
     scope = view.context + loops(view.spans) + Scope(roles=view.linked(at))
     gaps = view.sort != "flag"
     yield Quantity(view.at(at), scope, view.cost + 1, gaps)
-    for lookup in words.lookups(scope.roles):
+    for lookup in words.lookups(scope.roles, nominal=True):
         for test in filled(lookup):
             yield Quantity(view.at(at), scope.only(test), view.cost + 2.5, gaps)
     for p, q in views.squares(view):
@@ -46,11 +46,14 @@ def _landmarks(view: View) -> Iterator[Proposal]:
     if not spans:
         return
     first, last = tuple(s.start for s in spans), tuple(minus(s.stop, 1) for s in spans)
+    # Among names, nobody is first.
+    ordered = [axis for axis, span in enumerate(spans) if span.ordered]
     for corner in (first, last):
-        yield Quantity(view.at(corner), Scope(), 4)
-        for axis in range(len(spans)) if len(spans) > 1 else ():
+        if len(ordered) == len(spans):
+            yield Quantity(view.at(corner), Scope(), 4)
+        for axis in ordered if len(spans) > 1 else ():
             line = view.at(placed(spans, {axis: corner[axis]}))
             yield Quantity(line, loops(others(spans, axis)), 4.5)
-    if view.sort == "number":
+    if view.sort == "number" and len(ordered) == len(spans):
         for op in ("lt", "gt", "eq"):
             yield Statement(Op(op, (view.at(first), view.at(last))), Scope(), 6)

@@ -22,7 +22,7 @@ def propose(grammar: Grammar) -> Iterator[Proposal]:
                 link, inner = step(span, ONE, 0), loops(others(view.spans, axis)).generator
                 a, b = (view.at(placed(view.spans, {axis: at})) for at in (link.left, link.right))
                 yield from _ordered(a, b, inner, link.along, 4)
-    for first, second in grammar.couples:
+    for first, second in grammar.peers:
         for group in groupings.slices(first):
             a, b = first.at(group.members[0]), second.at(group.members[0])
             inner = group.inner.generator
@@ -46,6 +46,13 @@ def _meetings(words: Vocabulary, view: View, axis: int) -> Iterator[Proposal]:
             continue
         a, b = (view.at(placed(view.spans, {axis: at})) for at in (link.left, link.right))
         scope, cost = view.context + link.along, view.cost + link.cost + link.directed
+        if view.values and view.values.idle:
+            # How many are off in both lines only reflects how many members there are. What one
+            # line may not share with the next is a succession.
+            busy = Op("and", (Op("eq", (a, b)), Op("ne", (a, view.values.start))))
+            if not link.directed:
+                yield Quantity(Call("sum", (Each(busy, rest),)), scope, cost + 4)
+            continue
         yield Quantity(Call("sum", (Each(Op("ne", (a, b)), rest),)), scope, cost + 4)
         if view.sort == "flag":
             yield Quantity(Call("sum", (Each(times(a, b), rest),)), scope, cost + 3)

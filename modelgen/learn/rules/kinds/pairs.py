@@ -17,12 +17,12 @@ from modelgen.learn.rules.vocabulary import Vocabulary
 def propose(grammar: Grammar) -> Iterator[Proposal]:
     derived = each(views.margins, grammar.arrays) + each(views.positions, grammar.arrays)
     singles = [(view, view) for view in grammar.whole + grammar.mapped + derived]
-    for first, second in singles + grammar.couples + [(b, a) for a, b in grammar.couples]:
+    for first, second in singles + grammar.peers + [(b, a) for a, b in grammar.peers]:
         for pairing in pairings(grammar.words, first):
             cost = max(first.cost, second.cost) + pairing.cost + 2 * (first is not second)
             if cost + 1 <= LONGEST:
                 yield from _compare(grammar.words, first, second, pairing, cost)
-    for first, second in grammar.couples:
+    for first, second in grammar.peers:
         yield from _across(first, second)
 
 
@@ -58,11 +58,16 @@ def _compare(
             if lookup.used == (0, 1):
                 yield Quantity(lookup.ref, scope, cost + 2)
                 yield Quantity(Call("sum", listed(lookup.ref)), outer, cost + 3)
-    if "code" in (first.sort, second.sort):
+    coded = "code" in (first.sort, second.sort)
+    if coded and not (
+        first is second and first.cost == 0 and first.values and first.values.ordered
+    ):
         return
     # An order on all pairs is an order on neighbours.
     for op in ("lt", "le", "gt", "ge") if pairing.directed or scope.where else ():
         yield Statement(Op(op, (a, b)), scope, cost + 1.5)
+    if coded:
+        return
     yield Quantity(plus(a, b), scope, cost + 1.5 + (first.sort == "number"), first.sort == "number")
     if first.sort == "flag":
         yield Quantity(times(a, b), scope, cost + 3)

@@ -40,12 +40,14 @@ def _forbidden(words: Vocabulary, view: View) -> Iterator[Proposal]:
     values = _few(words, view)
     for pairing in pairings(words, view):
         a, b, cost = view.at(pairing.left), view.at(pairing.right), view.cost + pairing.cost
-        if view.values:
+        patterned = values is not None and pairing.cost <= 3
+        # Of two values, "any but the first" is the second, which a pattern names.
+        if view.values and not (patterned and view.few == 2):
             busy = Op("ne", (a, view.values.start))
             yield Statement(Op("implies", (busy, Op("ne", (a, b)))), pairing.scope, cost + 3)
             both = Op("and", (busy, Op("ne", (b, view.values.start))))
             yield Statement(Op("not", (both,)), pairing.scope, cost + 4)
-        if values and pairing.cost <= 3:
+        if values and patterned:
             yield Pattern((a, b), values, pairing.scope, cost + 1)
     for axis, span in enumerate(view.spans):
         if values and len(values) <= 5 and span.ordered:

@@ -39,7 +39,7 @@ def _sum(words: Vocabulary, view: View, group: Group, extra: float) -> Iterator[
     cost = view.cost + group.cost + 1 + extra
     yield Quantity(total, scope, cost)
     if cost <= 7:
-        for lookup in words.lookups(scope.roles):
+        for lookup in words.lookups(scope.roles, nominal=True):
             for test in filled(lookup):
                 yield Quantity(total, scope.only(test), cost + 2)
     if group.cost <= 2 and scope.loops:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
-from modelgen.data.words import fold, natural, whole
+from modelgen.data.words import fold, is_numeric, natural, whole
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MONTH = r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -17,9 +17,14 @@ _FULL_DATE = re.compile(
     rf"\d{{1,4}}([-/.]) ?\d\d?\1 ?\d{{1,4}}|{_MONTH}.*\d.*\d{{4}}|\d.*{_MONTH}.*\d\d"
 )
 _YEARLESS = re.compile(rf"\d\d?[/.]\d\d?(?!\d)|{_MONTH}.*\d|\d.*{_MONTH}")
+CALENDAR = ("date", "weekday", "time")
+"""The kinds that only a time axis has."""
 _NUMBERED = re.compile(r"(\D+?)[ _#-]?(\d{1,9})")
 _TIME = re.compile(r"(?i)(\d\d?:\d\d(:\d\d)?( ?[ap]m)?( ?- ?)?){1,2}")
 _LEAP_YEAR = datetime.datetime(2000, 1, 1)
+_DAY_ZERO = datetime.date(1899, 12, 30)
+_SERIALS = range(36_526, 73_051)
+"""The numbers under which spreadsheets store the days of 2000 to 2099, from `_DAY_ZERO`."""
 
 
 class Positions(NamedTuple):
@@ -34,7 +39,7 @@ class Positions(NamedTuple):
     @property
     def ordered(self) -> bool:
         """Whether the words alone show that neighbours mean something."""
-        return self.kind in ("date", "weekday", "time", "number")
+        return self.kind in (*CALENDAR, "number")
 
 
 def positions(words: Sequence[str], *, as_written: bool = False) -> Positions:
@@ -73,6 +78,15 @@ def kind_of(words: Sequence[str]) -> str:
     return "numbered" if prefix(words) else "name"
 
 
+@lru_cache(maxsize=1 << 16)
+def sort_of(word: str) -> str:
+    """What one word looks like: its kind or, for `Week 3`, its stem. A name looks like nothing."""
+    kind = kind_of([word])
+    if kind == "numbered":
+        return f"{fold(prefix([word]))} #"
+    return ("number" if is_numeric(word) else "") if kind == "name" else kind
+
+
 def prefix(words: Sequence[str]) -> str:
     """`Week`, for `Week 1`, `Week 2`, ...; otherwise empty."""
     matches = [_NUMBERED.fullmatch(word) for word in words]
@@ -88,6 +102,14 @@ def counts_up(words: Sequence[str]) -> bool:
     return all(b == a + 1 for a, b in pairwise(numbers)) or _wraps(numbers)
 
 
+def unserialised(words: Sequence[str]) -> list[str]:
+    """The words, as dates if they are running days whose cells have lost their date format."""
+    numbers = [whole(word) or 0 for word in words]
+    if counts_up(words) and numbers[0] in _SERIALS and numbers[-1] in _SERIALS:
+        return [str(_DAY_ZERO + datetime.timedelta(number)) for number in numbers]
+    return list(words)
+
+
 def is_date(word: str) -> bool:
     """Whether a word spells a date, with or without its year."""
     return _parsed(word, False) is not None or _parsed(word, True) is not None
@@ -95,6 +117,19 @@ def is_date(word: str) -> bool:
 
 def _wraps(numbers: list[int]) -> bool:
     return all(b == a + 1 or (b == 1 and 28 <= a <= 31) for a, b in pairwise(numbers))
+
+
+def weekday_of(word: str) -> int | None:
+    """The weekday that a word names or starts with, or that of its date, from 0 for Monday."""
+    if re.match(r"\d{4}-\d\d-\d\d", word) and (date := _parsed(word, False)):
+        return date.weekday()
+    return _weekday(word.split(" ")[0].rstrip(","))
+
+
+def date_of(word: str, among: Sequence[str] = ()) -> datetime.date | None:
+    """The date that a word spells with its year. The dates `among` tell which comes first."""
+    dates = _dates([word, *among])
+    return dates[0].date() if dates else None
 
 
 def _weekday(word: str) -> int | None:

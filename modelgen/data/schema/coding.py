@@ -10,12 +10,29 @@ import numpy as np
 
 from modelgen import limits
 from modelgen.data.batch import Batch
-from modelgen.data.words import ASKED, OFF, fold, identity, is_numeric, narrowest, natural, whole
+from modelgen.data.schema.types import MOST_PLACES, places_in
+from modelgen.data.words import (
+    ASKED,
+    ERRORS,
+    OFF,
+    decimal,
+    fold,
+    identity,
+    is_numeric,
+    may_be_thousands,
+    minutes,
+    narrowest,
+    natural,
+    whole,
+)
 from modelgen.errors import InputError
 from modelgen.ir.model import Ints
+from modelgen.ir.schema import QUANTITY, Type
 
+_TRUTHS = {"true": 1, "false": 0}
 _MISSING = {ASKED, "na", "n/a", "#n/a", "nan", "null", "inf", "-inf", "infinity"}
-_ERRORS = ("#div/0!", "#ref!", "#value!", "#name?", "#num!", "#n/a", "#null!")
+_STRAYS = 200
+"""Texts in an array of numbers are mistakes if they are fewer than one cell in this many."""
 
 
 @dataclass
@@ -24,6 +41,8 @@ class Coding:
 
     values: list[Ints]
     labels: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    types: dict[str, Type] = field(default_factory=dict)
+    """For the arrays that hold more than plain numbers or codes."""
     blank: bool = False
     """Whether off is written as a blank cell."""
 
@@ -39,32 +58,72 @@ def code(batches: Sequence[Batch]) -> Coding:
             gaps = values.min(axis=0) == gap
             worded |= {name for name, s in batch.spans.items() if gaps[s.start : s.stop].any()}
     counts = {name: _count(batches, name) for name in batches[0].shapes if name in worded}
-    coded = {name: words for name, words in counts.items() if _is_coded(batches, name, words)}
+    keyed = any(batches[0].shapes.values())
+    coding.types = {n: kind for n, words in counts.items() if (kind := _measure(words, keyed))}
+    rest = {name: words for name, words in counts.items() if name not in coding.types}
+    coded = {name: words for name, words in rest.items() if _is_coded(batches, name, words)}
     for pool in _pools(coded):
-        coding.labels |= dict.fromkeys(pool, _labels(sum((coded[n] for n in pool), Counter())))
+        labels = _labels(sum((coded[n] for n in pool), Counter()), batches[0].spots is None)
+        coding.labels |= dict.fromkeys(pool, labels)
     everything = sum(counts.values(), Counter[str]())
     coding.blank = "" in everything and OFF not in map(fold, everything)
-    most = max(map(len, coding.labels.values()), default=0)
+    most = limits.MAGNITUDE if coding.types else max(map(len, coding.labels.values()), default=0)
     for number, batch in enumerate(batches if counts else ()):
         values = coding.values[number]
         values = values.astype(np.result_type(values, narrowest(0, most)), copy=batch.words is None)
         words, codes = worded_cells(batch)
-        tables: dict[tuple[str, ...], Ints] = {}
+        tables: dict[tuple[tuple[str, ...], Type], Ints] = {}
         for name in counts:
-            labels, span = coding.labels.get(name, ()), batch.spans[name]
-            if labels not in tables:
-                tables[labels] = np.array([v or 0 for v in decode(words, labels)], values.dtype)
-            values[:, span.start : span.stop] = tables[labels][codes[:, span.start : span.stop]]
+            key, span = (
+                (coding.labels.get(name, ()), coding.types.get(name, QUANTITY)),
+                batch.spans[name],
+            )
+            if key not in tables:
+                tables[key] = np.array([v or 0 for v in decode(words, *key)], values.dtype)
+            values[:, span.start : span.stop] = tables[key][codes[:, span.start : span.stop]]
         coding.values[number] = values
     return coding
 
 
-def decode(words: Iterable[str], labels: Sequence[str]) -> list[int | None]:
-    """The value of each word in an array with these labels, or with none in one of numbers."""
+def decode(words: Iterable[str], labels: Sequence[str], kind: Type = QUANTITY) -> list[int | None]:
+    """The value of each word in an array with these labels, or with none in one of this type."""
     if not labels:
-        return [whole(word) for word in words]
+        return [_number(word, kind) for word in words]
     codes = {identity(label): number for number, label in enumerate(labels)}
     return [codes.get(identity(word or OFF)) for word in words]
+
+
+def _number(word: str, kind: Type) -> int | None:
+    if kind.kind == "time":
+        return minutes(word)
+    if kind.places and (number := decimal(word)) is not None:
+        return whole(f"{number.scaleb(kind.places).normalize():f}")
+    return _TRUTHS.get(fold(word), whole(word)) if kind.kind == "truth" else whole(word)
+
+
+def spelling(value: int, kind: Type) -> int | float | str:
+    """A number as the user writes it."""
+    if kind.kind == "time":
+        return f"{value // 60}:{value % 60:02}"
+    unit: int = 10**kind.places
+    return value / unit if value % unit else value // unit
+
+
+def _measure(counts: Counter[str], keyed: bool) -> Type | None:
+    """The type of an array of times of day or of decimals. A lone fraction is a mistake."""
+    words = [word for word in counts if word or not keyed]
+    if words and "" not in counts and all(minutes(word) is not None for word in words):
+        return Type("time")
+    numbers = [number for word in words if (number := decimal(word)) is not None]
+    fractions = [word for word in words if whole(word) is None]
+    if (
+        len(numbers) < len(words)
+        or sum(counts[w] for w in fractions) < 2
+        or all(map(may_be_thousands, fractions))
+    ):
+        return None
+    places = places_in(list(map(float, numbers)))
+    return Type(places=places) if 0 < places <= MOST_PLACES else None
 
 
 def worded_cells(batch: Batch) -> tuple[Sequence[str], Ints]:
@@ -99,13 +158,13 @@ def _count(batches: Sequence[Batch], name: str) -> Counter[str]:
 def _is_coded(batches: Sequence[Batch], name: str, counts: Counter[str]) -> bool:
     """Whether an array with more than whole numbers in it holds codes. If not, off is 0 in it."""
     first = batches[0]
-    roster = bool(first.labels)
+    roster = bool(first.labels) and first.spots is not None
     numbers = {word for word in counts if whole(word) is not None}
     fractions = {word for word in counts if word not in numbers and is_numeric(word)}
     off = {word for word in counts if fold(word) in ("", OFF)}
     texts = set(counts) - numbers - fractions - off
     for word in sorted(texts):
-        if word == ASKED or fold(word) in _ERRORS or (numbers and fold(word) in _MISSING):
+        if word == ASKED or fold(word) in ERRORS or (numbers and fold(word) in _MISSING):
             raise _refusal(batches, name, word, "is not a value; fill it in, or remove the example")
     if fractions and not texts:
         advice = "is not a whole number; write it without marks, or scale the values"
@@ -113,7 +172,11 @@ def _is_coded(batches: Sequence[Batch], name: str, counts: Counter[str]) -> bool
             advice = f"is past the limit of {limits.MAGNITUDE:,}; leave its column out with --range"
         raise _refusal(batches, name, min(fractions), advice)
     strays = sum(counts[word] for word in texts)
-    if numbers and texts and (strays == 1 <= counts.total() // 4 or strays * 200 < counts.total()):
+    if (
+        numbers
+        and texts
+        and (strays == 1 <= counts.total() // 4 or strays * _STRAYS < counts.total())
+    ):
         raise _refusal(batches, name, min(texts), "stands among numbers; correct it")
     if texts or not numbers:
         return True
@@ -156,10 +219,14 @@ def _alike(words: set[str]) -> bool:
     return len(set(map(len, words))) == 1
 
 
-def _labels(counts: Counter[str]) -> tuple[str, ...]:
-    """Off, and then the others in natural order, each in its most frequent spelling."""
-    spelling: dict[str, str] = {}
+def _labels(counts: Counter[str], exact: bool) -> tuple[str, ...]:
+    """Off, and then the others in natural order, each in its most frequent spelling.
+
+    In a sheet, off has one spelling. Other formats need theirs `exact`, as an enum's member does.
+    """
+    spelt: dict[str, str] = {}
     for word in sorted(counts, key=lambda word: (-counts[word], word)):
         key = identity(word or OFF)
-        spelling.setdefault(key, key if key == OFF or whole(word) is not None else word)
-    return tuple(sorted(spelling.values(), key=lambda word: (word != OFF, natural(word))))
+        plain = whole(word) is not None or (key == OFF and not (exact and word))
+        spelt.setdefault(key, key if plain else word)
+    return tuple(sorted(spelt.values(), key=lambda word: (fold(word) != OFF, natural(word))))

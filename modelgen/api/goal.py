@@ -1,0 +1,50 @@
+"""What a solver is to optimise: the objective in a settled direction, and the soft rules."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import reduce
+from typing import Literal
+
+from modelgen.errors import InputError
+from modelgen.ir.build import minus, plus, times
+from modelgen.ir.model import Model, Objective
+from modelgen.ir.nodes import Call, Const, Each, Op
+
+Sense = Literal["minimize", "maximize"]
+
+OPEN = "the examples do not show whether to minimize or maximize; say which with --sense"
+
+
+def directed(model: Model, sense: Sense | None) -> Model:
+    """`model` with its objective pushed in this direction, if one is given."""
+    if sense is None:
+        return model
+    if sense not in ("minimize", "maximize"):
+        raise InputError(f"--sense {sense}: choose minimize or maximize")
+    if model.objective is None:
+        raise InputError("the model has no objective; leave out --sense")
+    return replace(model, objective=Objective(model.objective.expr, sense))
+
+
+def is_open(model: Model) -> bool:
+    """Whether the model has an objective with no direction."""
+    return model.objective is not None and model.objective.open
+
+
+def posed(model: Model) -> Model:
+    """The model as solvers take it: each breach of a soft rule costs its weight."""
+    if is_open(model):
+        raise InputError(OPEN)
+    breaches = [
+        times(Const(rule.weight), Call("sum", (Each(Op("not", (rule.condition,)), rule.over),)))
+        for rule in model.rules
+        if rule.status == "soft" and rule.weight
+    ]
+    if not breaches:
+        return model
+    goal, penalty = model.objective, reduce(plus, breaches)
+    if goal is None:
+        return replace(model, objective=Objective(penalty))
+    worse = plus if goal.sense == "minimize" else minus
+    return replace(model, objective=replace(goal, expr=worse(goal.expr, penalty)))

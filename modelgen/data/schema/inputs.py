@@ -1,0 +1,194 @@
+"""The parameters that the input data of some instances gives, with their values."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modelgen.data.formats.inputdata import Flattener
+from modelgen.data.keyed import Field, Members
+from modelgen.data.schema.calendars import attribute_of, calendar_parameters
+from modelgen.data.schema.documents import axis_over, field_axes
+from modelgen.data.schema.join import Joined
+from modelgen.data.schema.sets import Sizes, universe
+from modelgen.data.schema.types import TEXT, type_of
+from modelgen.data.schema.values import aligned, encoded
+from modelgen.data.sources import key_of
+from modelgen.data.words import OFF
+from modelgen.english import listed
+from modelgen.ir.model import Parameter, Source
+from modelgen.ir.schema import Axis, Type
+
+
+@dataclass
+class Inputs:
+    """`parameters` have no shapes yet. `data` and `sets` have an entry for each instance."""
+
+    sets: list[dict[str, Members]]
+    axes: dict[str, Axis]
+    """An axis over each set that the examples have."""
+    data: list[dict[str, NDArray[Any]]]
+    parameters: list[Parameter] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    reading: dict[str, Any] = field(default_factory=dict)
+
+    def store(self, parameter: Parameter, values: Sequence[Any]) -> None:
+        """Add a parameter, with its value in each instance."""
+        assert parameter.source is not None
+        self.parameters.append(parameter)
+        for data, value in zip(self.data, values, strict=True):
+            data[key_of(parameter.source)] = value
+
+    def axis(self, key: str) -> Axis:
+        """An axis over a set."""
+        inferred = " index" in key or " member" in key
+        return self.axes.get(key) or (
+            Axis("", entity=key) if inferred or not key else axis_over(key)
+        )
+
+    def by_size(self, sizes: Sizes) -> Axis:
+        """An axis over the one set of names that has these sizes, or else over none."""
+        named = (key for key, members in self.sets[0].items() if members.kind != "number")
+        found = [
+            k
+            for k in named
+            if tuple(len(own.get(k, Members()).labels) for own in self.sets) == sizes
+        ]
+        return self.axis(found[0]) if len(found) == 1 else Axis("")
+
+
+def inputs_of(
+    joined: Sequence[Joined],
+    sets: list[dict[str, Members]],
+    axes: Mapping[str, Axis],
+    known: Sequence[Sizes],
+    places: Sequence[str],
+) -> Inputs:
+    """The parameters that all instances have."""
+    inputs = Inputs(sets, dict(axes), [{} for _ in joined])
+    for key, axis in axes.items():
+        plans = [own[key] for own in sets if key in own]
+        for parameter in calendar_parameters(axis, plans) if len(plans) == len(sets) else ():
+            assert parameter.source is not None
+            inputs.store(parameter, [attribute_of(parameter.source, plan) for plan in plans])
+    for name in dict.fromkeys(name for own in joined for name in own.fields):
+        fields = [own.fields[name] for own in joined if name in own.fields]
+        if name in joined[0].sets and name in joined[0].documented:
+            continue
+        if len(fields) < len(joined) or len({found.cells.ndim for found in fields}) > 1:
+            inputs.notes.append(f"{_title(name)}, which not all instances have")
+        else:
+            _add_field(inputs, fields, known, tabled=name not in joined[0].documented)
+    if any(own.plain for own in joined):
+        _add_plain(inputs, joined, places)
+    if shared := sorted(joined[0].shared):
+        inputs.reading["shared"] = shared
+    return inputs
+
+
+def _title(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
+def _add_field(inputs: Inputs, fields: list[Field], known: Sequence[Sizes], tabled: bool) -> None:
+    first = fields[0]
+    if tabled:
+        axes = tuple(inputs.axis(key.name) for key in first.keys)
+    else:
+        stated = field_axes(first, inputs.sets[0])
+        sizes = zip(*(found.cells.shape for found in fields), strict=True)
+        pairs = zip(stated, sizes, strict=True)
+        axes = tuple(inputs.axis(a.key) if a.key else inputs.by_size(each) for a, each in pairs)
+        for number, axis in enumerate(axes if first.keys else ()):
+            for own, found in zip(inputs.sets, fields, strict=True) if axis.key else ():
+                own.setdefault(axis.key, replace(found.keys[number], name=axis.key))
+    placed = [
+        replace(f, cells=aligned(f, axes, own), keys=())
+        for f, own in zip(fields, inputs.sets, strict=True)
+    ]
+    if first.cells.dtype == bool:
+        placed = [replace(found, cells=found.cells.astype(bool)) for found in placed]
+    kind, labels = type_of(placed, inputs.sets, tabled=tabled)
+    if kind.kind == "set" and not kind.of:
+        values = [found.cells.ravel().tolist() for found in fields]
+        for own, members in zip(
+            inputs.sets, universe(f"{first.name} member", values, known), strict=True
+        ):
+            own[members.name] = members
+        kind = Type("set", f"{first.name} member")
+    axes += (inputs.axis(kind.of),) * (kind.kind == "set")
+    name = _title(first.name) if tabled else first.name
+    parameter = Parameter(
+        name, source=Source("data", first.name), axes=axes, type=kind, labels=labels
+    )
+    if kind == TEXT:
+        inputs.notes += [f"column {name}"] * tabled
+        inputs.parameters += [] if tabled else [parameter]
+        return
+    results = [
+        encoded(f, parameter, own, optional=True)
+        for f, own in zip(fields, inputs.sets, strict=True)
+    ]
+    inputs.store(parameter, [values for values, _ in results])
+    absent = _absent(parameter, [filled for _, filled in results], inputs.sets)
+    if absent and kind.kind not in ("set", "code"):
+        flag = Parameter(
+            f"has {name}", source=Source("filled", first.name), axes=axes, type=Type("truth")
+        )
+        inputs.store(flag, [filled.astype(np.int64) for _, filled in results])
+    if (
+        tabled
+        and len(first.keys) == 1
+        and axes[0].key in inputs.axes
+        and first.keys[0].kind == "name"
+    ):
+        missing = _unlisted(fields, [own[axes[0].key] for own in inputs.sets])
+        if missing and first.cells.dtype != bool:
+            inputs.notes.append(f"{listed(missing, most=3)} from {name}, for want of a row")
+
+
+def _unlisted(fields: Sequence[Field], sets: Sequence[Members]) -> list[str]:
+    pairs = zip(fields, sets, strict=True)
+    listed_ = [(set(map(str.casefold, f.keys[0].labels)), own.labels) for f, own in pairs]
+    return list(
+        dict.fromkeys(m for rows, labels in listed_ for m in labels if m.casefold() not in rows)
+    )
+
+
+def _absent(
+    parameter: Parameter, filled: Sequence[NDArray[Any]], sets: Sequence[Mapping[str, Members]]
+) -> bool:
+    """Whether some member has no value. Off is nobody, and needs none."""
+    for mask, own in zip(filled, sets, strict=True):
+        for number, axis in enumerate(parameter.axes[: mask.ndim]):
+            if own.get(axis.key, Members()).labels[:1] == (OFF,):
+                mask = np.delete(mask, 0, number)
+        if not mask.all():
+            return True
+    return False
+
+
+def _add_plain(inputs: Inputs, joined: Sequence[Joined], places: Sequence[str]) -> None:
+    flattener = Flattener()
+    flat = flattener.flatten(
+        [(place, own.plain) for place, own in zip(places, joined, strict=True)]
+    )
+    for name in dict.fromkeys(name for own in flat for name in own):
+        values = [own[name] for own in flat if name in own]
+        whole = len(values) == len(flat) and len({value.ndim for value in values}) == 1
+        sizes = zip(*(value.shape for value in values), strict=True) if whole else ()
+        axes = tuple(map(inputs.by_size, sizes)) if "." not in name else ()
+        if any(axis.key for axis in axes):
+            fields = [
+                Field(name, place, value) for place, value in zip(places, values, strict=True)
+            ]
+            _add_field(inputs, fields, (), tabled=False)
+            continue
+        for data, own in zip(inputs.data, flat, strict=True):
+            data |= {name: own[name]} if name in own else {}
+    inputs.notes += flattener.notes
+    inputs.reading |= flattener.reading

@@ -1,0 +1,153 @@
+"""Index sets and set values that data files leave to be worked out from their sizes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from modelgen import limits
+from modelgen.data.batch import Batch
+from modelgen.data.keyed import Field, Members
+from modelgen.data.schema.join import Joined
+from modelgen.data.schema.values import places_of
+from modelgen.data.words import Vocabulary
+from modelgen.errors import InputError
+from modelgen.ir.model import Ints
+from modelgen.ir.schema import Axis, Type
+
+Sizes = tuple[int, ...]
+"""One number for each batch."""
+
+
+def numbered(name: str, count: int, first: int = 1) -> Members:
+    """A set of consecutive numbers."""
+    limits.require(count, limits.DOMAIN, f"members of {name!r}")
+    return Members(name, tuple(map(str, range(first, first + count))), first=first)
+
+
+def with_ranges(data: Joined, names: set[str]) -> Joined:
+    """The data, where each range of numbers that has one of these names defines a set."""
+    sets = dict(data.sets)
+    for name in names & data.fields.keys() - sets.keys():
+        members = data.fields[name].cells[()]
+        if isinstance(members, tuple) and all(isinstance(member, int) for member in members):
+            first = members[0] if members else 1
+            if members != tuple(range(first, first + len(members))):
+                place = data.fields[name].place
+                raise InputError(f"{place}: {name!r} indexes an array, so it needs to be a range")
+            sets[name] = numbered(name, len(members), first)
+    return replace(data, sets=sets)
+
+
+def known_sizes(batches: Sequence[Batch], data: Sequence[Joined]) -> list[Sizes]:
+    """The lengths of the arrays whose shape is stated, and then the scalars."""
+    tables: list[dict[Any, int]] = []
+    for batch, own in zip(batches, data, strict=True):
+        whole = {k: s for k, s in batch.shapes.items() if len(s) >= len(batch.axes.get(k, ()))}
+        whole |= {k: f.cells.shape for k, f in own.fields.items() if f.cells.ndim >= len(f.keys)}
+        table: dict[Any, int] = {
+            (k, a): n for k, shape in whole.items() for a, n in enumerate(shape)
+        }
+        scalars = {k: f.cells[()] for k, f in own.fields.items() if not f.cells.ndim} | own.plain
+        tables.append(
+            table | {k: int(v) for k, v in scalars.items() if isinstance(v, int | np.integer)}
+        )
+    shared = (key for key in tables[0] if all(key in table for table in tables))
+    return list(dict.fromkeys(tuple(table[key] for table in tables) for key in shared))
+
+
+def named_sizes(
+    arrays: Sequence[tuple[str, Sequence[str], Sizes]],
+    known: Sequence[Sizes],
+    fixed: Mapping[str, Sizes],
+) -> dict[str, Sizes]:
+    """A size for each index set, given the place, the sets and the cell counts of some arrays.
+
+    Of several fits, the first in the order of `known` wins, which is that of the solutions' axes.
+    """
+    sizes = dict(fixed)
+    for place, names, counts in arrays:
+        open_ = [name for name in dict.fromkeys(names) if name not in sizes]
+        for choice in product(known, repeat=len(open_)):
+            trial = sizes | dict(zip(open_, choice, strict=True))
+            if tuple(map(math.prod, zip(*(trial[name] for name in names), strict=True))) == counts:
+                sizes = trial
+                break
+        else:
+            raise InputError(
+                f"{place}: no file gives the sizes of {' and '.join(open_ or names)}; give the"
+                " declarations with --declare"
+            )
+    return sizes
+
+
+def universe(name: str, values: Sequence[Sequence[Any]], known: Sequence[Sizes]) -> list[Members]:
+    """For each batch, the numbers that its sets draw on: up to the least size that holds them."""
+    members = [[member for cell in own if cell for member in cell] for own in values]
+    if not all(isinstance(member, int) for own in members for member in own):
+        labels = tuple(dict.fromkeys(str(member) for own in members for member in own))
+        return [Members(name, labels, "name")] * len(values)
+    first = min([1, *(member for own in members for member in own)])
+    counts = [max(own, default=first) - first + 1 for own in members]
+    holding = [sizes for sizes in known if all(map(int.__ge__, sizes, counts))]
+    best = min(holding, key=sum, default=(max(counts),) * len(counts))
+    return [numbered(name, count, first) for count in best]
+
+
+def spread(batch: Batch, shapes: Mapping[str, tuple[int, ...]], of: Mapping[str, Members]) -> Batch:
+    """The batch with flat arrays in these `shapes`, and each set as marks on its members `of`."""
+    shapes = {name: shapes.get(name, shape) for name, shape in batch.shapes.items()}
+    for name, shape in shapes.items():
+        if math.prod(shape) != len(batch.spans[name]):
+            raise InputError(f"{batch.place}: {name!r} needs {math.prod(shape)} values; mend it")
+    if not batch.sets:
+        return replace(batch, shapes=shapes)
+    vocabulary = Vocabulary()
+    recode = None if batch.words is None else vocabulary.encode(batch.words)
+    blocks, axes = [], dict(batch.axes)
+    for name, span in batch.spans.items():
+        block = batch.codes[:, span.start : span.stop]
+        if name in batch.sets:
+            block = np.array(list(_marks(batch, name, of[name]))).reshape(len(block), -1)
+            blocks.append(block if recode is None else vocabulary.encode_array(block))
+            own = axes.get(name) or (Axis(""),) * len(shapes[name])
+            axes[name] = (*own, Axis("", entity=of[name].name))
+            shapes[name] = (*shapes[name], len(of[name].labels))
+        else:
+            blocks.append(block if recode is None else recode[block])
+    return replace(
+        batch,
+        shapes=shapes,
+        codes=np.hstack(blocks),
+        words=None if recode is None else vocabulary.words,
+        axes=axes,
+        members={**batch.members, **{of[name].name: of[name] for name in batch.sets}},
+        types={**batch.types, **{name: Type("set", of[name].name) for name in batch.sets}},
+        sets={},
+    )
+
+
+def _marks(batch: Batch, name: str, of: Members) -> Iterator[Ints]:
+    places = places_of(of)
+    limits.require(batch.sets[name].size * len(of.labels), limits.TABLE, f"{batch.place}: cells")
+    for cell in batch.sets[name].flat:
+        marks = np.zeros(len(of.labels), np.int8)
+        if not isinstance(cell, tuple):
+            raise InputError(f"{batch.place}: {name!r} needs a set in every cell; give one")
+        for member in map(str, cell):
+            if member not in places:
+                raise InputError(
+                    f"{batch.place}: {name!r} holds {member}, which is not in {of.name}; correct it"
+                )
+            marks[places[member]] = 1
+        yield marks
+
+
+def in_shape(found: Field, shape: tuple[int, ...]) -> Field:
+    """A flat field in its shape."""
+    return replace(found, cells=found.cells.reshape(shape))

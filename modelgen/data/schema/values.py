@@ -1,0 +1,145 @@
+"""The cells of a field as the integers of a parameter, in the order of an instance's members."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modelgen import limits
+from modelgen.data.keyed import Field, Members, Text
+from modelgen.data.positions import date_of
+from modelgen.data.words import ERRORS, OFF, decimal, fold, identity, minutes
+from modelgen.errors import InputError
+from modelgen.ir.model import Bools, Parameter
+from modelgen.ir.schema import Axis
+
+Sets = Mapping[str, Members]
+_TRUTHS = {"true": 1, "false": 0, "1": 1, "0": 0}
+
+
+def number_in(cell: Any) -> float | None:
+    """The number in a cell, if it holds one."""
+    if isinstance(cell, str):
+        found = None if isinstance(cell, Text) else decimal(cell)
+        return None if found is None else int(found) if found == int(found) else float(found)
+    return cell if isinstance(cell, int | float) else None
+
+
+def places_of(members: Members) -> dict[Any, int]:
+    """The position of each member, by any spelling of its name."""
+    return {identity(label): k for k, label in enumerate(members.labels)} | {
+        label: k for k, label in enumerate(members.labels)
+    }
+
+
+def aligned(found: Field, axes: Sequence[Axis], sets: Sets) -> NDArray[Any]:
+    """The cells by member. A plain list follows the order in which the examples' file has them."""
+    cells = found.cells
+    for number, axis in enumerate(axes[: cells.ndim] if cells.ndim >= len(found.keys) else ()):
+        wanted = sets.get(axis.key, Members())
+        stated = found.keys[number] if found.keys else Members()
+        if wanted.labels and stated.labels and wanted.labels != stated.labels:
+            places = places_of(stated)
+            order = [places.get(label, places.get(identity(label), -1)) for label in wanted.labels]
+            padding = np.full_like(
+                cells.take([0], number), False if cells.dtype == bool else None, object
+            )
+            cells = np.concatenate([cells.astype(object), padding], number).take(order, number)
+        elif wanted.written and not stated.labels and len(wanted.written) == cells.shape[number]:
+            cells = cells.take(wanted.written, number)
+    return cells
+
+
+def encoded(
+    found: Field, parameter: Parameter, sets: Sets, *, optional: bool = False
+) -> tuple[NDArray[Any], Bools]:
+    """The values of a field, and where it has one. Decimals stay floats, still to be scaled.
+
+    A blank is refused unless it is `optional`, or the type has a value for it.
+    """
+    kind, own_axes = (
+        parameter.type.kind,
+        parameter.axes[: len(parameter.axes) - (parameter.type.kind == "set")],
+    )
+    cells = aligned(found, own_axes, sets)
+    if cells.dtype != object and kind != "set":
+        values = cells if cells.dtype.kind == "f" else cells.astype(np.int64)
+        return values, np.ones(cells.shape, bool)
+    of = sets.get(parameter.type.of, Members())
+    convert = _converter(parameter, of, cells)
+    filled = np.array([cell is not None for cell in cells.flat], bool).reshape(cells.shape)
+    converted = []
+    for index, cell in np.ndenumerate(cells):
+        names = [
+            sets[a.key].labels[k]
+            for a, k in zip(own_axes, index, strict=False)
+            if sets.get(a.key, Members()).labels
+        ]
+        value = convert(cell)
+        if value is None and cell is None and (optional or OFF in names):
+            value = 0
+        if value is None:
+            raise _refusal(found, parameter, of, cell, names)
+        converted.append(value)
+    if kind == "set":
+        limits.require(cells.size * len(of.labels), limits.TABLE, f"{found.place}: members of sets")
+        marks = np.zeros((cells.size, len(of.labels)), np.int64)
+        for row, chosen in zip(marks, converted, strict=True):
+            row[chosen] = 1
+        return marks.reshape(*cells.shape, len(of.labels)), filled
+    largest = max(map(abs, converted), default=0)
+    limits.require(int(largest), limits.MAGNITUDE, f"{found.place}: a number in {found.name!r}")
+    return np.array(converted, None if converted else np.int64).reshape(cells.shape), filled
+
+
+def _converter(parameter: Parameter, of: Members, cells: NDArray[Any]) -> Callable[[Any], Any]:
+    kind = parameter.type.kind
+    places = places_of(Members(labels=parameter.labels) if kind == "code" else of)
+
+    def place(cell: Any) -> int | None:
+        word = (OFF if OFF in places else "") if cell is None else str(cell)
+        return places.get(word, places.get(identity(word)))
+
+    def chosen(cell: Any) -> list[int | None] | None:
+        members = () if cell is None else cell if isinstance(cell, tuple | list) else (cell,)
+        found = list(map(place, members))
+        return None if None in found else found
+
+    def day(cell: Any) -> int | None:
+        words = [str(word) for word in cells.flat if word is not None]
+        first = date_of(of.labels[0]) if of.labels else None
+        date = None if cell is None else date_of(str(cell), words)
+        return (date - first).days if date and first else None
+
+    if kind == "code" or (kind == "member" and of.kind != "number"):
+        return place
+    converters: dict[str, Callable[[Any], Any]] = {
+        "set": chosen,
+        "date": day,
+        "time": lambda cell: minutes(str(cell)),
+        "truth": lambda cell: _TRUTHS.get(fold(str(cell))),
+    }
+    return converters.get(kind, number_in)
+
+
+def _refusal(
+    found: Field, parameter: Parameter, of: Members, cell: Any, names: list[str]
+) -> InputError:
+    whose = f" for {', '.join(names)}" * bool(names)
+    if cell is None or fold(str(cell)) in ERRORS:
+        what = f"no value{whose}" if cell is None else f"{cell!r}{whose} is not a value"
+        return InputError(f"{found.place}: {what} in {parameter.name!r}; fill it in")
+    wanted = {
+        "code": f"one of {', '.join(filter(None, parameter.labels))}",
+        "member": f"a member of {of.name}",
+        "set": f"among the members of {of.name}",
+        "date": "a date",
+        "time": "a time of day",
+        "truth": "true or false",
+    }.get(parameter.type.kind, "a number")
+    return InputError(
+        f"{found.place}: {cell!r}{whose} in {parameter.name!r} is not {wanted}; correct it"
+    )

@@ -1,0 +1,181 @@
+"""Keep rules and costs with the members that they are about, when others join or leave."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from modelgen.ir.model import Binding, CostTable, Ints, Model, Parameter, Rule, Source
+from modelgen.ir.nodes import (
+    ZERO,
+    Const,
+    Expr,
+    Generator,
+    Op,
+    Ref,
+    Table,
+    names,
+    transform,
+    transform_generator,
+    walk,
+)
+from modelgen.ir.schema import Type
+
+
+class _ShiftingError(Exception):
+    """A position that is another member's in another instance."""
+
+
+def by_name(model: Model) -> Model:
+    """The model with a parameter for each member that a rule names by position.
+
+    The parameter is the member's position in each instance, and a rule about a member who is not
+    there is void. A rule about a position that several members have held is an accident, and goes.
+    """
+    if not model.instances:
+        return model
+    namer = _Namer(_with_fixed_codes(model))
+    rules = tuple(rule for old in model.rules if (rule := namer.rule(old)) is not None)
+    bindings = (
+        replace(binding, values={**binding.values, **namer.positions})
+        for binding in model.instances
+    )
+    parameters = (*model.parameters, *namer.parameters.values())
+    return replace(namer.model, rules=rules, parameters=parameters, instances=tuple(bindings))
+
+
+def _with_fixed_codes(model: Model) -> Model:
+    """Tables go by value, so members that index one become a fixed list of codes."""
+    tables = (node for rule in model.rules for node in walk(rule.expr) if isinstance(node, Table))
+    tabled = names(*tables) | {ref.name for table in model.costs for ref in table.scope}
+    last = model.instances[-1].labels
+    fixed = {
+        v.type.of: last[v.type.of]
+        for v in model.variables
+        if v.name in tabled and v.type.kind == "member" and v.type.of in last
+    }
+    variables = (
+        replace(v, labels=own, upper=Const(len(own) - 1), type=Type("code", v.type.of))
+        if (own := fixed.get(v.type.of)) and v.type.kind == "member"
+        else v
+        for v in model.variables
+    )
+    sets = (replace(each, members=fixed.get(each.name, each.members)) for each in model.sets)
+    return replace(model, variables=tuple(variables), sets=tuple(sets))
+
+
+def _named_axes(model: Model) -> dict[tuple[str, int], str]:
+    """The set behind each axis whose positions are names."""
+    sets = {each.name for each in model.sets if each.kind == "name" and not each.members}
+    arrays = [(v.name, v.axes) for v in model.variables] + [
+        (p.name, p.axes) for p in model.parameters
+    ]
+    return {
+        (name, number): axis.key
+        for name, axes in arrays
+        for number, axis in enumerate(axes)
+        if axis.key in sets and not axis.ordered and axis.key in model.instances[-1].labels
+    }
+
+
+class _Namer:
+    def __init__(self, model: Model) -> None:
+        self.model, self.axes = model, _named_axes(model)
+        sets = {each.name for each in model.sets if each.kind != "number" and not each.members}
+        self.values = {
+            v.name: v.type.of
+            for v in model.variables
+            if v.type.kind == "member" and v.type.of in sets
+        }
+        self.parameters: dict[tuple[str, int], Parameter] = {}
+        self.positions: dict[str, Ints] = {}
+        self._met: dict[Ref, None] = {}
+
+    def rule(self, rule: Rule) -> Rule | None:
+        self._met = {}
+        of = self.values.get(rule.expr.name) if isinstance(rule.expr, Ref) else None
+        try:
+            lb, ub = (
+                None if end is None else transform(end, self._change) for end in (rule.lb, rule.ub)
+            )
+            if of and (isinstance(lb, Const) or isinstance(ub, Const)):
+                if lb != ub or not isinstance(lb, Const):
+                    return None  # Members have no order.
+                lb = ub = self._member(of, lb)
+            expr, over = (
+                transform(rule.expr, self._change),
+                transform_generator(rule.over, self._change),
+            )
+        except _ShiftingError:
+            return None
+        present = tuple(Op("ge", (member, ZERO)) for member in self._met)
+        return replace(
+            rule, expr=expr, over=Generator(over.loops, present + over.where), lb=lb, ub=ub
+        )
+
+    def _change(self, expr: Expr) -> Expr:
+        match expr:
+            case Ref(name, indices):
+                keyed = ((self.axes.get((name, k)), index) for k, index in enumerate(indices))
+                return Ref(
+                    name,
+                    tuple(
+                        self._member(of, i) if of and isinstance(i, Const) else i for of, i in keyed
+                    ),
+                )
+            case Op("eq" | "ne" as op, (Ref(name) as cell, Const() as value)) if (
+                name in self.values
+            ):
+                return Op(op, (cell, self._member(self.values[name], value)))
+        return expr
+
+    def _member(self, of: str, position: Const) -> Ref:
+        key = of, position.value
+        if key not in self.parameters:
+            held = {
+                b.labels.get(of, ())[position.value : position.value + 1]
+                for b in self.model.instances
+            }
+            if len(held) > 1 or not all(held):
+                raise _ShiftingError
+            name = label = held.pop()[0]
+            while name in self.model.names or name in self.positions:
+                name = f"{of} {name}"
+            self.parameters[key] = Parameter(name, source=Source("member", of, keys=(label,)))
+            self.positions[name] = np.asarray(position.value)
+        self._met[member := Ref(self.parameters[key].name)] = None
+        return member
+
+
+def followed(model: Model, binding: Binding) -> Model:
+    """The model with its cost tables on the cells that their members have in `binding`."""
+    if not (model.costs and model.instances):
+        return model
+    axes, learned = _named_axes(model), model.instances[-1].labels
+    moves = {
+        of: {
+            k: binding.labels[of].index(label)
+            for k, label in enumerate(learned[of])
+            if label in binding.labels[of]
+        }
+        for of in set(axes.values())
+        if binding.labels.get(of, learned[of]) != learned[of]
+    }
+    if not moves:
+        return model
+
+    def moved(ref: Ref) -> Ref | None:
+        indices = list(ref.indices)
+        for number, index in enumerate(indices):
+            if (of := axes.get((ref.name, number))) in moves and isinstance(index, Const):
+                if index.value not in moves[of or ""]:
+                    return None
+                indices[number] = Const(moves[of or ""][index.value])
+        return Ref(ref.name, tuple(indices))
+
+    scopes = ((tuple(filter(None, map(moved, table.scope))), table) for table in model.costs)
+    tables = (
+        CostTable(scope, table.costs) for scope, table in scopes if len(scope) == len(table.scope)
+    )
+    return replace(model, costs=tuple(tables), instances=(binding,))

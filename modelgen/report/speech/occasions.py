@@ -1,0 +1,63 @@
+"""Words for the days that a rule is about, and for a rule about one member."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from modelgen.english import listed
+from modelgen.ir.model import Rule
+from modelgen.ir.nodes import ZERO, Const, Expr, Generator, Index, Op, Ref
+from modelgen.ir.schema import WEEKDAYS
+from modelgen.report.speech.glossary import joined
+from modelgen.report.speech.literal import Speaker
+
+_DAYS = {
+    ("weekend", 1): "at weekends",
+    ("weekend", 0): "on weekdays",
+    ("holiday", 1): "on holidays",
+    ("holiday", 0): "outside holidays",
+}
+
+
+def occasion(speaker: Speaker, rule: Rule) -> tuple[str, Rule]:
+    """ "at weekends", if the calendar guards the rule, and the rule without that guard."""
+    phrases = {test: _days(speaker, test) for test in rule.over.where}
+    rest = tuple(test for test, words in phrases.items() if not words)
+    words = " and ".join(filter(None, phrases.values()))
+    return words, replace(rule, over=Generator(rule.over.loops, rest))
+
+
+def _days(speaker: Speaker, test: Expr) -> str:
+    found = []
+    for part in joined(test, "or"):
+        match part:
+            case Op("eq", (Ref(name, (Index(),)), Const(value))) if name in speaker.parameters:
+                source = speaker.parameters[name].source
+                found.append(
+                    (source.keys[0] if source and source.kind == "calendar" else "", value)
+                )
+            case _:
+                return ""
+    if all(attribute == "weekday" for attribute, _ in found):
+        return f"on {listed([WEEKDAYS[day] for _, day in found])}"
+    return _DAYS.get(found[0], "") * (len(found) == 1)
+
+
+def personal(speaker: Speaker, rule: Rule) -> str | None:
+    """ "Ada never has N"."""
+    match rule.condition, rule.over:
+        case Op(
+            "eq" | "ne" as op, (Ref(name, (Const(row), Index() as day)) as cell, Const() as value)
+        ), Generator((loop,), ()):
+            variable = speaker.variables.get(name)
+        case _:
+            return None
+    if variable is None or not variable.axes or variable.axes[0].ordered or not speaker.problems:
+        return None
+    members = speaker.problems[-1].members(variable.axes[0].key)
+    whole = (Index(loop.name), loop.start, loop.stop) == (day, ZERO, variable.shape[1])
+    if not (whole and row < len(members)):
+        return None
+    where = f" in {name}" * (len(speaker.variables) > 1)
+    often = "always" if op == "eq" else "never"
+    return f"{members[row]} {often} has {speaker.value(cell, value)}{where}"
