@@ -83,7 +83,6 @@ def assemble(batches: Sequence[Batch], options: ReadOptions) -> Dataset:
         | ({"listed": listed_sets} if listed_sets else {}),
         sets=kept,
         inputs=tuple(inputs.parameters),
-        documented=frozenset(joined[0].documented),
         left_out=tuple(dict.fromkeys(notes)),
     )
 

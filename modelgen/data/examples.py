@@ -90,8 +90,6 @@ class Dataset:
     """Their sizes are still to be found."""
     inputs: tuple[Parameter, ...] = ()
     """The data whose type or axes are known, as parameters with no shape yet."""
-    documented: frozenset[str] = frozenset()
-    """The names in the user's files of parameters, all of which an emitted model must accept."""
     declared: Model | None = None
     """The user's own declarations, with a binding for each instance. Then nothing is inferred."""
     left_out: tuple[str, ...] = ()

@@ -46,7 +46,7 @@ def read_challenge(
     """
     flattener = Flattener.like(model)
     stated = [(place, {**(shared or {}), **input_data(place, doc)}) for place, _, doc in documents]
-    data, names = flattener.flatten(stated), frozenset(stated[0][1])
+    data = flattener.flatten(stated)
     instances: list[Instance] = []
     for (place, name, document), fields in zip(documents, data, strict=True):
         template = _member(place, document, "formatTemplate", dict[str, Any])
@@ -62,9 +62,7 @@ def read_challenge(
     reading = {"layout": "challenge", **flattener.reading}
     if shared:
         reading["shared"] = sorted(shared)
-    return Dataset(
-        tuple(instances), reading=reading, documented=names, left_out=tuple(flattener.notes)
-    )
+    return Dataset(tuple(instances), reading=reading, left_out=tuple(flattener.notes))
 
 
 def _member(place: str, document: Document, key: str, kind: Any) -> Any:
