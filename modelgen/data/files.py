@@ -93,16 +93,43 @@ def _chunks(file: IO[bytes], path: Path, size: int) -> Iterator[bytes]:
 
 
 def decode(content: bytes, place: str, encoding: str | None = None) -> str:
-    """The text of a file. A byte-order mark says which Unicode it is, whatever the `encoding`."""
-    marked = (name for mark, name in _MARKS.items() if content.startswith(mark))
-    encoding = next(marked, encoding or "utf-8")
+    """The text of a table. A byte-order mark says which Unicode it is, whatever the `encoding`.
+
+    A code page takes nearly any bytes, so it would garble UTF-8 with no error.
+    """
+    encoding = _marked(content) or encoding or "utf-8"
+    if not codecs.lookup(encoding).name.startswith("utf") and _is_utf_8_beyond_ascii(content):
+        raise InputError(
+            f"{place}: this is UTF-8, not {encoding.upper()}; give --encoding utf-8, or save all"
+            " the files in one encoding"
+        )
+    advice = ", or name its code page, as in --encoding cp1252 for Excel in Western Europe"
+    return _decoded(content, place, encoding, advice)
+
+
+def decode_unicode(content: bytes, place: str) -> str:
+    """The text of a format that has no code pages, as JSON and MiniZinc have none."""
+    return _decoded(content, place, _marked(content) or "utf-8", "")
+
+
+def _marked(content: bytes) -> str | None:
+    return next((name for mark, name in _MARKS.items() if content.startswith(mark)), None)
+
+
+def _is_utf_8_beyond_ascii(content: bytes) -> bool:
+    try:
+        return len(content.decode()) < len(content)
+    except UnicodeError:
+        return False
+
+
+def _decoded(content: bytes, place: str, encoding: str, advice: str) -> str:
     try:
         return content.decode(encoding)
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
-            f"{place}, line {line}: not text in {encoding.upper()}; save the file as UTF-8, or name"
-            " its code page, as in --encoding cp1252 for Excel in Western Europe"
+            f"{place}, line {line}: not text in {encoding.upper()}; save the file as UTF-8{advice}"
         ) from None
 
 

@@ -212,7 +212,10 @@ def _open_file(path: Path, options: ReadOptions, sets: Callable[[], Sets]) -> Op
         return Opened(place, name, _book(content, path, options.sheet), path)
     if suffix in files.ARRAYS:
         return Opened(place, name, arrays.load_arrays(content, place), path)
-    text = files.decode(content, place, options.encoding)
+    if suffix in files.DOCUMENTS:
+        text = files.decode_unicode(content, place)
+    else:
+        text = files.decode(content, place, options.encoding)
     del content
     value: Any
     if suffix == ".dzn" or (suffix not in files.DOCUMENTS and is_dzn(text)):

@@ -55,7 +55,7 @@ def _lines(path: Path, encoding: str | None) -> Any:
         return None
     content = files.read_bytes(path)
     if suffix in files.DOCUMENTS:
-        return read_json(files.decode(content, place, encoding), place)
+        return read_json(files.decode_unicode(content, place), place)
     if suffix in files.WORKBOOKS:
         table = read_workbook(content, path, None)[0]
     else:

@@ -21,7 +21,7 @@ def read_known(path: Path | str) -> Model:
     if (suffix := files.suffix(path)) not in SUFFIXES:
         raise InputError(f"{path}: not a model; give a {', '.join(SUFFIXES)} file")
     content = files.read_bytes(path)
-    text = "" if suffix == ".xml" else files.decode(content, str(path))
+    text = "" if suffix == ".xml" else files.decode_unicode(content, str(path))
     if suffix == ".json":
         return modelfile.loads(text, str(path))
     with at(str(path)):

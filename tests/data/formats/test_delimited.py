@@ -93,6 +93,21 @@ def test_a_code_page_is_asked_for_once(save, word, encoding):
     assert read_for(model, path)[0][1].solutions.values[:, 1].tolist() == [0, 1]
 
 
+def test_a_remembered_code_page_does_not_garble_unicode(save):
+    model = frame(read(save("a,b\n1,x\n2,grün\n".encode("cp1252")), ReadOptions(encoding="cp1252")))
+    later = save("a,b\n2,grün\n".encode(), "later.csv")
+    with pytest.raises(InputError, match="this is UTF-8, not CP1252; give --encoding utf-8"):
+        read_for(model, later)
+    for path, options in [
+        (later, ReadOptions(encoding="utf-8")),
+        (save("a,b\n2,grün\n".encode("utf-8-sig"), "marked.csv"), None),
+        (save('{"a": 2, "b": "grün"}'.encode(), "a.json"), None),
+        (save("a = 2; b = 'grün';".encode(), "a.dzn"), None),
+    ]:
+        (value,) = read_for(model, path, options=options)[0][1].solutions.values[:, 1]
+        assert model.labels["b"][value] == "grün"
+
+
 @pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
 def test_compressed_files(save, only, suffix, module):
     packed = module.compress(CLEAN.encode())
