@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,9 @@ import modelgen
 
 Handler = Callable[..., None]
 Decorator = Callable[[Handler], Handler]
+
+STORED = "modelgen.stored"
+"""The key in `Context.meta` of the stored instance that stands in for one of the user's choice."""
 
 # The readers word their own errors, with what to do next.
 PATH = click.Path(path_type=Path, readable=False)
@@ -90,7 +93,7 @@ _LAYOUT = (
     click.option(
         "--encoding",
         metavar="NAME",
-        help="The code page of text that is not Unicode, such as cp1252.",
+        help="The code page of text tables that are not Unicode, such as cp1252.",
     ),
     click.option("--label", metavar="COLUMN", help="The column that marks non-solutions."),
     click.option("--domain", metavar="LO..HI", help="The lowest and highest value of a cell."),
@@ -165,6 +168,21 @@ def _sizes(context: click.Context, option: click.Parameter, given: list[str]) ->
         raise click.BadParameter("write a name and a whole number, as in n=16.") from None
 
 
+def _one_of_several(loaded: modelgen.Model, sizes: Collection[str]) -> str | None:
+    """The default instance's name, if another stored one would pose another problem."""
+    stored = loaded.ir.instances
+    kinds = {p.name: p.source.kind for p in loaded.ir.parameters if p.source}
+    # Other sizes and limits follow those that are set.
+    names = (n for n in kinds if n not in sizes and (kinds[n] == "data" or not sizes))
+    for name in names:
+        if (
+            len({(v.shape, v.tobytes()) for b in stored if (v := b.values.get(name)) is not None})
+            > 1
+        ):
+            return stored[-1].name
+    return None
+
+
 def model(handler: Handler) -> Handler:
     """The MODEL argument and the options that pick an instance. The handler gets the model."""
 
@@ -174,6 +192,8 @@ def model(handler: Handler) -> Handler:
         # --sheet and its kin are about the examples, and with none about --instance.
         examples = given.get("given") or given.get("files")
         how = _read_options({"encoding": given.get("encoding")} if examples else given)
+        if not (examples or instance or given.get("data")):
+            click.get_current_context().meta[STORED] = _one_of_several(loaded, sizes)
         handler(model=loaded.at(instance, sizes, sense=direction, reading=how), **given)
 
     return together(
@@ -182,7 +202,8 @@ def model(handler: Handler) -> Handler:
             "--instance",
             type=PATH,
             metavar="FILE",
-            help="Take sizes, data and names from this file.  [default: the last one learned from]",
+            help="Take sizes, data and names from this file.  [default: those of the examples"
+            " given or, with none, of the last instance learned from]",
         ),
         click.option(
             "--set",

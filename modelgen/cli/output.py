@@ -6,7 +6,7 @@ import inspect
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -52,12 +52,17 @@ def _plain(array: Any) -> Any:
     return array.tolist()
 
 
-def finish(as_json: bool, *outcomes: Outcome, lines: Iterable[str] | None = None) -> NoReturn:
-    """Print the outcomes, in these words if given, and leave with their exit status."""
+def finish(
+    as_json: bool,
+    *outcomes: Outcome,
+    lines: Iterable[str] | None = None,
+    more: Mapping[str, Any] | None = None,
+) -> NoReturn:
+    """Print the outcomes, in these `lines` or with `more` keys, and leave with their status."""
     if as_json:
         import msgspec
 
-        merged: dict[str, Any] = {}
+        merged = dict(more or {})
         for outcome in outcomes:
             merged |= outcome.as_json()
         try:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
@@ -12,6 +13,7 @@ from modelgen.cli.output import Command, finish, progress
 
 if TYPE_CHECKING:
     from modelgen import Model, ReadOptions
+    from modelgen.api.outcome import Outcome
     from modelgen.api.solutions import Solved
     from modelgen.api.suggestions import Suggested
 
@@ -21,7 +23,7 @@ _OUTPUT = options.output(
 _BACKEND = click.option(
     "--backend",
     metavar="NAME",
-    help="cpmpy, minizinc, xcsp3, wcsp or cnf.  [default: one that suits the model]",
+    help="cpmpy, minizinc, xcsp3, wcsp, cfn or cnf.  [default: one that suits the model]",
 )
 
 
@@ -115,9 +117,19 @@ def _require_writable(output: Path | None) -> None:
 
 def _deliver(answers: Solved | Suggested, output: Path | None, as_json: bool) -> None:
     if output is None:
-        finish(as_json, answers)
+        _finish(as_json, answers)
     written = answers.save(output)
-    finish(as_json, answers, written, lines=(*answers.lines(brief=True), *written.lines()))
+    _finish(as_json, answers, written, lines=(*answers.lines(brief=True), *written.lines()))
+
+
+def _finish(as_json: bool, *outcomes: Outcome, lines: Iterable[str] | None = None) -> NoReturn:
+    """An answer about training data must not pass for one about the user's next instance."""
+    name = click.get_current_context().meta.get(options.STORED)
+    if name is None:
+        finish(as_json, *outcomes, lines=lines)
+    lines = lines or (line for outcome in outcomes for line in outcome.lines())
+    note = f"Note: This is for {name}, the last instance learned from; --instance gives another."
+    finish(as_json, *outcomes, lines=(*lines, note), more={"instance": name})
 
 
 @click.command(
@@ -143,7 +155,7 @@ def count(model: Model, as_json: bool, **search: Any) -> None:
     """Count a model's solutions."""
     with progress("Counting"):
         counted = model.count(**search)
-    finish(as_json, counted)
+    _finish(as_json, counted)
 
 
 @click.command(
@@ -167,7 +179,7 @@ def export(model: Model, as_json: bool, **given: Any) -> None:
     """
     with progress("Writing"):
         written = model.export(**given)
-    finish(as_json, written)
+    _finish(as_json, written)
 
 
 COMMANDS = (check, solve, suggest, count, export)

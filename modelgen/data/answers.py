@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -28,10 +27,11 @@ def fingerprint(path: Path) -> str:
     return digest(content_of(path) or b"")[:_PRINT]
 
 
-def make_room(path: Path, model: Model, given: Sequence[Path]) -> Path | None:
+def make_room(path: Path, model: Model) -> Path | None:
     """Keep a copy of the user's file at `path`, and say where. A model or its history is refused.
 
-    An earlier answer is replaced, and so is the `given` file that the answer fills in.
+    Only an earlier answer is replaced. A file that is filled in place is kept too, since the answer
+    no longer shows which cells were the user's.
     """
     held = content_of(path)
     if not held or is_own_answer(path):
@@ -40,8 +40,6 @@ def make_room(path: Path, model: Model, given: Sequence[Path]) -> Path | None:
         raise InputError(f"{path}: the model was learned from this file; choose another name")
     if path.name in read_record(path.parent) or _is_model(held):
         raise InputError(f"{path} is a model's file, and would be lost; choose another name")
-    if any(path.samefile(source) for source in given):
-        return None
     names = (path.with_name(f"{path.name}.bak{number or ''}") for number in count())
     write_file(spare := next(name for name in names if not name.exists()), held)
     return spare

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -89,8 +88,7 @@ def write_answers(
         content = _encoded(content, options.encoding if suffix in files.TEXT else None)
     if module := files.COMPRESSORS.get(path.suffix.lower()):
         content = bytes(importlib.import_module(module).compress(content))
-    sources = [Path(like)] if isinstance(like, str | os.PathLike) else []
-    kept = make_room(path, model, sources)
+    kept = make_room(path, model)
     write_file(path, content)
     note_answer(path, content)
     return kept

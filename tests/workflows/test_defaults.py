@@ -113,6 +113,31 @@ def test_an_answer_replaces_no_model_and_no_example(cli, learn, write, desk):
     assert Path("mine.csv.bak").read_text() == "my own notes\n"
 
 
+def test_a_file_filled_in_place_outlives_the_next_answer(cli, learn, write, desk):
+    learn("past")
+    mine = Path(write("next.csv", desk.blank(700))).read_text()
+    assert (
+        "kept as next.csv.bak" in cli("solve", "out", "--given", "next.csv", "-o", "next.csv").out
+    )
+    assert cli("solve", "out", "-o", "next.csv").status == 0
+    assert [path.read_text() for path in Path().glob("*.bak*")] == [mine]
+
+
+def test_an_answer_on_training_data_says_so(cli, learn, packings):
+    learn(packings)
+    for command in (
+        ["solve"],
+        ["count"],
+        ["export", "--emit", "cnf"],
+        ["solve", "--set", "limit=9"],
+    ):
+        assert "for 8, the last instance learned from" in cli(*command, "out").out
+        assert cli(*command, "out", "--json").json["instance"] == "8"
+        assert "learned from" not in cli(*command, "out", "--instance", "next.dzn").out
+    learn("runs/8")
+    assert "learned from" not in cli("solve", "out").out
+
+
 def test_an_answer_is_no_history_until_it_is_edited(cli, learn, desk):
     learn("past")
     cli("solve", "out", "-o", "past/new.csv")
