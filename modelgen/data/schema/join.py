@@ -105,7 +105,7 @@ def join(
 def set_of(header: str, words: Collection[str], known: Mapping[str, Members]) -> str | None:
     """The set whose members a column names: by its header, or else by its words."""
     for name in known:
-        if fold(name) in (fold(header), singular(fold(header))):
+        if _is_called(header, name):
             return name
     kind = kind_of(list(words))
     if kind == "date":
@@ -113,6 +113,10 @@ def set_of(header: str, words: Collection[str], known: Mapping[str, Members]) ->
     folded = set(map(identity, words))
     alike = (name for name, m in known.items() if overlap(folded, set(map(identity, m.labels))))
     return None if kind == "number" else next(alike, None)
+
+
+def _is_called(header: str, name: str) -> bool:
+    return fold(name) in (fold(header), singular(fold(header)))
 
 
 def side_body(table: Table, known: Mapping[str, Members]) -> Body | None:
@@ -155,19 +159,34 @@ def _as_table(name: str, value: Any, known: Mapping[str, Members]) -> Table | No
     return table if _matches(body, named) else None
 
 
-def _matches(body: Body, known: Mapping[str, Members]) -> dict[int, str]:
+def _naming(body: Body, known: Mapping[str, Members]) -> dict[int, str]:
+    """The set of each column that names members. Those headed by its name come first, since
+    `Buddy` may stand before `Nurse`."""
     columns = range(len(body.columns))
     found = {k: set_of(body.names[k], list(filter(None, body.distinct(k))), known) for k in columns}
-    return {column: name for column, name in found.items() if name and body.cells[:, column].all()}
+    named = [(column, name) for column, name in found.items() if name]
+    return dict(sorted(named, key=lambda pair: not _is_called(body.names[pair[0]], pair[1])))
+
+
+def _matches(body: Body, known: Mapping[str, Members]) -> dict[int, str]:
+    return {k: name for k, name in _naming(body, known).items() if body.cells[:, k].all()}
 
 
 def _without_nameless(body: Body, known: Mapping[str, Members]) -> Body:
     """Without rows that have no name and no number, such as a row of units."""
-    nameless = body.cells[:, 0] == 0
-    if not (nameless.any() and set_of(body.names[0], list(filter(None, body.distinct(0))), known)):
+    naming = _naming(body, known)
+    if not naming:
+        return body
+    # Of several columns over one set, one with blanks is an attribute, such as `After`.
+    first = next(iter(naming))
+    rivals = [k for k in naming if naming[k] == naming[first]]
+    called = _is_called(body.names[first], naming[first])
+    key = first if called else max(rivals, key=lambda k: np.count_nonzero(body.cells[:, k]))
+    nameless = body.cells[:, key] == 0
+    if not nameless.any() or (key and not called and 2 * nameless.sum() > len(nameless)):
         return body
     for row in np.flatnonzero(nameless & body.table.numeric[body.cells].any(axis=1))[:1]:
-        raise InputError(f"{body.at(row, 0)}: a name is missing; add it, or remove the row")
+        raise InputError(f"{body.at(row, key)}: a name is missing; add it, or remove the row")
     return replace(body, rows=body.rows[~nameless])
 
 

@@ -103,3 +103,16 @@ def test_a_word_among_the_numbers_of_a_side_table(save, only, roster):
 def test_a_row_of_units_in_a_side_table(save, only, roster):
     staff = save(STAFF.replace("Hours\n", "Hours\n,,h/week\n"), "staff.csv")
     assert only(save(roster.wide()), data=staff).data["nurse.Hours"].tolist() == [20, 30.25, 37.5]
+
+
+@pytest.mark.parametrize(
+    "staff",
+    [
+        "Mentor,Name,Hours\n,Nurse 1,20\nNurse 1,Nurse 2,30\nNurse 1,Nurse 10,40\n",
+        "Buddy,Nurse,Hours\nNurse 2,Nurse 1,20\nNurse 10,Nurse 2,30\nNurse 1,Nurse 10,40\n",
+        "Hours,Name\nh/week,\n20,Nurse 1\n30,Nurse 2\n40,Nurse 10\n",
+    ],
+)
+def test_the_names_of_a_side_table_may_stand_in_any_column(save, only, roster, staff):
+    found = only(save(roster.wide()), data=save(staff, "staff.csv"))
+    assert found.data["nurse.Hours"].tolist() == [20, 30, 40]
