@@ -200,7 +200,9 @@ def _join_table(joined: Joined, table: Table, known: Mapping[str, Members], shar
     matches, columns = _matches(body, known), Columns(body)
     if not matches:
         return shared and _join_scalars(joined, body)
-    order = list(matches)
+    dated = [k for k, name in matches.items() if known[name].kind == "date"]
+    # A member's spell from one date to another is no day's: it may start before the plan does.
+    order = [k for k in matches if k not in dated or not 1 < len(dated) < len(matches)]
     prefixes = (order[: count + 1] for count in range(len(order)))
     key = next((prefix for prefix in prefixes if columns.count(prefix) == columns.rows), None)
     if key is None:

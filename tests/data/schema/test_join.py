@@ -116,3 +116,11 @@ def test_a_row_of_units_in_a_side_table(save, only, roster):
 def test_the_names_of_a_side_table_may_stand_in_any_column(save, only, roster, staff):
     found = only(save(roster.wide()), data=save(staff, "staff.csv"))
     assert found.data["nurse.Hours"].tolist() == [20, 30, 40]
+
+
+def test_a_spell_that_starts_before_the_plan_is_kept(save, only):
+    plan = save("Nurse,2031-01-06,2031-01-07,2031-01-08\nAda,E,,N\nBo,L,E,\n")
+    spells = ["Ada,2031-01-04,2031-01-07", "Ada,2031-01-08,2031-01-09", "Bo,2031-01-07,2031-01-07"]
+    found = only(plan, data=save("\n".join(["Nurse,From,To", *spells]), "leave.csv"))
+    assert found.data["leave.From"].tolist() == [-2, 2, 1]
+    assert found.data["leave.To"].tolist() == [1, 3, 1]
