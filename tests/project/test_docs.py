@@ -37,6 +37,8 @@ def test_the_examples_run(page, cli, shell):
             continue
         for command, shown in steps(block):
             program, *arguments = shlex.split(command, comments=True)
+            if program == "minizinc" and not shutil.which(program):
+                pytest.skip("needs MiniZinc")
             plain = program == "modelgen" and not set("|<>*&") & set(command)
             ran = cli(*arguments) if plain else shell(command)
             # A page shows an example that is meant to fail, or says "# exits with 1".
