@@ -89,7 +89,12 @@ def write_answers(
     if module := files.COMPRESSORS.get(path.suffix.lower()):
         content = bytes(importlib.import_module(module).compress(content))
     kept = make_room(path, model)
-    write_file(path, content)
+    try:
+        write_file(path, content)
+    except InputError:
+        if kept:  # The file is as it was, so its copy would only take up room.
+            kept.unlink()
+        raise
     note_answer(path, content)
     return kept
 
