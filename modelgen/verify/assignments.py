@@ -12,7 +12,7 @@ from modelgen.ir import evaluate
 from modelgen.ir.model import FORBIDDEN, Bools, Ints
 from modelgen.ir.nodes import Op, walk
 from modelgen.ir.problem import Problem
-from modelgen.ir.space import Space
+from modelgen.verify.moves import neighbours
 
 
 def space_size(problem: Problem) -> float:
@@ -38,43 +38,6 @@ def sample(assignments: Ints, count: int, random: np.random.Generator) -> Ints:
     """Up to `count` different ones of the assignments."""
     rows = random.choice(len(assignments), min(len(assignments), 4 * count), replace=False)
     return distinct(assignments[rows].astype(np.int64))[:count]
-
-
-def uniform(space: Space, count: int, random: np.random.Generator) -> Ints:
-    """Random assignments within the domains."""
-    return random.integers(space.lower, space.upper, (count, space.cells), endpoint=True)
-
-
-def neighbours(problem: Problem, starts: Ints, count: int, random: np.random.Generator) -> Ints:
-    """Assignments a small change away from `starts`, within the domains.
-
-    One or two cells change, cells swap, or two slices of an array swap. The swaps keep counts
-    and all-different groups whole, and so reach assignments that break a single rule.
-    """
-    if not len(starts) or not problem.cells:
-        return np.zeros((0, problem.cells), np.int64)
-    rows = np.arange(count)
-    found = starts[random.integers(len(starts), size=count)].astype(np.int64)
-    for some in (rows, rows[random.random(count) < 0.3]):
-        move = random.integers(4, size=len(some))
-        here, there = random.integers(problem.cells, size=(2, len(some)))
-        # Cells close in the flat order tend to share a row.
-        close = np.clip(here + random.integers(-4, 5, len(some)), 0, problem.cells - 1)
-        there = np.where(move == 2, close, there)
-        old, other = found[some, here], found[some, there]
-        fresh = random.integers(problem.lower[here], problem.upper[here], endpoint=True)
-        step = old + random.choice((-1, 1), len(some))
-        found[some, there] = np.where(move >= 2, old, other)
-        found[some, here] = np.select([move == 0, move == 1], [fresh, step], other)
-    axes = [(name, k) for name, shape in problem.shapes.items() for k in range(len(shape))]
-    axes = [(name, k) for name, k in axes if len(problem.shapes[name]) > 1]
-    for row in rows[:: max(4, count // 200)] if axes else ():
-        name, axis = axes[random.integers(len(axes))]
-        if (cells := np.moveaxis(problem.positions(name), axis, 0)).size:
-            pair = cells[random.integers(len(cells), size=2)]
-            found[row] = starts[random.integers(len(starts))]
-            found[row, pair] = found[row, pair[::-1]]
-    return np.clip(found, problem.lower, problem.upper)
 
 
 def broken(problem: Problem, assignments: Ints) -> Bools:

@@ -11,7 +11,8 @@ import numpy as np
 from modelgen.ir.model import Bools, Ints, Rule
 from modelgen.ir.nodes import Call, Const, Each, Expr, Items, Node, Op, children
 from modelgen.ir.problem import Problem
-from modelgen.verify.assignments import broken, every_assignment, neighbours, space_size, witnesses
+from modelgen.verify.assignments import broken, every_assignment, space_size, witnesses
+from modelgen.verify.moves import neighbours
 
 Family = tuple[int, ...]
 """The numbers of enforced rules that are kept or pruned together."""

@@ -11,7 +11,8 @@ from modelgen.query import residue
 from modelgen.query.complete import complete
 from modelgen.query.session import Query
 from modelgen.query.suggest import suggest
-from modelgen.verify.assignments import every_assignment, space_size, uniform
+from modelgen.verify.assignments import every_assignment, space_size
+from modelgen.verify.moves import uniform
 from modelgen.verify.random_models import random_model
 
 RULES = [

@@ -8,7 +8,7 @@ import numpy as np
 
 from modelgen.ir.model import Ints
 from modelgen.learn.flat.sample import Sample
-from modelgen.verify.assignments import neighbours
+from modelgen.verify.moves import neighbours
 
 _CELLS = 3_000_000
 """Values in one batch of probes."""

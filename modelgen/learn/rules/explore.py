@@ -10,9 +10,9 @@ from modelgen.ir.model import Bools, Ints
 from modelgen.ir.nodes import Ref
 from modelgen.ir.terms import Term
 from modelgen.learn.rules.candidate import Candidate
-from modelgen.learn.rules.moves import moves
 from modelgen.learn.rules.samples import Sample
 from modelgen.learn.statistics import Floats
+from modelgen.verify.moves import moves
 
 STEPS = 40
 DEEP = 200

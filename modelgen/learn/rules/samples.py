@@ -12,7 +12,7 @@ import numpy as np
 from modelgen.ir.model import Ints
 from modelgen.ir.space import Space
 from modelgen.learn.rules.bench import Bench
-from modelgen.verify.assignments import uniform
+from modelgen.verify.moves import uniform
 
 INSTANCES = 5
 EXAMPLES = 1200

@@ -11,7 +11,6 @@ import numpy as np
 
 from modelgen.ir.model import Bools, Ints
 from modelgen.ir.space import Space
-from modelgen.verify.assignments import uniform
 
 Rng = np.random.Generator
 Move = Callable[[Ints, Rng], None]
@@ -36,6 +35,23 @@ def moves(space: Space) -> list[Move]:
             pair = np.stack([first.ravel(), second.ravel()])[..., None]
             found += [partial(_exchange, pair, part) for part in (_whole, _one, _segment)]
     return found
+
+
+def uniform(space: Space, count: int, rng: Rng) -> Ints:
+    """Random assignments within the domains."""
+    return rng.integers(space.lower, space.upper, (count, space.cells), endpoint=True)
+
+
+def neighbours(space: Space, starts: Ints, count: int, rng: Rng) -> Ints:
+    """About `count` assignments that are one move from `starts`, with every kind of move alike."""
+    if not len(starts) or not space.cells:
+        return np.zeros((0, space.cells), np.int64)
+    kinds = moves(space)
+    kinds = [kinds[k] for k in rng.permutation(len(kinds))[:count]]
+    found = starts[rng.integers(len(starts), size=max(count, 1))].astype(np.int64)
+    for move, rows in zip(kinds, np.array_split(found, len(kinds)), strict=True):
+        move(rows, rng)
+    return np.clip(found, space.lower, space.upper)
 
 
 def _on_values(space: Space, array: Ints) -> Iterator[Move]:
