@@ -102,6 +102,10 @@ class Evidence(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     """The examples that break it."""
     sizes: dict[str, int] = {}
     """The sizes that never varied in training, though a constant in the rule may follow them."""
+    tested: int = 0
+    """Its index tuples, over all the examples. 0 if they were not counted."""
+    slips: int = 0
+    """How many of those break it."""
 
 
 Status: TypeAlias = Literal["enforced", "implied", "possible", "nearly", "dropped", "soft"]
