@@ -19,6 +19,7 @@ from modelgen.parallel import NEVER, SERIAL, Deadline, Executor
 from modelgen.verify import assignments as draw
 from modelgen.verify.examples import Labelled, spread, unlabelled
 from modelgen.verify.findings import Row, Validation, reproduce
+from modelgen.verify.moves import neighbours, uniform
 from modelgen.verify.search import VALUES, Search, pruned_rules, search
 from modelgen.verify.verdicts import Answers, Disagreement, Tally, ask, mispriced
 
@@ -96,7 +97,7 @@ def _solutions(case: Labelled, searches: list[Search], random: np.random.Generat
     else:
         given = draw.sample(case.solutions, 10 * _count(problem), random)
         pool = np.concatenate([given, *(one.assignments for one in searches)])
-        pool = np.concatenate([pool, draw.neighbours(problem, pool, 10 * _count(problem), random)])
+        pool = np.concatenate([pool, neighbours(problem, pool, 10 * _count(problem), random)])
     return draw.distinct(pool[evaluate.valid(problem, pool)])
 
 
@@ -110,7 +111,7 @@ def _questions(
     """Examples, near misses, and solutions that include some from each solver."""
     problem, count = case.problem, _count(case.problem)
     given = [draw.sample(rows, count // 2, random) for rows in (case.solutions, case.non_solutions)]
-    starts = solutions if len(solutions) else draw.uniform(problem, count, random)
+    starts = solutions if len(solutions) else uniform(problem, count, random)
     picks = [draw.sample(one.assignments, count // 10 + 1, random) for one in searches]
     picks += [draw.extremes(problem, solutions)[:count], draw.sample(solutions, count // 2, random)]
     good = draw.distinct(np.concatenate(picks))
