@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache, cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from modelgen.api.outcome import Outcome
 from modelgen.data.examples import Examples, Instance
+from modelgen.english import counted
 from modelgen.ir import evaluate
 from modelgen.ir.model import Bools, Ints
 from modelgen.ir.problem import Problem
@@ -79,6 +80,41 @@ def judged(pairs: Iterable[tuple[Problem, Instance]]) -> Iterator[Judged]:
                 yield Judged(instance.name, kind, places, examples)
 
 
+@dataclass(frozen=True)
+class Rates:
+    """How far a model agrees with the labels of some examples."""
+
+    solutions: int
+    accepted: int
+    non_solutions: int
+    rejected: int
+
+    @property
+    def acceptance(self) -> float:
+        """The share of the solutions that are accepted."""
+        return self.accepted / self.solutions
+
+    @property
+    def rejection(self) -> float:
+        """The share of the non-solutions that are rejected."""
+        return self.rejected / self.non_solutions
+
+    def as_json(self) -> dict[str, Any]:
+        """The counts and both shares."""
+        return asdict(self) | {"acceptance": self.acceptance, "rejection": self.rejection}
+
+    def __str__(self) -> str:
+        return (
+            f"Accepts {_share(self.accepted, self.solutions, 'solution')},"
+            f" and rejects {_share(self.rejected, self.non_solutions, 'non-solution')}."
+        )
+
+
+def _share(part: int, whole: int, noun: str) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{part:,} of {counted(whole, noun)} ({1000 * part // whole / 10:g}%)"
+
+
 @dataclass(frozen=True, repr=False)
 class Checked(Outcome):
     """The verdict on each example, in file order."""
@@ -103,6 +139,15 @@ class Checked(Outcome):
         return f"{self.valid.count(True):,} valid, {self.valid.count(False):,} invalid."
 
     @property
+    def rates(self) -> Rates | None:
+        """Both rates, if the examples include solutions and non-solutions. Tests have no label."""
+        good, bad = (
+            [verdict for b in self.batches if b.kind == kind for verdict in b.valid.tolist()]
+            for kind in ("solution", "non-solution")
+        )
+        return Rates(len(good), sum(good), len(bad), bad.count(False)) if good and bad else None
+
+    @property
     def ok(self) -> bool:
         return all(self.valid)
 
@@ -117,10 +162,11 @@ class Checked(Outcome):
             for batch in self.batches
             for number, valid in enumerate(batch.valid.tolist())
         ]
-        valid = sum(self.valid)
+        valid, rates = sum(self.valid), self.rates
         return {
             "valid": valid,
             "invalid": len(results) - valid,
+            "rates": rates and rates.as_json(),
             "results": results,
             "notes": list(self.notes),
         }
@@ -132,6 +178,8 @@ class Checked(Outcome):
                 yield from (f"  {fault}" for fault in batch.faults.get(number, ()))
         if len(self.valid) > 1:
             yield self.tally
+        if rates := self.rates:
+            yield str(rates)
         yield from (f"Note: {note}" for note in self.notes)
 
 

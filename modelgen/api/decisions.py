@@ -6,13 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from modelgen.api.goal import directed, is_open
+from modelgen.api.rules import worded
+from modelgen.api.succession import form, is_same
 from modelgen.data import sizes
 from modelgen.data.examples import Dataset
 from modelgen.errors import InputError
 from modelgen.ir import modelfile
 from modelgen.ir.model import Model, Rule
 from modelgen.ir.modelfile_check import checked
-from modelgen.ir.nodes import Each, Expr, Index, Loop, Node, children, names, walk
+from modelgen.ir.nodes import Expr, names
 from modelgen.learn.frame import frame
 
 
@@ -30,10 +32,10 @@ def carried_over(model: Model, earlier: Model | None, dataset: Dataset) -> Model
     if earlier is None or arrays[0] != arrays[1]:
         return model
     goal, new = earlier.objective, model.objective
-    if goal and new and is_open(model) and not goal.open and _form(goal.expr) == _form(new.expr):
+    if goal and new and is_open(model) and not goal.open and form(goal.expr) == form(new.expr):
         model = directed(model, goal.sense)
-    for decided in (rule for rule in earlier.rules if rule.by == "user"):
-        twins = [rule for rule in model.rules if _is_same(rule, decided)]
+    for decided in (rule for rule in worded(earlier).rules if rule.by == "user"):
+        twins = [rule for rule in model.rules if is_same(rule, decided)]
         if twins:
             kept = {"status": decided.status, "weight": decided.weight, "by": decided.by}
             rules = (replace(rule, **kept) if rule in twins else rule for rule in model.rules)  # type: ignore[arg-type]
@@ -41,30 +43,6 @@ def carried_over(model: Model, earlier: Model | None, dataset: Dataset) -> Model
         else:
             model = _with_rule(model, decided, earlier, dataset)
     return model
-
-
-def _is_same(rule: Rule, decided: Rule) -> bool:
-    """A dropped bound stays dropped when further examples move it."""
-    if decided.status == "dropped" and _sides(rule) == _sides(decided):
-        return _form(Each(rule.expr, rule.over)) == _form(Each(decided.expr, decided.over))
-    return _form(Each(rule.condition, rule.over)) == _form(Each(decided.condition, decided.over))
-
-
-def _sides(rule: Rule) -> tuple[bool, bool]:
-    return rule.lb is None, rule.ub is None
-
-
-def _form(node: Node) -> list[object]:
-    """What two expressions share if they differ only in the names of their loops."""
-    numbers: dict[str, int] = {}
-    form: list[object] = []
-    for part in walk(node):
-        if isinstance(part, Index | Loop):
-            form.append(numbers.setdefault(part.name, len(numbers)))
-        else:
-            own = (getattr(part, key) for key in part.__struct_fields__)
-            form += [type(part), len(children(part)), *(v for v in own if isinstance(v, str | int))]
-    return form
 
 
 def _with_rule(model: Model, rule: Rule, earlier: Model, dataset: Dataset) -> Model:

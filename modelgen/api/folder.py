@@ -2,6 +2,7 @@
 
 A hidden list in the folder records what modelgen wrote there. Only a file on that list, and
 unchanged since, is ever removed or overwritten; any other in the way is kept under a new name.
+So is a model.json that the new one does not supersede.
 """
 
 from __future__ import annotations
@@ -15,7 +16,9 @@ from typing import Any
 import msgspec
 
 from modelgen.api.outcome import Outcome
-from modelgen.data.atomic import exclusive, write_files
+from modelgen.api.succession import supersedes
+from modelgen.data.answers import is_own_answer, note_answer
+from modelgen.data.atomic import exclusive, write_file, write_files
 from modelgen.data.record import RECORD, Entry, content_of, digest, read_record
 from modelgen.english import listed
 from modelgen.errors import InputError
@@ -65,6 +68,54 @@ def write_folder(
     return replace(written, notes=(*notes, *written.notes))
 
 
+def write_named(files: Mapping[Path, str]) -> Written:
+    """Write files where the user asked. Only what modelgen wrote, unedited, is lost by it."""
+    notes = []
+    for path, text in files.items():
+        notes += _replace(path, text, keep=not is_own_answer(path))
+        note_answer(path, text.encode(errors="replace"))
+    return Written(tuple(files), notes=tuple(notes))
+
+
+def write_model(path: Path, model: str) -> Written:
+    """Write a model as a .json file of any name, which no list records."""
+    keep = False
+    if held := content_of(path):
+        try:
+            earlier = modelfile.loads(held.decode("utf-8-sig"))
+        except (InputError, UnicodeError):
+            raise InputError(
+                f"{path} is not a model, and would be lost; choose another name"
+            ) from None
+        keep = not supersedes(modelfile.loads(model), earlier, edited=True)
+    return Written((path,), notes=tuple(_replace(path, model, keep=keep)))
+
+
+def _replace(path: Path, text: str, *, keep: bool) -> list[str]:
+    """Write a file. With `keep`, one in the way gets a new name, which the result tells."""
+    held = content_of(path)
+    if not keep or not held or held == text.encode(errors="replace"):
+        write_file(path, text)
+        return []
+    spare = path.with_name(_spare(path.parent, path.name))
+    write_file(spare, held)
+    try:
+        write_file(path, text)
+    except InputError:
+        spare.unlink()  # The file is as it was.
+        raise
+    return [f"The earlier {path} is kept as {spare.name}."]
+
+
+def _is_lost(held: bytes, model: str) -> bool:
+    """Whether a model.json, as modelgen wrote it, has something that the new one lacks."""
+    try:
+        earlier = modelfile.loads(held.decode(errors="replace"))
+    except InputError:  # as when a later release wrote it
+        return True
+    return not supersedes(modelfile.loads(model), earlier, edited=False)
+
+
 def _differ(held: bytes, model: str) -> bool:
     """Whether two models differ in more than their instances, their words or their direction."""
     if held == model.encode():
@@ -108,6 +159,10 @@ def _write(folder: Path, model: str, forms: Mapping[str, Mapping[str, str]]) -> 
             spare = _spare(folder, name)
             changes[spare] = held
             notes.append(f"{folder / name} was not as modelgen left it, and is kept as {spare}.")
+        elif name == MODEL and name in files and _is_lost(held, model):
+            spare = _spare(folder, name)
+            changes[spare] = held
+            notes.append(f"The earlier {folder / name} is kept as {spare}.")
         elif name not in files and entry is not None:
             if name == MODEL or (entry.model == stamp and entry.form not in forms):
                 record[name] = entry

@@ -14,12 +14,12 @@ from modelgen.api.beyond import beyond
 from modelgen.api.checking import Checked, judged
 from modelgen.api.decisions import earlier_model
 from modelgen.api.examples import of_sources
-from modelgen.api.folder import MODEL, Written, write_folder
+from modelgen.api.folder import MODEL, Written, write_folder, write_model
 from modelgen.api.learning import LearnOptions
 from modelgen.api.outcome import Outcome, Progress, silent
 from modelgen.api.proofs import Counted, Validated
 from modelgen.api.solvers import EMBEDDED, Names
-from modelgen.data import atomic, bind
+from modelgen.data import bind
 from modelgen.data.known import read_known
 from modelgen.data.load import remembered
 from modelgen.data.options import ReadOptions
@@ -117,10 +117,7 @@ class Model(Outcome):
         require(PATH, path=path)
         path, text = Path(path), modelfile.dumps(self.ir)
         if path.suffix.lower() == ".json" and path.name != MODEL:
-            if path.is_file() and earlier_model(path) is None:
-                raise InputError(f"{path} is not a model, and would be lost; choose another name")
-            atomic.write_file(path, text)
-            return Written((path,))
+            return write_model(path, text)
         return write_folder(
             path.parent if path.name == MODEL else path, text, {MODEL: {MODEL: text}}
         )

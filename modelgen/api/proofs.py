@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from modelgen.api.folder import Written
+from modelgen.api.folder import Written, write_named
 from modelgen.api.outcome import Outcome, aligned
-from modelgen.data.atomic import write_files
 from modelgen.english import counted, listed
 
 if TYPE_CHECKING:
@@ -58,8 +57,7 @@ class Validated(Outcome):
 
     def save(self, folder: Path | str) -> Written:
         """Write the files that reproduce each disagreement."""
-        files = self.validation.files()
-        return Written(tuple(write_files(folder, files)) if files else ())
+        return write_named({Path(folder, k): text for k, text in self.validation.files().items()})
 
     def as_json(self) -> dict[str, Any]:
         return self.validation.as_json()

@@ -8,10 +8,9 @@ from pathlib import Path
 
 from modelgen.api import solvers
 from modelgen.api.checking import Checked
-from modelgen.api.folder import Written
+from modelgen.api.folder import Written, write_named
 from modelgen.api.goal import posed
 from modelgen.api.proofs import Validated
-from modelgen.data.atomic import write_file
 from modelgen.errors import InputError
 from modelgen.ir.model import Model
 from modelgen.report.page import Faulty, Findings, page
@@ -47,8 +46,8 @@ def write_report(
         )
     if validated is not None:
         findings = replace(findings, validation=validated.table, remarks=list(validated.remarks()))
-    write_file(path, page(model, findings, None if templates is None else Path(templates)))
-    return Written((path,))
+    text = page(model, findings, None if templates is None else Path(templates))
+    return write_named({path: text})
 
 
 def _code(model: Model, emit: solvers.Names, templates: Path | str | None) -> dict[str, str]:

@@ -120,3 +120,25 @@ def test_a_failed_solve_leaves_an_earlier_answer(cli, ward, root):
 def test_solve_draws_an_array_row_by_row(cli, latin):
     _, name, *rows = cli("solve", latin).out.splitlines()
     assert name == "g:" and [sorted(row.split()) for row in rows] == [["1", "2", "3"]] * 3
+
+
+def test_check_gives_both_rates_on_labelled_examples(cli):
+    Path("model.json").write_text(dumps(model_from_text({"x": ([2], 0, 5)}, ["x[0] < x[1]"])))
+    labelled = {
+        "solutions": [{"x": x} for x in ([0, 1], [1, 4], [2, 2])],
+        "nonSolutions": [{"x": x} for x in ([3, 1], [1, 2])],
+        "tests": [{"x": [5, 0]}],
+    }
+    Path("all.json").write_text(json.dumps(labelled))
+    said = "Accepts 2 of 3 solutions (66.6%), and rejects 1 of 2 non-solutions (50%)."
+    assert said in cli("check", "model.json", "all.json").out
+    assert cli("check", "model.json", "all.json", "--json").json["rates"] == {
+        "solutions": 3,
+        "accepted": 2,
+        "non_solutions": 2,
+        "rejected": 1,
+        "acceptance": 2 / 3,
+        "rejection": 1 / 2,
+    }
+    Path("good.json").write_text(json.dumps({"solutions": labelled["solutions"]}))
+    assert cli("check", "model.json", "good.json", "--json").json["rates"] is None

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 from modelgen import LearnOptions, Model, ModelgenError, ReadOptions
+from modelgen.api.proofs import Validated
+from modelgen.verify.findings import Validation
 
 
 def statuses(cli):
@@ -100,6 +102,7 @@ def test_decisions_outlive_learning_again(cli, learn, write, desk):
         Path(f"past/{number}.csv").unlink()
     learn("past")
     assert statuses(cli)[sentence][0] == "rules"
+    assert not list(Path("out").glob("*.bak*"))
 
 
 def test_an_answer_replaces_no_model_and_no_example(cli, learn, write, desk):
@@ -121,6 +124,57 @@ def test_a_file_filled_in_place_outlives_the_next_answer(cli, learn, write, desk
     )
     assert cli("solve", "out", "-o", "next.csv").status == 0
     assert [path.read_text() for path in Path().glob("*.bak*")] == [mine]
+
+
+def test_a_report_replaces_only_an_unedited_report(cli, write, latin):
+    show = ("show", latin, "--no-validate", "--html", "page.html")
+    write("page.html", "my own page")
+    assert "kept as page.html.bak" in cli(*show).out
+    cli("drop", latin, "r3")
+    assert "kept" not in cli(*show).out
+    assert [path.read_text() for path in Path().glob("*.bak*")] == ["my own page"]
+
+
+def test_a_counterexample_replaces_no_file_of_the_users(write):
+    write("found/cnf/model.cnf", "my own clauses")
+    Validated(Validation((), (), (), {"cnf/model.cnf": "p cnf 0 0"})).save("found")
+    assert Path("found/cnf/model.cnf").read_text() == "p cnf 0 0"
+    assert Path("found/cnf/model.cnf.bak").read_text() == "my own clauses"
+
+
+@pytest.mark.parametrize("name", ["x", "y"], ids=["same variable", "another variable"])
+def test_the_model_of_another_problem_is_kept(learn, write, name):
+    rng = random.Random(0)
+    orders = [{"x": rng.sample(range(8), 8)} for _ in range(40)]
+    rising = [{name: sorted(rng.choices(range(30), k=8))} for _ in range(40)]
+    learn(write("orders.json", json.dumps({"solutions": orders})))
+    before = Path("out/model.json").read_text()
+    ran = learn(write("rising.json", json.dumps({"solutions": rising})))
+    assert "kept as model.json.bak" in ran.out
+    learn("rising.json", "--seed", "1")
+    assert [path.read_text() for path in Path("out").glob("*.bak*")] == [before]
+
+
+@pytest.mark.parametrize("target", ["other.json", "out/model.json"])
+def test_saving_over_a_decision_keeps_it(cli, latin, target):
+    cli("drop", latin, "r1", "-o", target)
+    cli("confirm", target, "r1")
+    cli("drop", target, "r1")
+    before = Path(target).read_text()
+    cli("drop", latin, "r2", "-o", target)
+    assert [path.read_text() for path in Path().rglob("*.bak*")] == [before]
+
+
+def test_a_rule_that_the_user_wrote_gets_a_name_and_a_sentence(cli, learn, write):
+    rng = random.Random(0)
+    orders = [{"x": rng.sample(range(8), 8)} for _ in range(40)]
+    learn(write("orders.json", json.dumps({"solutions": orders})))
+    saved = json.loads(Path("out/model.json").read_text())
+    saved["rules"].append({"expr": "x[0] + x[1] <= 13", "by": "user"})
+    write("out/model.json", json.dumps(saved))
+    shown = cli("show", "out", "--json").json["rules"][-1]
+    assert shown["name"] and shown["sentence"]
+    assert learn("orders.json", "--json").json["rules"][-1] == shown
 
 
 def test_an_answer_on_training_data_says_so(cli, learn, packings):
