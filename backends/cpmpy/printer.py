@@ -9,10 +9,12 @@ from __future__ import annotations
 import keyword
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from operator import add
 
 from modelgen.backend.listing import Listing, Native
 from modelgen.backend.names import Names
 from modelgen.backend.printer import ATOM, Phrase, Printer, enclose
+from modelgen.ir.globals import GLOBALS
 from modelgen.ir.nodes import (
     COMPARISONS,
     LOGIC,
@@ -45,13 +47,20 @@ NATIVE = {
     "circuit": Native("cp.Circuit", shortest=2, nests=False),
     "no_overlap": Native("cp.NoOverlap", nests=False),
     "table": Native("cp.Table", nests=False),
+    "all_different_except": Native("cp.AllDifferentExceptN", nests=False),
+    "cumulative": Native("cp.Cumulative", nests=False),
+    "inverse": Native("cp.Inverse", nests=False),
+    "regular": Native("regular_of", nests=False),
 }
+_KEYWORDS = {"cp.Cumulative": ("", "", "demand=", "capacity=")}
+_WITH_HELPERS = ("connected", "connected_grid", "regular", "subcircuit")
+"""Definitions that add variables, and so take the model."""
 _BUILT_IN = ("sum", "min", "max", "any", "all")
 _RESERVED = (
-    *keyword.kwlist, *NATIVE, "cp", "np", "json", "sys", "model", "build", "main", "range", "abs",
-    "int", "len", "set", "zip", "list", "enumerate", "isinstance", "print", "open", "combinations",
-    "div", "mod", "number", "truth", "intvars", "numbers", "DATA", "LABELS", "Expression",
-    "amount",
+    *keyword.kwlist, *NATIVE, *GLOBALS, "cp", "np", "json", "sys", "model", "build", "main",
+    "range", "abs", "int", "len", "set", "zip", "list", "enumerate", "isinstance", "print", "open",
+    "combinations", "div", "mod", "number", "truth", "intvars", "numbers", "DATA", "LABELS",
+    "Expression", "amount", "regular_of",
 )  # fmt: skip
 
 _COMPARE, _SUM, _PRODUCT, _UNARY = 4, 7, 8, 9
@@ -151,27 +160,42 @@ class PythonPrinter(Printer):
         function = expr.function if isinstance(expr, Call) else "table"
         lists = expr.lists if isinstance(expr, Call) else (expr.items,)
         plain = function in _BUILT_IN
-        args = [self._vector(each, function) for each in lists]
-        if isinstance(expr, Table):
-            args.append(self.ids[expr.relation])
+        args = self._arguments(expr)
         if not listing.varies(expr):
-            return (f"{function}({args[0]})", ATOM) if plain else self.helper(function, *args)
+            if plain:
+                return f"{function}({args[0]})", ATOM
+            return self.helper(function, *["None"] * (function in _WITH_HELPERS), *args)
         native = listing.native(expr, NATIVE, root=root)
         varying = all(map(listing.varies, _items(lists[0])))
         if native and (plain or varying):
-            phrase = f"{native}({', '.join(args)})", ATOM
+            named = map(add, _KEYWORDS[native], args) if native in _KEYWORDS else args
+            own = native.startswith("cp.")
+            phrase = (f"{native}({', '.join(named)})", ATOM) if own else self.helper(native, *args)
             if listing.survey.shortest(lists[0]) and (varying or not is_boolean(expr)):
                 return phrase
         else:
-            phrase = self.helper(function, *args)
+            phrase = self.helper(function, *["model"] * (function in _WITH_HELPERS), *args)
         wrapper = "truth" if is_boolean(expr) else "number"
         return phrase if root else self.helper(wrapper, phrase[0])
 
-    def _vector(self, vector: Vector, function: str) -> str:
-        item = {"sum": self._term, "any": self.show, "all": self.show}.get(function, self.integer)
+    def _arguments(self, expr: Call | Table) -> list[str]:
+        if isinstance(expr, Table):
+            return [self._vector(expr.items, "table"), self.ids[expr.relation]]
+        function = expr.function
+        if (constraint := GLOBALS.get(function)) is None:
+            return [self._vector(expr.lists[0], function, truths=function in ("any", "all"))]
+        return [
+            self.integer(arg)
+            if isinstance(arg, Expr)
+            else self._vector(arg, function, truths=argument.truths)
+            for argument, arg in zip(constraint.arguments, constraint.unpack(expr), strict=True)
+        ]
+
+    def _vector(self, vector: Vector, function: str, *, truths: bool = False) -> str:
+        item = self.show if truths else self._term if function == "sum" else self.integer
         if isinstance(vector, Items):
             return f"[{', '.join(map(item, vector.items))}]"
-        if function not in ("any", "all") and (part := self.slice(vector, ":")):
+        if not truths and (part := self.slice(vector, ":")):
             return part
         with self.loops(vector.over) as clauses:
             text = " ".join([item(vector.body), *clauses])

@@ -29,7 +29,26 @@ NATIVE = {
     "circuit": Native("circuit", shortest=2, nests=False),
     "no_overlap": Native("disjunctive", nests=False),
     "table": Native("table", nests=False),
+    # MiniZinc 2.10 deprecates the spelling `all_different_except`.
+    "all_different_except": Native("alldifferent_except", nests=False),
+    "bin_packing": Native("bin_packing_capa", nests=False),
+    "connected": Native("connected", nests=False),
+    "connected_grid": Native("connected", nests=False),
+    "cumulative": Native("cumulative", nests=False),
+    "diffn": Native("diffn", nests=False),
+    "inverse": Native("inverse", nests=False),
+    "regular": Native("regular", nests=False),
+    "subcircuit": Native("subcircuit", shortest=2, nests=False),
 }
+
+ADAPTED = {
+    "distinct": "nvalue_of",
+    "connected": "connected_nodes",
+    "connected_grid": "connected_cells",
+    "cumulative": "cumulative_of",
+    "regular": "regular_of",
+}
+"""The functions of helpers.mzn.j2 that put our arguments in the form that the library takes."""
 
 DEFINED = {
     "all_different": "pairwise_different",
@@ -40,5 +59,14 @@ DEFINED = {
     "circuit": "single_cycle",
     "no_overlap": "tasks_apart",
     "table": "is_row_of",
+    "all_different_except": "different_unless",
+    "bin_packing": "bins_hold",
+    "connected": "nodes_joined",
+    "connected_grid": "cells_joined",
+    "cumulative": "load_within",
+    "diffn": "boxes_apart",
+    "inverse": "undo_each_other",
+    "regular": "is_accepted",
+    "subcircuit": "one_cycle_or_none",
 }
 """The functions of helpers.mzn.j2, for where the native one does not apply."""

@@ -1,17 +1,11 @@
-"""Logic, aggregates and global constraints as MiniZinc."""
+"""Logic and aggregates as MiniZinc."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from modelgen.backend.printer import ATOM, Phrase, enclose
-from modelgen.data.zinc.spelling import Enum
-from modelgen.ir.build import minus, plus
 from modelgen.ir.nodes import (
     COMPARISONS,
     LOGIC,
-    ONE,
-    ZERO,
     Call,
     Const,
     Each,
@@ -23,26 +17,18 @@ from modelgen.ir.nodes import (
     Op,
     Ref,
     Table,
-    Vector,
     is_boolean,
     walk,
 )
-from modelgen.ir.problem import Problem
 from modelgen.rewrite.tidy import between
 
-from .language import COMPARE, DEFINED, INFIX, NATIVE, NOT, SUM
-from .loops import LoopPrinter
+from .globals import GlobalPrinter
+from .language import COMPARE, INFIX, NATIVE, NOT, SUM
 
-_ORDER_ONLY = ("all_different", "all_equal", "distinct", "lex_less", "lex_lesseq")
 _AGGREGATES = ("sum", "min", "max", "any", "all")
 
 
-class ZincPrinter(LoopPrinter):
-    def __init__(self, problems: Sequence[Problem]) -> None:
-        super().__init__(problems)
-        self.includes: set[str] = set()
-        """One file a global: `include "globals.mzn"` is a type error with Debian's Gecode."""
-
+class ZincPrinter(GlobalPrinter):
     def phrase(self, expr: Expr, *, root: bool = False) -> Phrase:
         if isinstance(expr, Call | Table):
             return self.call(expr, root=root), ATOM
@@ -72,29 +58,9 @@ class ZincPrinter(LoopPrinter):
         )
 
     def call(self, expr: Call | Table, *, root: bool) -> str:
-        function = expr.function if isinstance(expr, Call) else "table"
-        if isinstance(expr, Call) and function in _AGGREGATES:
+        if isinstance(expr, Call) and expr.function in _AGGREGATES:
             return self._aggregate(expr, root=root)
-        # A loop limit must be known before solving, which a library's global is not.
-        varies = self.listing.varies(expr)
-        native = self.listing.native(expr, NATIVE, root=root) if varies else None
-        # A slice keeps its index set, and the other functions need lists that start at 1.
-        sliced = native is not None and function not in ("no_overlap", "distinct")
-        if isinstance(expr, Table):
-            args = self._table(expr)
-        elif function == "circuit":
-            args = [self._successors(expr.lists[0], sliced=sliced)]
-        elif function in _ORDER_ONLY:
-            args = self.comparable(expr.lists, sliced=sliced, typed=native is not None)
-        else:
-            args = [self.vector(each) for each in expr.lists]
-        if native is None:
-            self.helpers.add(DEFINED[function] if varies else f"fixed {DEFINED[function]}")
-            return f"{DEFINED[function]}({', '.join(args)})"
-        self.includes.add(native)
-        if function == "distinct":
-            return self.helper("nvalue_of", *args)[0]
-        return f"{native}({', '.join(args)})"
+        return self.constraint(expr, root=root)
 
     def _aggregate(self, expr: Call, *, root: bool) -> str:
         name, (vector,) = NATIVE[expr.function].name, expr.lists
@@ -123,9 +89,6 @@ class ZincPrinter(LoopPrinter):
             counts = name == "sum" and is_boolean(vector.body)
             return f"{'count' if counts else name}({head})({item(vector.body)})"
 
-    def enum_of_cell(self, expr: Expr) -> Enum | None:
-        return self.enum_of(expr) if isinstance(expr, Ref) else None
-
     def _counted_set(self, vector: Each) -> str | None:
         """The set whose members a list marks."""
         match vector:
@@ -152,76 +115,3 @@ class ZincPrinter(LoopPrinter):
         scales = (self.scales.axis(cell.name, axis) for axis in range(len(loops)))
         full = all(scale.is_run_by(loop) for loop, scale in zip(loops, scales, strict=True))
         return self.ids[cell.name] if full else None
-
-    def _table(self, expr: Table) -> list[str]:
-        name, relation = expr.relation, self.ids[expr.relation]
-        if (shifts := self.scales.shifts.get(name)) and isinstance(expr.items, Items):
-            items = Items(tuple(map(plus, expr.items.items, shifts)))
-            return [self.vector(items), relation]
-        axes = [self.scales.axis(name, axis) for axis in (0, 1)]
-        typed = name in self.scales.values or name in self.scales.truths
-        if typed or any(axis.enum or axis.first != ONE for axis in axes):
-            shape = self.scales.arrays[name].shape
-            loops = tuple(Loop(i, ZERO, size) for i, size in zip("ij", shape, strict=True))
-            cells = self.vector(Each(Ref(name, (Index("i"), Index("j"))), Generator(loops)))
-            relation = f"array2d({', '.join(f'1..{self.integer(n, SUM)}' for n in shape)}, {cells})"
-        return [self.vector(expr.items), relation]
-
-    def _successors(self, vector: Vector, *, sliced: bool) -> str:
-        """`circuit` reads values as indices of its array, and a list starts at 1."""
-        if isinstance(vector, Each) and sliced and (found := self._slice(vector)):
-            array, cell, shift = found
-            loop, enum = vector.over.loops[0], self.enum_of(cell)
-            scale = self.scales.axis(cell.name, cell.indices.index(Index(loop.name)))
-            if scale.enum == enum and scale.first == Const(-shift):
-                return array
-            if not enum and not scale.enum:
-                last = self.form(minus(loop.stop, 1 + shift))
-                return f"array1d({self.span(self.form(Const(-shift)), last)}, {array})"
-        return self.vector(vector, shift=1)
-
-    def _slice(self, vector: Each) -> tuple[str, Ref, int] | None:
-        """A slice, its cell, and what the list's items are above MiniZinc's values of the slice."""
-        with self.loops(vector.over, vector.body):
-            form = self.form(vector.body)
-        cell = form.single
-        if not isinstance(cell, Ref) or self.is_truth(cell):
-            return None
-        array = self.slice(Each(cell, vector.over), "..")
-        return (array, cell, form.constant) if array else None
-
-    def comparable(self, lists: Sequence[Vector], *, sliced: bool, typed: bool = True) -> list[str]:
-        """Lists whose items are only compared with each other, so that a common shift can go.
-
-        With `typed`, the members of one enum stay members.
-        """
-        kinds: set[tuple[Enum | None, int]] = set()
-        for vector in lists:
-            items = vector.items if isinstance(vector, Items) else (vector.body,)
-            with self.loops(
-                Generator() if isinstance(vector, Items) else vector.over, Items(items)
-            ):
-                kinds |= {(self.enum_of(f.single), f.constant) for f in map(self.form, items)}
-        enum, constant = next(iter(kinds)) if len(kinds) == 1 and typed else (None, 0)
-        if len({own for _, own in kinds}) == 1:
-            constant = next(iter(kinds))[1]
-        texts = []
-        for vector in lists:
-            found = self._slice(vector) if sliced and isinstance(vector, Each) else None
-            if found and (self.enum_of(found[1]), found[2]) == (enum, constant):
-                texts.append(found[0])
-            else:
-                texts.append(self.vector(vector, -constant, enum))
-        return texts
-
-    def vector(self, vector: Vector, shift: int = 0, enum: Enum | None = None) -> str:
-        """A list that starts at 1, of our values plus `shift`, or of the members at those."""
-
-        def item(expr: Expr) -> str:
-            form = self.form(expr) + shift
-            return self.member(form, enum) if enum else self.number(form)
-
-        if isinstance(vector, Items):
-            return f"[{', '.join(map(item, vector.items))}]"
-        with self.loops(vector.over, vector.body) as head:
-            return f"[{item(vector.body)} | {head}]"

@@ -169,7 +169,7 @@ class TermPrinter(Printer):
 
     def member(self, ordinal: Linear, enum: Enum) -> str:
         """The member of an enum at a position that it is sure to have."""
-        if sure := self._known_member(ordinal, enum):
+        if sure := self.known_member(ordinal, enum):
             return sure
         atom = ordinal.single
         if isinstance(atom, Index) and self.enum_of(atom) == enum and abs(ordinal.constant) == 1:
@@ -177,7 +177,7 @@ class TermPrinter(Printer):
             return f"{step}({enum.name}, {self.bare(atom)[0]})"
         return f"to_enum({enum.name}, {self.number(ordinal)})"
 
-    def _known_member(self, ordinal: Linear, enum: Enum) -> str | None:
+    def known_member(self, ordinal: Linear, enum: Enum) -> str | None:
         """A member at this position, if the enum is sure to have one there unless it is empty."""
         if ordinal.alone is not None and self.enum_of(ordinal.alone) == enum:
             return self.bare(ordinal.alone)[0]
@@ -203,7 +203,7 @@ class TermPrinter(Printer):
         sign = INFIX[op][0]
         for cell, other, way in (left, right, sign), (right, left, INFIX[MIRRORED[op]][0]):
             enum = self.enum_of(cell.alone)
-            if cell.alone and enum and (member := self._known_member(other, enum)):
+            if cell.alone and enum and (member := self.known_member(other, enum)):
                 return f"{self.bare(cell.alone)[0]} {way} {member}", COMPARE
         return f"{self._side(left, root=root)} {sign} {self._side(right, root=root)}", COMPARE
 

@@ -18,6 +18,8 @@ ALONE = 2
 _JAVA = ("-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:TieredStopAtLevel=1", "-Xss64m")
 _BRANCH_ON_ALL = ["-aaa", "-dsp=false"]
 """After an optimum that needed no decision, ACE 2.6 crashes as it tries to undo one."""
+_EACH_ONCE = ["-g_noa=false"]
+"""For noOverlap ACE adds variables of its own, and repeats a solution for each of their values."""
 _SOLUTION = re.compile(
     r"^v +(<instantiation.*<values>(.*)</values> *</instantiation>)", re.MULTILINE
 )
@@ -67,6 +69,7 @@ class Ace:
         budget = max(int(min(seconds, 1e6) * 1000), 1)
         options = ["-npc", "-v=-1", "-xe", "-ev", f"-t={budget}", f"-s={limit or 'all'}"]
         options += [] if limit else _BRANCH_ON_ALL
+        options += _EACH_ONCE if limit and limit > 1 else []
         done = self._run(["main.Head", "model.xml", *options], {"model.xml": text}, seconds)
         found = _SOLUTION.findall(done.stdout)
         failure = done.failure

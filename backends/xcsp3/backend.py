@@ -22,8 +22,8 @@ _CHECK = 10
 
 
 class Xcsp3(Backend):
-    """Native: intension, extension, sum, count, element, minimum, maximum, nValues, allDifferent,
-    allEqual, lex, circuit and noOverlap. A global inside logic is decomposed."""
+    """Native: intension, extension, sum, count, element, minimum, maximum, nValues, and the globals
+    of globals.py. A global inside logic is decomposed."""
 
     name = "xcsp3"
     formats = ("xcsp3",)

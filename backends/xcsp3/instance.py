@@ -28,6 +28,7 @@ from modelgen.rewrite.decompose import decompose
 from modelgen.rewrite.weighted import weighted
 
 from .constraints import numbers
+from .globals import post_native
 from .shapes import as_count, is_term, is_test, settle
 from .tabulate import scope_of, tabulate
 from .trees import GLOBALS, WIDTH, Trees
@@ -115,39 +116,15 @@ class Instance(Trees):
                 self._compare(condition, left, right)
             case Call("any", (Items(items),)) if len(items) > WIDTH:
                 self.require(Op("ge", (Call("sum", (Items(items),)), ONE)))
-            case Call("all_different", (Items(items),)) if len(items) > 4 or self._alike(items):
-                self.out.add("allDifferent", self.terms(items))
-            case Call("all_equal", (Items(items),)) if len(items) > 2:
-                self.out.add("allEqual", self.cells(items))
-            case Call("circuit", (Items(items),)) if len(items) > 1:
-                self._circuit(items)
-            case Call("lex_less" | "lex_lesseq", (Items(xs), Items(ys))) if len(xs) > 1:
-                cells = self.cells((*xs, *ys))
-                halves = (
-                    ("list", self.out.listed(half)) for half in (cells[: len(xs)], cells[len(xs) :])
-                )
-                operator = "lt" if condition.function == "lex_less" else "le"
-                self.out.pair("lex", *halves, ("operator", operator))
-            case Call("no_overlap", (Items(starts), Items(lengths))) if len(starts) > 1 and (
-                durations := _durations(lengths)
-            ):
-                cells = self.cells(starts)
-                self.span({Op("add", pair): 1 for pair in zip(cells, lengths, strict=True)})
-                self.out.add("noOverlap", cells, main="origins", lengths=numbers(durations))
             case Call(function, _) if function != "any":
-                self.require(decompose(condition, self.problem))
+                if not post_native(self, condition):
+                    self.require(decompose(condition, self.problem, self))
             case Table():
                 self._table(condition, allowed=True)
             case Op("not", (Table() as table,)):
                 self._table(table, allowed=False)
             case _:
                 self._intension(condition)
-
-    def _alike(self, items: Sequence[Expr]) -> bool:
-        """Cells with one domain. ACE 2.6 fails on any other all-different of three or four."""
-        cells = {item.position for item in items if isinstance(item, Cell)}
-        domains = {self.variables.domains[cell] for cell in cells}
-        return len(cells) == len(items) > 2 and len(domains) == 1
 
     def _intension(self, condition: Expr) -> None:
         tree = self.tree(condition)
@@ -218,18 +195,6 @@ class Instance(Trees):
         else:
             self._intension(test)
 
-    def _circuit(self, successors: Sequence[Expr]) -> None:
-        """XCSP3's circuit leaves out each position that is its own successor."""
-        cities = range(len(successors))
-        cells = self.cells(successors)
-        for city, cell in enumerate(cells):
-            if list(self.values(cell)) != list(cities):
-                cells[city] = self.variables.fresh(cities)
-                self.out.intension(Op("eq", (cells[city], cell)))
-        self.out.add("circuit", cells)
-        for city, cell in enumerate(cells):
-            self.out.intension(Op("ne", (cell, Const(city))))
-
     def _table(self, table: Table, *, allowed: bool) -> None:
         cells = self.cells(items_of(table.items))
         rows: Ints = self.problem.values[table.relation]
@@ -245,9 +210,3 @@ def _complement(terms: dict[Expr, int]) -> dict[Expr, int] | None:
     """For a sum of `x != v`, the sum of `x == v`, which XCSP3 can write as a count."""
     counted = as_count(terms, "ne") if set(terms.values()) == {1} else None
     return {Op("eq", (cell, counted[1])): 1 for cell in counted[0]} if counted else None
-
-
-def _durations(lengths: Sequence[Expr]) -> list[int]:
-    """The lengths if all are positive constants. For others, XCSP3's meaning is not ours."""
-    values = [length.value if isinstance(length, Const) else 0 for length in lengths]
-    return values if min(values) > 0 else []

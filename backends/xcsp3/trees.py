@@ -74,6 +74,15 @@ class Trees:
             return range(low, high + 1)
         return tuple(np.unique(tabulate(self.variables.domains, tree)[2]).tolist())
 
+    def bounds(self, expr: Expr) -> tuple[int, int]:
+        """Limits on the value of a ground expression."""
+        return self.variables.bounds(self.tree(expr))
+
+    def variable(self, expr: Expr) -> Expr:
+        """A variable or a constant with the value of a ground expression."""
+        tree = self.tree(expr)
+        return tree if isinstance(tree, Const) else self.cell(tree)
+
     def cell(self, tree: Expr) -> Cell:
         """A variable with the value of a tree."""
         if isinstance(tree, Cell):
@@ -187,7 +196,7 @@ class Trees:
             case Call("all_different", (Items(items) as listed_items,)) if len(items) > WIDTH:
                 return self.tree(Op("eq", (Call("distinct", (listed_items,)), Const(len(items)))))
         assert isinstance(expr, Call | Table)
-        return self.tree(decompose(expr, self.problem))
+        return self.tree(decompose(expr, self.problem, self))
 
     def _linear(self, expr: Expr) -> Expr | None:
         """A tree for a weighted sum, or None for a product of two variables."""

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from modelgen.backend.names import comment
 from modelgen.errors import LimitError
+from modelgen.ir.globals import GLOBALS
 from modelgen.ir.model import Model, Rule, Variable
-from modelgen.ir.nodes import Call, Expr, Node, Ref, Table, children
+from modelgen.ir.nodes import Call, Expr, Node, Ref, Table, Vector, children
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import rule_text
 from modelgen.rewrite.cost_objective import costs_as_objective
@@ -66,6 +67,11 @@ class Listing:
             known = self._varies[node] = known or any(map(self.varies, children(node)))
         return known
 
+    def lowest(self, node: Expr | Vector) -> int:
+        """A lower bound on a value, or on the items of a list."""
+        survey = self.survey
+        return survey.lowest_item(node) if isinstance(node, Vector) else survey.lowest(node)
+
     def per_cell(self, limit: Expr) -> bool:
         """Whether a domain limit is an array, with a value for each cell."""
         values = self.problems[-1].values
@@ -88,7 +94,9 @@ class Listing:
             return None
         if isinstance(node, Table) and not all(p.values[node.relation].size for p in self.problems):
             return None
-        # Solvers differ on whether a task of no length may lie within another.
-        if function == "no_overlap" and self.survey.lowest_item(lists[1]) <= 0:
-            return None
+        if isinstance(node, Call) and (constraint := GLOBALS.get(function)):
+            standard = constraint.standard
+            return (
+                None if standard and not standard(self, *constraint.unpack(node)) else native.name
+            )
         return native.name

@@ -1,4 +1,4 @@
-"""The meaning of each function of lists, for many lists and many examples at once."""
+"""Aggregates, globals and tables as terms, for many lists and many examples at once."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ import numpy as np
 
 from modelgen import limits
 from modelgen.errors import InputError
+from modelgen.ir.globals import GLOBALS, Global
+from modelgen.ir.globals.all_different import distinct
 from modelgen.ir.model import Bools, Ints
 from modelgen.ir.nodes import Function
 from modelgen.ir.terms import Term, dtype_for, fixed
@@ -50,95 +52,125 @@ class _Block:
         return result
 
 
-def _distinct(block: Ints, low: int, high: int) -> Any:
-    if high - low >= 64:
-        ordered = np.sort(block.astype(np.promote_types(block.dtype, np.int32)), axis=1)
-        return 1 + (ordered[:, 1:] != ordered[:, :-1]).sum(axis=1)
-    bits = np.min_scalar_type(1 << (high - low))
-    seen = np.left_shift(bits.type(1), (block - block.dtype.type(low)).astype(bits))
-    return np.bitwise_count(np.bitwise_or.reduce(seen, axis=1))
-
-
-def _lex(a: Ints, b: Ints, *, strict: bool) -> Any:
-    differ = a != b
-    less = np.take_along_axis(a < b, differ.argmax(axis=1)[:, None], axis=1)[:, 0]
-    return less if strict else less | ~differ.any(axis=1)
-
-
-def _circuit(block: Ints, layout: _Block) -> Any:
-    good = ((block >= 0) & (block < layout.lengths[:, None])).all(axis=1)
-    successors = np.clip(block.astype(np.intp), 0, layout.width - 1)
-    at = np.zeros(good.shape, np.intp)
-    for step in range(1, layout.width + 1):
-        at = np.take_along_axis(successors, at[:, None], axis=1)[:, 0]
-        good &= ((at == 0) == (step == layout.lengths)) | (step > layout.lengths)
-    return good
-
-
-def _no_overlap(starts: Ints, ends: Ints, layout: _Block) -> Any:
-    good = np.ones((layout.count, ends.shape[2]), bool)
-    for j in range(1, layout.width):
-        apart = (ends[:, :j] <= starts[:, j, None]) | (ends[:, j, None] <= starts[:, :j])
-        good &= apart.all(axis=1) | (j >= layout.lengths)
-    return good
-
-
-def _kernel(function: Function, layout: _Block, terms: list[Term]) -> Callable[..., Any]:
-    counts_values = function in ("distinct", "all_different")
-    low, high = (int(terms[0].lower.min()), int(terms[0].upper.max())) if counts_values else (0, 0)
-    reach = sum(term.magnitude for term in terms)
-    kernels: dict[Function, Callable[..., Any]] = {
-        "sum": lambda a: layout.total(a, dtype_for(reach * layout.width)),
-        "min": lambda a: a.min(axis=1),
-        "max": lambda a: a.max(axis=1),
-        "distinct": lambda a: _distinct(a, low, high),
-        "any": lambda a: a.any(axis=1),
-        "all": lambda a: a.all(axis=1),
-        "all_different": lambda a: _distinct(a, low, high) == layout.lengths,
-        "all_equal": lambda a: (a == a[:, :1]).all(axis=1),
-        "circuit": lambda a: _circuit(a, layout),
-        "lex_less": lambda a, b: _lex(a, b, strict=True),
-        "lex_lesseq": lambda a, b: _lex(a, b, strict=False),
-        "no_overlap": lambda s, d: _no_overlap(s, s.astype(dtype_for(reach)) + d, layout),
-    }
-    return kernels[function]
-
-
 def call(function: Function, lists: list[Lists]) -> Term:
-    """The term for a function of one or two lists."""
-    lengths, terms = lists[0].lengths, [each.term for each in lists]
-    if not np.array_equal(lengths, lists[-1].lengths):
-        raise InputError(f"{function} needs two lists of one length")
+    """The term for an aggregate or a global."""
+    if function in GLOBALS:
+        return _global(GLOBALS[function], lists)
+    return _aggregate(function, *lists)
+
+
+def _aggregate(function: Function, lists: Lists) -> Term:
+    lengths, term = lists.lengths, lists.term
     empty = lengths == 0
     if function in ("min", "max") and empty.any():
         raise InputError(f"{function} has no items; give it at least one")
-    of_nothing = int(function not in ("sum", "distinct", "any", "lex_less"))
+    of_nothing = int(function == "all")
     if empty.all():
         return fixed(np.full(len(lengths), of_nothing, np.int64))
 
     layout = _Block(lengths)
-    kernel = _kernel(function, layout, terms)
-    sizes = {"min": terms[0].magnitude, "max": terms[0].magnitude, "distinct": layout.width}
-    magnitude = terms[0].magnitude * layout.width if function == "sum" else sizes.get(function, 1)
+    sizes = {"min": term.magnitude, "max": term.magnitude, "distinct": layout.width}
+    magnitude = term.magnitude * layout.width if function == "sum" else sizes.get(function, 1)
     dtype = dtype_for(magnitude)
+    kernels: dict[Function, Callable[[Ints], Any]] = {
+        "sum": lambda a: layout.total(a, dtype),
+        "min": lambda a: a.min(axis=1),
+        "max": lambda a: a.max(axis=1),
+        "distinct": distinct,
+        "any": lambda a: a.any(axis=1),
+        "all": lambda a: a.all(axis=1),
+    }
 
-    def reduce(items: list[Ints], kind: Any) -> Ints:
-        result: Ints = kernel(*map(layout.of, items)).astype(kind, copy=False)
+    def reduce(items: Ints, kind: Any) -> Ints:
+        result: Ints = kernels[function](layout.of(items)).astype(kind, copy=False)
         result[empty] = of_nothing
         return result
 
     def run(x: Ints) -> Ints:
-        return reduce([term.values(x) for term in terms], dtype)
+        return reduce(term.values(x), dtype)
 
-    if all(term.run is None for term in terms):
+    if term.run is None:
         return fixed(run(_NO_VARIABLES)[:, 0].astype(np.int64))
     if function in ("sum", "min", "max"):
-        lower, upper = reduce([np.stack([terms[0].lower, terms[0].upper], axis=1)], np.int64).T
+        lower, upper = reduce(np.stack([term.lower, term.upper], axis=1), np.int64).T
     elif function == "distinct":
         lower, upper = np.minimum(lengths, 1), lengths
     else:
         lower, upper = np.where(empty, of_nothing, 0), np.where(empty, of_nothing, 1)
     return Term(lower, upper, magnitude, run)
+
+
+class _Batch:
+    """The index tuples of a global at which each argument has one length."""
+
+    def __init__(self, constraint: Global, lists: list[Lists], rows: Ints) -> None:
+        self.constraint, self.rows = constraint, rows
+        self.widths = [int(each.lengths[rows[0]]) for each in lists]
+        self.varies = any(each.term.run and n for each, n in zip(lists, self.widths, strict=True))
+        self._picks = [
+            None
+            if len(rows) == len(each.lengths)
+            else ((np.cumsum(each.lengths) - width)[rows, None] + np.arange(width)).ravel()
+            for each, width in zip(lists, self.widths, strict=True)
+        ]
+
+    def blocks(self, values: list[Ints]) -> list[Ints]:
+        """The arguments as `Global.holds` takes them, from the values of all their items."""
+        blocks = []
+        layouts = zip(self.constraint.arguments, self.widths, self._picks, strict=True)
+        for items, (argument, width, picks) in zip(values, layouts, strict=True):
+            own = items if picks is None else items.take(picks, 0)
+            block = own.reshape(len(self.rows), width, items.shape[1])
+            blocks.append(block if argument.per else block[:, 0])
+        return blocks
+
+
+def _global(constraint: Global, lists: list[Lists]) -> Term:
+    _check_arguments(constraint, lists)
+    count = len(lists[0].lengths)
+    lower, upper = np.zeros(count, np.int64), np.ones(count, np.int64)
+    least = [each.term.lower[:, None] for each in lists]
+    varying = []
+    for rows in _alike(np.stack([each.lengths for each in lists], axis=1)):
+        batch = _Batch(constraint, lists, rows)
+        if constraint.check:
+            constraint.check(*batch.blocks(least))
+        if batch.varies:
+            varying.append(batch)
+        else:
+            lower[rows] = upper[rows] = constraint.holds(*batch.blocks(least))[:, 0]
+
+    def run(x: Ints) -> Ints:
+        values = [each.term.values(x) for each in lists]
+        result = np.empty((count, x.shape[1]), np.int8)
+        result[:] = lower[:, None]
+        for batch in varying:
+            result[batch.rows] = constraint.holds(*batch.blocks(values))
+        return result
+
+    return Term(lower, upper, 1, run) if varying else fixed(lower)
+
+
+def _check_arguments(constraint: Global, lists: list[Lists]) -> None:
+    if len(lists) != len(constraint.arguments):
+        raise InputError(f"wrong number of arguments; write {constraint.signature}")
+    firsts: dict[str, tuple[str, Ints]] = {}
+    for argument, given in zip(constraint.arguments, lists, strict=True):
+        if argument.fixed and given.term.run is not None:
+            raise InputError(f"the {argument.name} of {constraint.name} cannot use variables")
+        if not argument.per and (given.lengths != 1).any():
+            raise InputError(f"the {argument.name} of {constraint.name} must be one number")
+        other, lengths = firsts.setdefault(argument.per, (argument.name, given.lengths))
+        if not np.array_equal(lengths, given.lengths):
+            raise InputError(f"{constraint.name} needs {other} and {argument.name} of one length")
+
+
+def _alike(rows: Ints) -> list[Ints]:
+    """The positions of each different row."""
+    if (rows == rows[:1]).all():
+        return [np.arange(len(rows))] if len(rows) else []
+    order = np.lexsort(rows.T)
+    return np.split(order, 1 + np.flatnonzero(np.diff(rows[order], axis=0).any(axis=1)))
 
 
 def member(lists: Lists, relation: Ints) -> Term:

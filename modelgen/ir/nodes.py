@@ -19,15 +19,17 @@ Operator: TypeAlias = Literal[
     "and", "or", "not", "implies",
 ]  # fmt: skip
 Function: TypeAlias = Literal[
-    "sum", "min", "max", "distinct",
-    "any", "all", "all_different", "all_equal", "circuit",
-    "lex_less", "lex_lesseq", "no_overlap",
+    "sum", "min", "max", "distinct", "any", "all",
+    "all_different", "all_different_except", "all_equal", "bin_packing", "circuit", "connected",
+    "connected_grid", "cumulative", "diffn", "inverse", "lex_less", "lex_lesseq", "no_overlap",
+    "regular", "subcircuit",
 ]  # fmt: skip
 
 COMPARISONS = frozenset({"eq", "ne", "lt", "le", "gt", "ge"})
 LOGIC = frozenset({"and", "or", "not", "implies"})
 NUMERIC_FUNCTIONS = frozenset({"sum", "min", "max", "distinct"})
-TWO_LIST_FUNCTIONS = frozenset({"lex_less", "lex_lesseq", "no_overlap"})
+AGGREGATES = NUMERIC_FUNCTIONS | {"any", "all"}
+"""The functions of one list that are not global constraints."""
 
 
 class Node(Struct, frozen=True, cache_hash=True):
@@ -92,12 +94,9 @@ class Items(Node, frozen=True):
 
 
 class Call(Node, frozen=True):
-    """A function of one list, or of two lists of one length.
+    """An aggregate of one list, or a global constraint, which `ir.globals` defines.
 
-    - `distinct(xs)` is the number of different values.
-    - `circuit(xs)`: following i -> xs[i] from 0 visits every position once and comes back.
-      So `[0]` and `[]` are circuits.
-    - `no_overlap(s, d)`: for all i < j, s[i] + d[i] <= s[j] or s[j] + d[j] <= s[i].
+    `distinct(xs)` is the number of different values. A scalar argument is a list of one item.
     """
 
     function: Function

@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any, cast, get_args
+from typing import Any, cast
 
 from modelgen import limits
 from modelgen.errors import InputError
+from modelgen.ir.globals import GLOBALS
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import (
-    TWO_LIST_FUNCTIONS,
+    AGGREGATES,
     ZERO,
     Call,
     Const,
@@ -123,10 +124,16 @@ class _Reader:
                 return Op(cast(Operator, name), tuple(map(read, args)))
             case ast.Call(ast.Name("table"), [items, relation], []):
                 return Table(self.deeper().vector(items), self.name(relation))
-            case ast.Call(ast.Name(name), args, []) if name in get_args(Function):
-                if len(args) != 1 + (name in TWO_LIST_FUNCTIONS):
-                    raise _refuse(node, f"{1 + (name in TWO_LIST_FUNCTIONS)} list(s) in {name}")
-                return Call(cast(Function, name), tuple(map(self.deeper().vector, args)))
+            case ast.Call(ast.Name(name), args, []) if name in AGGREGATES:
+                if len(args) != 1:
+                    raise _refuse(node, f"one list in {name}")
+                return Call(cast(Function, name), (self.deeper().vector(args[0]),))
+            case ast.Call(ast.Name(name), args, []) if name in GLOBALS:
+                constraint, vector = GLOBALS[name], self.deeper().vector
+                if len(args) != len(constraint.arguments):
+                    raise _refuse(node, constraint.signature)
+                given = zip(constraint.arguments, args, strict=True)
+                return constraint(*(vector(arg) if own.per else read(arg) for own, arg in given))
         return Ref(self.name(node))
 
     def test(self, left: ast.expr, sign: ast.cmpop, right: ast.expr) -> Expr:

@@ -6,6 +6,7 @@ import keyword
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from modelgen.ir.globals import GLOBALS
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import (
     ZERO,
@@ -113,7 +114,9 @@ class _Printer:
             case Call(function, (Each() as only,)):
                 return f"{function}({self.vector(only, alone=True)})", _ATOM
             case Call(function, lists):
-                return f"{function}({', '.join(map(self.vector, lists))})", _ATOM
+                args = GLOBALS[function].unpack(expr) if function in GLOBALS else lists
+                shown = (self.vector(a) if isinstance(a, Vector) else self.show(a) for a in args)
+                return f"{function}({', '.join(shown)})", _ATOM
             case Op("not", (arg,)):
                 return f"not {self.show(arg, _COMPARE + 1)}", 3
             case Op("neg", (arg,)) if not isinstance(arg, Const):

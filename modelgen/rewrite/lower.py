@@ -43,6 +43,7 @@ class Lowering(Builder):
         super().__init__((problem.upper - problem.lower + 1).tolist())
         self.problem = problem
         self._values: dict[Expr, Sum] = {}
+        self._variables: dict[Expr, Expr] = {}
 
     def require(self, condition: Expr) -> None:
         """Post the constraints that make a ground expression true."""
@@ -82,6 +83,22 @@ class Lowering(Builder):
             known = self._values[expr] = self._value(expr)
         return known
 
+    def bounds(self, expr: Expr) -> tuple[int, int]:
+        """Limits on the value of a ground expression."""
+        term = self.value(expr)
+        return term.lowest, term.highest
+
+    def variable(self, expr: Expr) -> Expr:
+        """A constant, or a `Cell` past the problem's own, that stands for a ground expression."""
+        if isinstance(expr, Const | Cell):
+            return expr
+        if expr not in self._variables:
+            term = self.single(self.value(expr))
+            cell = Cell(self.problem.cells + len(self._variables))
+            self._values[cell] = term
+            self._variables[expr] = Const(term.lowest) if term.lowest == term.highest else cell
+        return self._variables[expr]
+
     def _require(self, condition: Expr) -> None:
         match condition:
             case Op(op, (Element(Items(items), index), Const() as other)) if (
@@ -102,7 +119,7 @@ class Lowering(Builder):
             case Call("circuit", (Items(items),)):
                 self._circuit([self.single(self.value(item)) for item in items])
             case Call():
-                self.require(decompose(condition, self.problem))
+                self.require(decompose(condition, self.problem, self))
             case Table():
                 self._rows(condition, allowed=True)
             case Op("not", (Table() as table,)):
@@ -174,7 +191,7 @@ class Lowering(Builder):
                 occurring = total(self.at_least(count, 1) for count in counts)
                 return self.apply(np.less_equal, repeated, self.at_least(occurring, len(items)))
         assert isinstance(expr, Call | Table)
-        return self.value(decompose(expr, self.problem))
+        return self.value(decompose(expr, self.problem, self))
 
     def _counts(self, items: Sequence[Expr]) -> list[Sum]:
         """How often each value occurs, or nothing where comparing pairs of items is cheaper."""

@@ -12,6 +12,7 @@ from dataclasses import replace
 from typing import Any
 
 from modelgen.ir.build import minus, plus, times
+from modelgen.ir.globals import GLOBALS
 from modelgen.ir.model import Model, Rule
 from modelgen.ir.nodes import (
     COMPARISONS,
@@ -110,9 +111,11 @@ class _Tidy:
     def step(self, expr: Expr) -> Expr:
         """Tidy one node whose children are tidy."""
         match expr:
-            case Call(function, lists):
-                truths = function in ("any", "all")
-                return Call(function, tuple(_vector(each, truths=truths) for each in lists))
+            case Call(function, lists) if function in GLOBALS:
+                given = zip(GLOBALS[function].arguments, lists, strict=True)
+                return Call(function, tuple(_vector(a, truths=own.truths) for own, a in given))
+            case Call(function, (items,)):
+                return Call(function, (_vector(items, truths=function in ("any", "all")),))
             case Table(items, relation):
                 return Table(_vector(items), relation)
             case Op("not", (arg,)):

@@ -6,7 +6,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -47,14 +47,22 @@ class Failure:
         return "\n    ".join(lines)
 
 
-def run(backend: Backend | str, seeds: Iterable[int], executor: Executor = SERIAL) -> list[Failure]:
-    """The failures of a back end, given as an object or by name, on the models for `seeds`."""
+def run(
+    backend: Backend | str,
+    seeds: Iterable[int],
+    executor: Executor = SERIAL,
+    only: Sequence[str] = (),
+) -> list[Failure]:
+    """The failures of a back end, given as an object or by name, on the models for `seeds`.
+
+    `only` names the globals that the models may use.
+    """
     backend = load_backend(backend) if isinstance(backend, str) else backend
     backend.require()
     # A worker gets many seeds at once, because each copy of a back end starts its own solver.
     listed = list(seeds)
     shares = [listed[k :: executor.jobs] for k in range(executor.jobs)]
-    failures = chain.from_iterable(executor.map(partial(_try_all, backend), shares))
+    failures = chain.from_iterable(executor.map(partial(_try_all, backend, only), shares))
     return sorted(failures, key=lambda failure: failure.seed)
 
 
@@ -67,12 +75,12 @@ def check(backend: Backend, model: Model) -> str | None:
         return f"raised {type(error).__name__}: {error}"
 
 
-def _try_all(backend: Backend, seeds: list[int]) -> list[Failure]:
-    return [failure for seed in seeds if (failure := _try(backend, seed))]
+def _try_all(backend: Backend, only: Sequence[str], seeds: list[int]) -> list[Failure]:
+    return [failure for seed in seeds if (failure := _try(backend, only, seed))]
 
 
-def _try(backend: Backend, seed: int) -> Failure | None:
-    model = random_model(seed)
+def _try(backend: Backend, only: Sequence[str], seed: int) -> Failure | None:
+    model = random_model(seed, only)
     if not (message := check(backend, model)):
         return None
     while smaller := next(((m, s) for m in _parts(model) if (s := check(backend, m))), None):

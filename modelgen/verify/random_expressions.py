@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from random import Random
 
+from modelgen.ir.globals import GLOBALS
+from modelgen.ir.globals.definition import Kind
 from modelgen.ir.nodes import (
     ONE,
     ZERO,
@@ -29,10 +31,7 @@ _COMPARISONS: tuple[Operator, ...] = ("eq", "ne", "lt", "le", "gt", "ge")
 _ARITHMETIC: tuple[Operator, ...] = ("add", "add", "sub", "sub", "mul", "div", "mod", "neg", "abs")
 _LOGIC: tuple[Operator, ...] = ("and", "or", "implies", "not", "not")
 _NUMERIC: tuple[Function, ...] = ("sum", "sum", "min", "max", "distinct")
-_GLOBALS: tuple[Function, ...] = (
-    "any", "all", "all_different", "all_different", "all_equal", "circuit",
-    "lex_less", "lex_lesseq", "no_overlap",
-)  # fmt: skip
+_CONSTRAINTS = ("any", "all", "any", "all", "table", "table", "all_different", *GLOBALS)
 _LOOP_NAMES = ("i", "j", "k", "l", "r", "c", "p", "q")
 
 
@@ -49,6 +48,8 @@ class Expressions:
     """The enclosing loops, each with a number that its index stays below."""
     static: bool = False
     """Use no variable."""
+    constraints: tuple[str, ...] = _CONSTRAINTS
+    """What `constraint` picks from."""
 
     def chance(self, share: float) -> bool:
         """True that share of the time."""
@@ -61,7 +62,7 @@ class Expressions:
         if self.chance(0.1):
             return self.truth(depth - 1)
         if self.chance(0.35):
-            return Call(self.random.choice(_NUMERIC), self._lists(depth - 1))
+            return Call(self.random.choice(_NUMERIC), _Arguments(self, depth - 1).lists("number"))
         op, first = self.random.choice(_ARITHMETIC), self.number(depth - 1)
         if op in ("neg", "abs"):
             return Op(op, (first,))
@@ -74,23 +75,20 @@ class Expressions:
             return Op(self.random.choice(_COMPARISONS), (self.number(depth), second))
         if self.chance(0.45):
             op = self.random.choice(_LOGIC)
-            return Op(op, tuple(self._operand(depth - 1) for _ in range(1 + (op != "not"))))
+            return Op(op, tuple(self.operand(depth - 1) for _ in range(1 + (op != "not"))))
         return self.constraint(depth - 1)
 
     def constraint(self, depth: int) -> Expr:
-        """A global constraint."""
+        """A global constraint, a table or a quantifier."""
+        name, arguments = self.random.choice(self.constraints), _Arguments(self, depth)
         relations = [n for n, v in self.problem.values.items() if v.ndim == 2 and v.shape[1]]
-        if relations and self.chance(0.15):
+        if name in GLOBALS:
+            return GLOBALS[name](*GLOBALS[name].draw(arguments))
+        if name == "table" and relations:
             relation = self.random.choice(relations)
             width = self.problem.values[relation].shape[1]
-            if self.chance(0.5):
-                return Table(Items(tuple(self.number(depth) for _ in range(width))), relation)
-            name = _LOOP_NAMES[len(self.loops)]
-            body = self._within(name, width).number(depth)
-            return Table(Each(body, Generator((Loop(name, ZERO, Const(width)),))), relation)
-        function = self.random.choice(_GLOBALS)
-        count = 2 if function in ("lex_less", "lex_lesseq", "no_overlap") else 1
-        return Call(function, self._lists(depth, count, logical=function in ("any", "all")))
+            return Table(arguments.lists("number", length=width)[0], relation)
+        return Call("any" if name == "any" else "all", arguments.lists("truth"))
 
     def constant(self) -> Expr:
         """An expression in the parameters and the indices."""
@@ -103,12 +101,13 @@ class Expressions:
             if len(inner.loops) < 4:
                 start, stop, below = inner._range()
                 loops.append(Loop(_LOOP_NAMES[len(inner.loops)], start, stop))
-                inner = inner._within(loops[-1].name, below)
+                inner = inner.within(loops[-1].name, below)
         tests = self.random.choice((0, 0, 0, 0, 0, 0, 1, 1, 2))
-        where = tuple(replace(inner, static=True)._operand(0) for _ in range(tests))
+        where = tuple(replace(inner, static=True).operand(0) for _ in range(tests))
         return Generator(tuple(loops), where), inner
 
-    def _within(self, name: str, below: int) -> Expressions:
+    def within(self, name: str, below: int) -> Expressions:
+        """The expressions inside one more loop."""
         return replace(self, loops=(*self.loops, (name, below)))
 
     def _range(self) -> tuple[Expr, Expr, int]:
@@ -122,16 +121,7 @@ class Expressions:
             return Op("add", (Index(name), ONE)), stop, below
         return ONE if self.chance(0.15) else ZERO, stop, below
 
-    def _lists(self, depth: int, count: int = 1, *, logical: bool = False) -> tuple[Vector, ...]:
-        draw = Expressions._operand if logical else Expressions.number
-        if self.chance(0.4):
-            length = self.random.choice((0, 1, 2, 2, 2, 3, 3, 3))
-            rows = ([draw(self, depth) for _ in range(length)] for _ in range(count))
-            return tuple(Items(tuple(row)) for row in rows)
-        over, inner = self.generator()
-        return tuple(Each(draw(inner, depth), over) for _ in range(count))
-
-    def _operand(self, depth: int) -> Expr:
+    def operand(self, depth: int) -> Expr:
         """Logic also takes integers."""
         if self.chance(0.15):
             return self.number(depth)
@@ -172,3 +162,40 @@ class Expressions:
         if self.chance(0.5):
             return Op("mod", (Op("abs", (place,)), Const(extent)))
         return Call("min", (Items((Call("max", (Items((place, ZERO)),)), Const(extent - 1))),))
+
+
+@dataclass(frozen=True)
+class _Arguments:
+    """Draws the arguments of a function, at most `depth` operators deep."""
+
+    draw: Expressions
+    depth: int
+
+    @property
+    def random(self) -> Random:
+        return self.draw.random
+
+    def item(self, kind: Kind) -> Expr:
+        draw = self.draw
+        if kind == "truth":
+            return draw.operand(self.depth)
+        if kind == "constant":
+            return draw.constant()
+        if kind == "number" or draw.chance(0.1):
+            return draw.number(self.depth)
+        # Solvers have their own globals only for amounts that are not negative.
+        amount = self.random.choice((draw.constant(), draw.constant(), draw.number(0)))
+        positive = Op("add", (Op("abs", (amount,)), ONE))
+        return self.random.choice((Const(self.random.randint(1, 3)), positive, positive.args[0]))
+
+    def lists(self, *kinds: Kind, length: int | None = None) -> tuple[Vector, ...]:
+        draw = self.draw
+        if draw.chance(0.4) or len(draw.loops) == len(_LOOP_NAMES):
+            length = self.random.choice((0, 1, 2, 2, 2, 3, 3, 3)) if length is None else length
+            return tuple(Items(tuple(self.item(kind) for _ in range(length))) for kind in kinds)
+        if length is None:
+            over, inner = draw.generator()
+        else:
+            name = _LOOP_NAMES[len(draw.loops)]
+            over, inner = Generator((Loop(name, ZERO, Const(length)),)), draw.within(name, length)
+        return tuple(Each(_Arguments(inner, self.depth).item(kind), over) for kind in kinds)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
@@ -41,13 +42,14 @@ _UNENFORCED: tuple[Status, ...] = ("possible", "nearly", "dropped")
 _SHAPES = ((), (), (2,), (3,), (3,), (4,), (1,), (2, 2), (1, 3), (2, 1, 2), (0,))
 
 
-def random_model(seed: int) -> Model:
-    """The model for a seed, with one instance."""
+def random_model(seed: int, only: Sequence[str] = ()) -> Model:
+    """The model for a seed, with one instance. `only` names the globals that it may use."""
     random = Random(seed)
     problem, fewest = _Frame(random).problem(), random.choice((1, 8, 16, 27, 27, 64))
     while not (problem.cells and fewest <= space_size(problem) <= ASSIGNMENTS):
         problem = _Frame(random).problem()
     draw, everything = Expressions(random, problem), every_assignment(problem)
+    draw = replace(draw, constraints=tuple(only)) if only else draw
     rules: list[Rule] = []
     for _ in range(random.choice((0, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4))):
         left = everything[evaluate.satisfied(problem, tuple(rules), everything).all(axis=1)]

@@ -1,10 +1,11 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from modelgen.backend.protocol import Backend, Solutions
 from modelgen.backend.registry import load_backend
-from modelgen.ir import evaluate
+from modelgen.ir import evaluate, modelfile
 from modelgen.ir.build import model_from_text
 from modelgen.verify import conformance
 from modelgen.verify.assignments import every_assignment
@@ -12,13 +13,19 @@ from modelgen.verify.assignments import every_assignment
 # Fewer models where the solver is slow to start.
 MODELS = {"cnf": 100, "cpmpy": 60, "wcsp": 60, "xcsp3": 30, "minizinc": 12}
 
-# Seeds from the long run that meet a fault in the solver itself.
-TRAPS = {"minizinc": [936, 1532], "xcsp3": [984, 1113, 1544, 1973]}
+# Random models from a long run that meet a fault in the solver itself.
+TRAPS = sorted((Path(__file__).parent / "traps").glob("*.json"))
 
 
 @pytest.mark.parametrize("name", MODELS)
 def test_back_ends_agree_with_brute_force(name):
-    assert conformance.run(name, [*range(MODELS[name]), *TRAPS.get(name, [])]) == []
+    assert conformance.run(name, range(MODELS[name])) == []
+
+
+@pytest.mark.parametrize("path", TRAPS, ids=lambda path: path.stem)
+def test_back_ends_avoid_the_faults_of_their_solvers(path):
+    backend = load_backend(path.stem.partition("-")[0])
+    assert conformance.check(backend, modelfile.load(path)) is None
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The evaluator, grounding and text, against a plain reading of the IR's definition."""
 
 import itertools
+import math
 import operator
 from fractions import Fraction
 from typing import get_args
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 from modelgen.ir import evaluate, modelfile, nodes
+from modelgen.ir.globals import GLOBALS
 from modelgen.ir.ground import ground
 from modelgen.ir.model import FORBIDDEN
 from modelgen.ir.nodes import Call, Cell, Const, Element, Index, Items, Op, Ref, Table
@@ -33,9 +35,74 @@ def no_overlap(starts, lengths):
     return all(s + d <= t or t + e <= s for (s, d), (t, e) in pairs)
 
 
+def is_subcircuit(xs):
+    visited = [i for i, x in enumerate(xs) if x != i]
+    return set(xs) == set(range(len(xs))) and is_circuit([visited.index(xs[i]) for i in visited])
+
+
+def cumulative(starts, lengths, needs, capacity):
+    tasks = list(zip(starts, lengths, needs, strict=True))
+    times = {t for s, d, _ in tasks for t in range(s, s + d)}
+    loads = (sum(need for s, d, need in tasks if s <= t < s + d) for t in times)
+    return max([0, *loads]) <= capacity[0]
+
+
+def bin_packing(bins, weights, capacities):
+    loads = dict.fromkeys(range(len(capacities)), 0)
+    for place, weight in zip(bins, weights, strict=True):
+        if place not in loads:
+            return False
+        loads[place] += weight
+    return all(map(operator.le, loads.values(), capacities))
+
+
+def regular(xs, transitions, accepting):
+    state, values = 0, len(transitions) // len(accepting)
+    for x in xs:
+        if x not in range(values) or (state := transitions[state * values + x]) < 0:
+            return False
+    return bool(accepting[state])
+
+
+def diffn(*lists):
+    boxes = itertools.combinations(zip(*lists, strict=True), 2)
+    return all(
+        no_overlap([a[0], b[0]], [a[2], b[2]]) or no_overlap([a[1], b[1]], [a[3], b[3]])
+        for a, b in boxes
+    )
+
+
+def inverse(xs, ys):
+    return set(enumerate(xs)) == {(y, j) for j, y in enumerate(ys)}
+
+
+def connected(chosen, sources, targets):
+    parts = {node: {node} for node, there in enumerate(chosen) if there}
+    for a, b in zip(sources, targets, strict=True):
+        if a in parts and b in parts:
+            joined = parts[a] | parts[b]
+            parts |= dict.fromkeys(joined, joined)
+    return all(len(part) == len(parts) for part in parts.values())
+
+
+def connected_grid(chosen, width):
+    places = [divmod(cell, width[0]) for cell in range(len(chosen))]
+    pairs = itertools.combinations(range(len(chosen)), 2)
+    edges = [(a, b) for a, b in pairs if math.dist(places[a], places[b]) == 1]
+    return connected(chosen, [a for a, _ in edges], [b for _, b in edges])
+
+
+def all_different_except(xs, value):
+    return all(xs.count(x) == 1 for x in xs if x != value[0])
+
+
+NAMESAKES = (
+    abs, sum, min, max, any, all, no_overlap, cumulative, bin_packing, regular, diffn, inverse,
+    connected, connected_grid, all_different_except,
+)  # fmt: skip
 MEANING = {
     **{name: getattr(operator, name) for name in (*nodes.COMPARISONS, "add", "sub", "mul", "neg")},
-    **{function.__name__: function for function in (abs, sum, min, max, any, all, no_overlap)},
+    **{function.__name__: function for function in NAMESAKES},
     "div": lambda a, b: int(Fraction(a, b)),
     "mod": lambda a, b: a - b * int(Fraction(a, b)),
     "and": lambda a, b: bool(a and b),
@@ -46,6 +113,7 @@ MEANING = {
     "all_different": lambda xs: len(set(xs)) == len(xs),
     "all_equal": lambda xs: len(set(xs)) <= 1,
     "circuit": is_circuit,
+    "subcircuit": is_subcircuit,
     "lex_less": operator.lt,
     "lex_lesseq": operator.le,
 }
@@ -114,10 +182,9 @@ class Reading:
 
 @pytest.fixture(scope="module")
 def cases():
-    problems, random = (
-        [Problem(random_model(seed)) for seed in range(400)],
-        np.random.default_rng(0),
-    )
+    models = [random_model(seed) for seed in range(300)]
+    models += [random_model(seed, [name]) for name in GLOBALS for seed in range(15)]
+    problems, random = list(map(Problem, models)), np.random.default_rng(0)
     rows = [sample(every_assignment(problem), 12, random) for problem in problems]
     return [
         (problem, some, [Reading(problem, row) for row in some.tolist()])

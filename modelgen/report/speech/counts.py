@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from modelgen.data.words import OFF
 from modelgen.english import listed, plural, singular
 from modelgen.ir.build import minus, plus
+from modelgen.ir.globals import GLOBALS, definition
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import (
     ONCE,
@@ -177,30 +178,13 @@ def load(speaker: Speaker, rule: Rule) -> str | None:
 
 
 def variety(speaker: Speaker, rule: Rule) -> str | None:
-    """ "Each row holds all different values." """
-    match (
-        rule.expr
-        if isinstance(rule.expr, Call) and rule.expr.function == "distinct"
-        else rule.condition
-    ):
-        case Call("all_different" | "all_equal" | "distinct" as function, (Each(cell, inner),)):
-            group = group_of(speaker, cell, rule.over, inner)
-        case _:
-            return None
-    if group is None:
-        return None
-    place, during = _place(speaker, group), _during(group)
-    if function == "distinct":
-        return f"{place} has {speaker.bounds(rule)} different values{during}"
-    if function == "all_equal":
-        return f"{place} has one value throughout{during}"
-    if group.by_data and len(group.variable.shape) == 1:
-        things = plural("item" if group.unit == "cell" else group.unit).capitalize()
-        return f"{things} with the same {listed(group.each)} differ in {group.variable.name}"
-    if place.startswith("each "):
-        during = during.replace("each", "any", 1)
-        return f"{place.replace('each', 'no', 1)} has the same value twice{during}"
-    return f"the values of {place} are all different{during}"
+    """ "Each row has at most 3 different values." """
+    match rule.expr:
+        case Call("distinct", (Each(cell, inner),)):
+            if group := group_of(speaker, cell, rule.over, inner):
+                place = _place(speaker, group)
+                return f"{place} has {speaker.bounds(rule)} different values{_during(group)}"
+    return None
 
 
 def monotony(speaker: Speaker, rule: Rule) -> str | None:
@@ -215,29 +199,23 @@ def monotony(speaker: Speaker, rule: Rule) -> str | None:
     return None
 
 
-def tour(speaker: Speaker, rule: Rule) -> str | None:
-    """ "The successors in next make one round trip through every city." """
-    match rule.condition:
-        case Call("circuit", (Each(Op("sub", (cell, Const())) | cell, inner),)):
-            if (group := group_of(speaker, cell, rule.over, inner)) and not group.during:
-                stop = "position" if group.unit == "cell" else group.unit
-                place = _place(speaker, group)
-                return f"the successors in {place} make one round trip through every {stop}"
-    return None
-
-
-def apart(speaker: Speaker, rule: Rule) -> str | None:
-    """ "Tasks with the same machine do not overlap, by their start and duration." """
-    match rule.condition:
-        case Call(
-            "no_overlap", (Each(Ref(start, at) as cell, inner), Each(Ref(length, same), over))
-        ):
-            group = group_of(speaker, cell, rule.over, inner)
-            if group and not group.during and over == inner and same in (at, ()):
-                tasks = "Tasks" if group.unit == "cell" else plural(group.unit).capitalize()
-                if group.by_data:
-                    tasks += f" with the same {listed(group.each)}"
-                elif group.subject:
-                    tasks += f" in {group.subject}"
-                return f"{tasks} do not overlap, by their {start} and {length}"
-    return None
+def global_on_group(speaker: Speaker, rule: Rule) -> str | None:
+    """A global's own phrase for a group of cells: "No row has the same value twice." """
+    match call := rule.condition:
+        case Call(function, (Each(Op("sub", (cell, Const())) | cell, inner), *_)):
+            constraint = GLOBALS.get(function)
+        case _:
+            return None
+    if not (constraint and constraint.phrase):
+        return None
+    if (group := group_of(speaker, cell, rule.over, inner)) is None:
+        return None
+    words = definition.Group(
+        array=group.variable.name,
+        place=_place(speaker, group),
+        subject=group.subject,
+        unit=group.unit,
+        shared=listed(group.each) if group.by_data else "",
+        during=_during(group),
+    )
+    return constraint.phrase(speaker, words, *constraint.unpack(call))

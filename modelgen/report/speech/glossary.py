@@ -5,10 +5,13 @@ from __future__ import annotations
 from functools import cached_property
 
 from modelgen.english import plural
+from modelgen.errors import InputError
 from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Model, Variable
 from modelgen.ir.nodes import (
+    ONCE,
     ZERO,
+    Each,
     Expr,
     Generator,
     Index,
@@ -17,6 +20,7 @@ from modelgen.ir.nodes import (
     Op,
     Operator,
     Ref,
+    Vector,
     names,
     walk,
 )
@@ -79,6 +83,18 @@ class Glossary:
         if a == b or not (self.problems and self.is_fixed(a) and self.is_fixed(b)):
             return a == b
         return all(problem.constant(a) == problem.constant(b) for problem in self.problems)
+
+    def constants(self, items: Vector) -> list[int] | None:
+        """The values of a list, if they are the same in every instance and at every index tuple."""
+        lists = [items] if isinstance(items, Each) else [Each(item, ONCE) for item in items.items]
+        try:
+            found = {
+                tuple(v for e in lists for v in p.static(e.body, p.expand(e.over)[0]).tolist())
+                for p in self.problems
+            }
+        except InputError:  # It uses a variable, or an index of the rule.
+            return None
+        return list(found.pop()) if len(found) == 1 else None
 
     def swapped(self, a: Ref, b: Ref) -> tuple[int, ...]:
         """The two axes whose indices change places between two cells, if that is all."""

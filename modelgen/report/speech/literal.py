@@ -5,6 +5,7 @@ from __future__ import annotations
 from modelgen.data.schema.coding import spelling
 from modelgen.english import listed, plural
 from modelgen.ir.build import minus, plus
+from modelgen.ir.globals import GLOBALS
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import (
     COMPARISONS,
@@ -179,33 +180,18 @@ class Speaker(Glossary):
             case Op("implies", (a, b)):
                 return f"if {self.claim(a)}, then {self.claim(b)}"
             case Op("not", (Call("all_equal", (items,)),)):
-                return f"{self._values(items)} are not all equal"
+                return f"{self.values(items)} are not all equal"
             case Op("not", (Op(op) as test,)) if op in COMPARISONS:
                 return self.claim(negated(test))
             case Op("not", (test,)):
                 return f"it is never the case that {self.claim(test)}"
-            case Call("all_different", (Each(body, over),)) if over.loops:
-                scope = self.loops(over, body, each=True)
-                pair = ", ".join(map(self.number, self.paired(body)))
-                what = f"the pair ({pair})" if pair else self.number(body)
-                return f"{what} is different for {scope}"
-            case Call("all_different" | "all_equal" as function, (items,)):
-                return f"{self._values(items)} are {function.replace('_', ' ')}"
-            case Call("circuit", (items,)):
-                return f"the successors {self.items(items)} make one round trip"
+            case Call(function) if function in GLOBALS:
+                return GLOBALS[function].claim(self, *GLOBALS[function].unpack(expr))
             case Call("any", (Items(tests),)) if (cell := _compared(tests)) is not None:
                 values = [self.value(cell, test.args[1]) for test in tests if isinstance(test, Op)]
                 return f"{self.number(cell)} is {listed(values, 'or', _LONGEST_LIST)}"
             case Call("any" | "all" as function, (items,)):
                 return f"{function} of these hold: {self.items(items)}"
-            case Call("lex_less" | "lex_lesseq" as function, (a, b)):
-                how = "before" if function == "lex_less" else "no later than"
-                return f"in dictionary order, {self.items(a)} comes {how} {self.items(b)}"
-            case Call("no_overlap", (starts, lengths)):
-                lasting = (
-                    self.number(lengths.body) if isinstance(lengths, Each) else self.items(lengths)
-                )
-                return f"tasks that start at {self.items(starts)} and last {lasting} do not overlap"
             case Table(items, relation):
                 return f"{self.items(items)} make a row of {relation}"
         return self.number(expr) + " is not 0" * (not self._is_truth(expr))
@@ -221,7 +207,8 @@ class Speaker(Glossary):
                 return f"{self.number(a)} = {self.value(a, b)}"
         return self._clause(expr)
 
-    def _values(self, items: Vector) -> str:
+    def values(self, items: Vector) -> str:
+        """A list, as the subject of a sentence."""
         return f"the values {self.items(items)}" if isinstance(items, Each) else self.items(items)
 
     def items(self, items: Vector) -> str:
