@@ -13,7 +13,7 @@ from modelgen.api.arguments import NUMBER, PATH, WHOLE, allow, require
 from modelgen.api.decisions import carried_over
 from modelgen.api.goal import directed
 from modelgen.api.outcome import Progress
-from modelgen.api.rules import without_witnesses, worded
+from modelgen.api.rules import worded
 from modelgen.api.schema import Schema
 from modelgen.backend.protocol import Backend
 from modelgen.data.examples import Dataset, Instance
@@ -122,8 +122,9 @@ def learn(
         model, account = pruning.model, replace(account, pruning=pruning)
     if options.verify:
         progress("Verifying the emitted models")
+        shared["pruning"] = account.pruning
         account = replace(account, verifications=_verified(model, pairs, backends, shared))
-    model = without_witnesses(with_given_only(with_shares(model, dataset)))
+    model = with_given_only(with_shares(model, dataset))
     return model, replace(account, model=model, timed_out=timed_out)
 
 

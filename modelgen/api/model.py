@@ -261,7 +261,7 @@ class Model(Outcome):
         chosen = [solvers.installed(backend.name) for backend in solvers.backends(backends)]
         with open_executor(jobs, scheduler) as executor:
             pruning = prune(self.ir, chosen, seconds=time_limit, executor=executor, seed=seed)
-        return Model(rules.without_witnesses(pruning.model), pruning=pruning)
+        return Model(pruning.model, pruning=pruning)
 
     def validate(
         self,

@@ -8,8 +8,6 @@ from difflib import get_close_matches
 from itertools import count
 from typing import Any
 
-from msgspec import structs
-
 from modelgen.api.arguments import require
 from modelgen.api.schema import type_words
 from modelgen.english import counted, listed, plural
@@ -58,17 +56,6 @@ def switched(model: Model, names: Sequence[str], status: Status) -> Model:
         else replace(rule, status="possible")
         if lost and rule.status == "implied"
         else rule
-        for rule in model.rules
-    )
-    return replace(model, rules=tuple(rules))
-
-
-def without_witnesses(model: Model) -> Model:
-    """A witness is an example with a cell or two changed, and models are for sharing."""
-    rules = (
-        replace(
-            rule, evidence=rule.evidence and structs.replace(rule.evidence, witness=(), instance="")
-        )
         for rule in model.rules
     )
     return replace(model, rules=tuple(rules))

@@ -9,6 +9,17 @@ from modelgen.ir.members import by_name
 from modelgen.ir.model import Model
 from modelgen.ir.schema import Set, Type
 
+_WITNESS_KEYS = ("witness", "instance")
+
+
+def without_witnesses(document: dict[str, Any]) -> dict[str, Any]:
+    """The JSON of a format 1 file, less each rule's witness: a near copy of a real example."""
+    rules = document.get("rules")
+    for rule in rules if isinstance(rules, list) else ():
+        if isinstance(rule, dict) and isinstance(evidence := rule.get("evidence"), dict):
+            rule["evidence"] = {k: v for k, v in evidence.items() if k not in _WITNESS_KEYS}
+    return document
+
 
 def from_format_1(model: Model) -> Model:
     """Format 1 had axes and labels, but neither sets nor types, and named members by position."""

@@ -95,9 +95,6 @@ class Evidence(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     """Distinct examples that satisfy it."""
     log10_chance: float | None = None
     """How likely they all were to do so by luck, given the other rules."""
-    instance: str = ""
-    witness: tuple[int, ...] = ()
-    """A flat assignment of `instance` that only this rule rejects."""
     exceptions: tuple[str, ...] = ()
     """The examples that break it."""
     sizes: dict[str, int] = {}

@@ -14,7 +14,7 @@ from msgspec import UNSET
 from modelgen import limits
 from modelgen.errors import InputError
 from modelgen.ir import modelfile_schema as schema
-from modelgen.ir.migrate import from_format_1
+from modelgen.ir.migrate import from_format_1, without_witnesses
 from modelgen.ir.model import (
     FORBIDDEN,
     Binding,
@@ -70,6 +70,8 @@ def _decode(text: str) -> schema.ModelFile:
                 f"format {version} is newer than this modelgen reads ({schema.FORMAT});"
                 " upgrade modelgen"
             )
+        if version == 1:
+            return msgspec.convert(without_witnesses(msgspec.json.decode(text)), schema.ModelFile)
         return msgspec.json.decode(text, type=schema.ModelFile)
     except msgspec.ValidationError as error:
         reason, _, place = str(error).rpartition(" - at `$.")

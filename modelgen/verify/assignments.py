@@ -48,24 +48,21 @@ def broken(problem: Problem, assignments: Ints) -> Bools:
     return np.column_stack([rules, rest | (evaluate.table_cost(problem, assignments) == FORBIDDEN)])
 
 
-def witnesses(problem: Problem) -> Ints:
-    """The assignments of this instance that the learner says only one rule rejects."""
-    said = [rule.evidence for rule in problem.model.enforced if rule.evidence]
-    rows = [
-        evidence.witness
-        for evidence in said
-        if evidence.instance in ("", problem.binding.name)
-        and len(evidence.witness) == problem.cells
-    ]
-    return np.array(rows, np.int64).reshape(len(rows), problem.cells)
-
-
-def near_misses(problem: Problem, solutions: Ints, count: int, random: np.random.Generator) -> Ints:
+def near_misses(
+    problem: Problem,
+    solutions: Ints,
+    count: int,
+    random: np.random.Generator,
+    witnesses: Ints | None = None,
+) -> Ints:
     """Up to `count` invalid assignments near the solutions. Each rule in turn gets one that
-    breaks it and as little else as possible, so that a fault in that rule shows."""
+    breaks it and as little else as possible, so that a fault in that rule shows.
+
+    Any `witnesses` that are known come first.
+    """
     tries = int(np.clip(200_000 // max(problem.cells, 1), 2 * count, 20 * count))
     near = neighbours(problem, solutions, tries, random)
-    pool = distinct(np.concatenate([witnesses(problem), near]))
+    pool = distinct(near if witnesses is None else np.concatenate([witnesses, near]))
     faults = broken(problem, pool)
     order = np.argsort(faults.sum(axis=1), kind="stable")
     turn = np.where(faults[order], np.cumsum(faults[order], axis=0), len(pool) + 1).min(axis=1)

@@ -6,10 +6,10 @@ the rest go to a solver. Whatever is undecided stays enforced.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
+from itertools import product
 
 import numpy as np
 
@@ -20,10 +20,10 @@ from modelgen.ir.model import Binding, Ints, Model
 from modelgen.ir.problem import Problem
 from modelgen.parallel import NEVER, SERIAL, Deadline, Executor
 from modelgen.verify.implication import Prover, implies
-from modelgen.verify.redundancy import Family, Faults, conjunction, families, repeated
+from modelgen.verify.redundancy import Family, conjunction, families, repeated
 from modelgen.verify.solvers import EMBEDDED
 from modelgen.verify.trials import Trials
-from modelgen.verify.witnesses import search_witnesses, with_witnesses
+from modelgen.verify.witnesses import BATCHES, Faults
 
 SECONDS = 1.5
 """The solver's budget by default."""
@@ -42,6 +42,8 @@ class Pruning:
     solvers: tuple[str, ...] = ()
     """The back ends that proved or confirmed the implications."""
     failure: str = ""
+    witnesses: Mapping[str, Ints] = field(default_factory=dict, repr=False, compare=False)
+    """By instance, assignments that one kept rule alone rejects."""
 
     @property
     def summary(self) -> str:
@@ -73,20 +75,13 @@ def prune(
     order = families(rules, [number for number in range(len(rules)) if number not in pruned])
     problems = [Problem(model, binding) for binding in model.instances or (Binding(),)]
     solutions = examples or [np.zeros((0, problem.cells), np.int64) for problem in problems]
-    faults, random = Faults(len(rules)), np.random.default_rng(seed)
-    for problem in problems:
-        faults.add_witnesses(problem)
+    cases = sorted(zip(problems, solutions, strict=True), key=lambda case: case[0].cells)
+    solver = _solvers(backends, incremental=False)[0]
+    faults = _witnessed(cases, order, pruned, solver, deadline, np.random.default_rng(seed))
     needed = faults.needed(order, pruned)
-    for problem, rows in zip(problems, solutions, strict=True):
-        if len(needed) < len(order) and not deadline.passed():
-            faults.search(problem, rows, random)
-            needed = faults.needed(order, pruned)
 
     def finished() -> Pruning:
-        smallest = min(problems, key=lambda problem: problem.cells)
-        solver = _solvers(backends, incremental=False)[0]
-        search_witnesses(smallest, sorted(chain(*needed)), pruned, faults, solver, deadline)
-        return _result(with_witnesses(model, faults, pruned), pruned, needed)
+        return replace(_result(model, pruned, needed), witnesses=faults.witnesses(pruned))
 
     if len(needed) == len(order) or deadline.passed():
         return finished()
@@ -106,6 +101,30 @@ def prune(
     if trials.whole and not doubt:
         needed |= {family for family, verdict in verdicts.items() if verdict is False}
     return replace(finished(), solvers=names, failure=doubt or prover.failure)
+
+
+def _witnessed(
+    cases: Sequence[tuple[Problem, Ints]],
+    order: Sequence[Family],
+    pruned: set[int],
+    solver: Backend,
+    deadline: Deadline,
+    random: np.random.Generator,
+) -> Faults:
+    """Look for a witness of each family: near the solutions of each instance, then by solver."""
+    smallest = cases[0][0]
+    faults = Faults(len(smallest.model.enforced))
+    lacking = list(order)
+    for count, (problem, solutions) in product(BATCHES, cases):
+        if not lacking or deadline.passed():
+            break
+        faults.look(problem, solutions, count, random)
+        needed = faults.needed(lacking, pruned)
+        lacking = [family for family in lacking if family not in needed]
+    # The simplest rules are the least likely to be implied, which would end the search.
+    lone = [family[0] for family in reversed(lacking) if len(family) == 1]
+    faults.solve(smallest, lone, pruned, solver, deadline)
+    return faults
 
 
 def _solvers(backends: Sequence[Backend], *, incremental: bool) -> list[Backend]:

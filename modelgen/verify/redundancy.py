@@ -6,20 +6,11 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-import numpy as np
-
-from modelgen.ir.model import Bools, Ints, Rule
+from modelgen.ir.model import Rule
 from modelgen.ir.nodes import Call, Const, Each, Expr, Items, Node, Op, children
-from modelgen.ir.problem import Problem
-from modelgen.verify.assignments import broken, every_assignment, space_size, witnesses
-from modelgen.verify.moves import neighbours
 
 Family = tuple[int, ...]
 """The numbers of enforced rules that are kept or pruned together."""
-
-_BRUTE_FORCE = 5_000
-_VALUES = 200_000
-"""Values in the neighbours of one instance's examples."""
 
 
 def families(rules: Sequence[Rule], numbers: Sequence[int]) -> list[Family]:
@@ -76,48 +67,3 @@ def _tighter(a: Rule, b: Rule) -> bool:
 
     above = b.lb in (None, a.lb) or value(a.lb) >= value(b.lb)
     return above and (b.ub in (None, a.ub) or value(a.ub) <= value(b.ub))
-
-
-class Faults:
-    """Assignments, by the rules that they break. One that breaks a rule and none of the others
-    that are kept proves that rule needed."""
-
-    def __init__(self, rules: int) -> None:
-        self._broken: Bools = np.zeros((0, rules), bool)
-        self._origins: list[tuple[Problem, Ints]] = []
-
-    def add(self, problem: Problem, assignments: Ints) -> None:
-        """Judge more assignments of an instance."""
-        if len(assignments):
-            faults = broken(problem, assignments)
-            self._broken = np.concatenate([self._broken, faults[~faults[:, -1], :-1]])
-            self._origins += [(problem, row) for row in assignments[~faults[:, -1]]]
-
-    def add_witnesses(self, problem: Problem) -> None:
-        """Judge the learner's witnesses, which are not taken on trust."""
-        self.add(problem, witnesses(problem))
-
-    def search(self, problem: Problem, solutions: Ints, random: np.random.Generator) -> None:
-        """Judge every assignment of a tiny instance, or else neighbours of its solutions."""
-        if space_size(problem) <= _BRUTE_FORCE:
-            self.add(problem, every_assignment(problem))
-        else:
-            count = min(_VALUES // problem.cells + 10, 2_000)
-            self.add(problem, neighbours(problem, solutions, count, random))
-
-    def witnesses(self, pruned: set[int]) -> dict[int, tuple[Problem, Ints]]:
-        """For each kept rule, the first assignment that breaks no other kept one, if any does."""
-        kept = self._kept(pruned)
-        lone = np.flatnonzero(kept.sum(axis=1) == 1)[::-1]
-        return {int(kept[row].argmax()): self._origins[row] for row in lone}
-
-    def _kept(self, pruned: set[int]) -> Bools:
-        kept = self._broken.copy()
-        kept[:, list(pruned)] = False
-        return kept
-
-    def needed(self, candidates: Sequence[Family], pruned: set[int]) -> set[Family]:
-        """The families that are proved needed, once the `pruned` rules are gone."""
-        kept = self._kept(pruned)
-        counts = kept.sum(axis=1)
-        return {f for f in candidates if ((kept[:, f].sum(axis=1) == counts) & (counts > 0)).any()}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,6 +18,7 @@ from modelgen.ir.problem import Problem
 from modelgen.parallel import NEVER, SERIAL, Deadline, Executor
 from modelgen.verify.assignments import near_misses, sample
 from modelgen.verify.examples import Labelled, spread
+from modelgen.verify.prune import Pruning
 from modelgen.verify.verdicts import Answers, Disagreement, Tally, ask, mispriced
 
 INSTANCES = 2
@@ -93,8 +94,13 @@ def verify(
     seed: int = 0,
     deadline: Deadline = NEVER,
     executor: Executor = SERIAL,
+    pruning: Pruning | None = None,
 ) -> list[Verification]:
-    """Run each back end's emitted model on a sample of the smallest and the largest instance."""
+    """Run each back end's emitted model on a sample of the smallest and the largest instance.
+
+    The witnesses that `pruning` found are among the near misses.
+    """
+    witnesses = pruning.witnesses if pruning else {}
     random = np.random.default_rng(seed)
     if cases:
         backends = [each for backend in backends for each in backend.runners(cases[0].problem)]
@@ -105,7 +111,9 @@ def verify(
         return _unverified(backends, reason)
     try:
         chosen = spread(small, INSTANCES)
-        samples = [(case.problem, within(deadline, _sample, case, random)) for case in chosen]
+        samples = [
+            (case.problem, within(deadline, _sample, case, witnesses, random)) for case in chosen
+        ]
     except OutOfTimeError:
         return _unverified(backends, _LATE)
     # The files that may be slow to write come last, so that they cannot starve the others.
@@ -118,12 +126,16 @@ def _unverified(backends: Sequence[Backend], reason: str) -> list[Verification]:
     return [Verification(b.name, b.name, 0, none, none, none, (), reason) for b in backends]
 
 
-def _sample(case: Labelled, random: np.random.Generator) -> list[Ints]:
+def _sample(
+    case: Labelled, witnesses: Mapping[str, Ints], random: np.random.Generator
+) -> list[Ints]:
     counts = np.array([SOLUTIONS, NON_SOLUTIONS, NEAR_MISSES])
     share = min(VALUES / max(case.problem.cells * counts.sum(), 1), 1)
     good, bad, near = np.ceil(counts * share).astype(int).tolist()
     solutions = sample(case.solutions, good, random)
-    misses = near_misses(case.problem, solutions, near, random)
+    misses = near_misses(
+        case.problem, solutions, near, random, witnesses.get(case.problem.binding.name)
+    )
     return [solutions, sample(case.non_solutions, bad, random), misses]
 
 

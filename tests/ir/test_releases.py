@@ -48,3 +48,14 @@ def test_costs(released, root):
     assert model.count().count == 1080
     assert model.solve().as_json()["results"][0]["cost"] == [2.755]
     assert "gears: hub (90%)" in str(model.suggest(root / "samples/bikes/choices.csv"))
+
+
+@pytest.mark.parametrize("name", ["rules", "data", "flat"])
+@pytest.mark.parametrize("command", ["drop", "confirm"])
+def test_witnesses_are_left_behind_and_other_evidence_is_kept(cli, root, tmp_path, name, command):
+    source = root / f"tests/ir/files/release-0.1.0/{name}.json"
+    before = [rule["evidence"] for rule in json.loads(source.read_text())["rules"]]
+    assert all(evidence.pop("witness") and evidence.pop("instance") for evidence in before)
+    assert cli(command, source, "r1", "-o", "new.json").status == 0
+    after = json.loads((tmp_path / "new.json").read_text())["rules"]
+    assert [rule["evidence"] for rule in after] == before

@@ -8,7 +8,7 @@ from modelgen.backend.protocol import Backend, Solutions
 from modelgen.backend.registry import load_backend
 from modelgen.ir import evaluate
 from modelgen.ir.build import model_from_text
-from modelgen.ir.model import Evidence, Rule, Source
+from modelgen.ir.model import Rule, Source
 from modelgen.ir.nodes import Const, Ref
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
@@ -97,19 +97,11 @@ def test_an_instance_with_no_solutions_proves_nothing():
     assert (result.implied, result.undecided) == ((), ("r2",))
 
 
-def test_confirmed_witnesses_need_no_solver_and_false_ones_count_for_nothing():
-    def witnessed(*witnesses):
-        model, solver = line(DIFFERENT, "x[0] < x[1]"), Stuck()
-        said = (Evidence(9, instance="instance", witness=witness) for witness in witnesses)
-        rules = (replace(rule, evidence=next(said)) for rule in model.rules)
-        return prune(replace(model, rules=tuple(rules)), [solver]), solver.calls
-
-    result, calls = witnessed((0, 1, 1, 3, 4, 5), (1, 0, 2, 3, 4, 5))
-    assert (result.needed, calls) == (("r1", "r2"), 0)
-    for false in ((1, 0, 0, 3, 4, 5), (1, 0, 2, 3, 4, 99), (1, 0)):
-        result, calls = witnessed((0, 1, 1, 3, 4, 5), false)
-        assert (result.undecided, calls) == (("r2",), 1)
-        assert result.summary == "Pruning: 1 needed, 0 implied, 1 undecided and kept."
+def test_witnesses_near_the_examples_need_no_solver():
+    model, solver = line(DIFFERENT, "x[0] < x[1]"), Stuck()
+    result = prune(model, [solver], examples=[np.arange(6)[None]])
+    assert (result.needed, solver.calls) == (("r1", "r2"), 0)
+    assert prune(model, [solver]).summary == "Pruning: 0 needed, 0 implied, 2 undecided and kept."
 
 
 def test_a_repeated_rule_goes_with_no_solver():
@@ -129,7 +121,7 @@ def test_a_solver_that_is_contradicted_prunes_nothing():
             return True
 
         def solve(self, problem, **options):
-            return Solutions(problem.lower[None], False)
+            return Solutions(np.arange(problem.cells)[None], False)
 
     result = prune(line(DIFFERENT), [Hasty(), load_backend("cnf")], seconds=120)
     assert result.implied == ()
@@ -178,12 +170,9 @@ def test_domains_that_are_data_keep_every_rule():
     assert result.undecided == ("r1",)
 
 
-def test_each_kept_rule_gets_a_witness_in_place_of_a_false_one():
+def test_the_solver_finds_the_witnesses_that_moves_do_not():
     # No small change to a solution keeps both sums.
     sums = [f"sum(x[i] * {w} for i in range(n)) == {t}" for w, t in (("i", 900), ("i * i", 3500))]
     model = line(*sums, "x[0] != 77", top=99)
-    evidence = Evidence(5, witness=(77,) * 6)
-    model = replace(model, rules=tuple(replace(rule, evidence=evidence) for rule in model.rules))
-    pruned = run(model).model
-    witnesses = np.array([rule.evidence.witness for rule in pruned.enforced])
-    assert (evaluate.satisfied(Problem(pruned), pruned.enforced, witnesses) != np.eye(3)).all()
+    witnesses = run(model).witnesses["instance"]
+    assert (evaluate.satisfied(Problem(model), model.enforced, witnesses) != np.eye(3)).all()

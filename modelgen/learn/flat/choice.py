@@ -16,7 +16,6 @@ from modelgen.learn.flat import probes
 from modelgen.learn.flat.chance import DOUBTFUL, FAINT, SURE, log_choose
 from modelgen.learn.flat.sample import Finding, Sample
 from modelgen.learn.flat.search import breaks, with_tables
-from modelgen.verify import witnesses
 
 _DOUBTS = 2000
 """The most doubtful findings that are put to the non-solutions."""
@@ -44,11 +43,10 @@ def extended(sample: Sample, findings: Sequence[Finding], non_solutions: Ints) -
     possible = _adding(sample, shown[: 10 * _SHOWN], kept, pool)[:_SHOWN]
 
     names = rule_names({rule.name for rule in model.rules})
-    found = _witnesses(sample, kept, possible, pool)
     rules: list[Rule] = []
-    for finding, witness, name in zip(kept + possible, found, names, strict=False):
+    for finding, name in zip(kept + possible, names, strict=False):
         chance = round(finding.chance / math.log(10), 1)
-        evidence = Evidence(len(sample), chance, problem.binding.name if witness else "", witness)
+        evidence = Evidence(len(sample), chance)
         status: Status = "enforced" if len(rules) < len(kept) else "possible"
         rules.append(replace(finding.rule, name=name, status=status, evidence=evidence))
     return replace(with_tables(model, kept + possible), rules=(*model.rules, *rules))
@@ -96,17 +94,3 @@ def _borne_out(sample: Sample, doubts: Sequence[Finding], accepted: Ints) -> lis
         best = int(joint.argmin())
         chosen.append(replace(doubts[best], chance=doubts[best].chance + fisher[counts[best]]))
         rejects = rejects[~rejects[:, best]]
-
-
-def _witnesses(
-    sample: Sample, kept: list[Finding], possible: list[Finding], pool: Ints
-) -> list[tuple[int, ...]]:
-    """For each finding a probe that no other enforced rule rejects, where there is one."""
-    findings = kept + possible
-    if sample.problem.cells > witnesses.CELLS or not findings:
-        return [()] * len(findings)
-    near = _near(sample, findings, pool)
-    broken = breaks(sample.problem, findings, near)
-    faults = broken[:, : len(kept)].sum(axis=1)
-    alone = (broken[:, k] & (faults == (k < len(kept))) for k in range(len(findings)))
-    return [tuple(near[only.argmax()].tolist()) if only.any() else () for only in alone]

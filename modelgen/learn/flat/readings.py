@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from msgspec.structs import replace as replace_fields
 
 from modelgen.data.examples import Dataset
 from modelgen.ir.evaluate import satisfied
@@ -138,17 +137,6 @@ def _learn(study: Study, grid: Ints) -> Reading:
         tolerate=settings.tolerate,
     )
     if others:
-        model = _with_columns(model, frame(Dataset((replace(instance, arrays=others),))))
+        beside = frame(Dataset((replace(instance, arrays=others),)))
+        model = replace(model, variables=(*model.variables, *beside.variables))
     return Reading(model, order)
-
-
-def _with_columns(model: Model, others: Model) -> Model:
-    """The grid's model with the columns that lie outside it, and witnesses to match."""
-    lower = tuple(Problem(others).lower.tolist())
-    rules = tuple(
-        replace(r, evidence=replace_fields(r.evidence, witness=r.evidence.witness + lower))
-        if r.evidence and r.evidence.witness
-        else r
-        for r in model.rules
-    )
-    return replace(model, variables=(*model.variables, *others.variables), rules=rules)

@@ -181,13 +181,10 @@ class _Run:
         broken = status == "nearly" or self.aside is not None
         exceptions = corpus.names(corpus.breaking([rule])) if broken else ()
         gain = sum(self.selection.gains[candidate] for candidate in group)
-        number, witness = self.selection.witness(group[0]) or (None, np.zeros(0, int))
         failing = corpus.exceptions([rule], corpus.size) if status == "nearly" else None
         evidence = Evidence(
             corpus.size - sum(failing or []),
             round(-gain / math.log(10), 1),
-            "" if number is None else corpus.problems[number].binding.name,
-            tuple(witness.tolist()),
             exceptions,
         )
         return replace(rule, status=status, evidence=evidence)

@@ -95,12 +95,10 @@ def test_many_forbidden_pairs_are_one_table(flat):
     assert (evaluate.valid(problem, everything) == allowed).all()
 
 
-def test_a_witness_breaks_its_rule_alone(flat):
+def test_each_rule_has_its_evidence(flat):
     rows = flat.where(300, 5, 6, lambda a, b, c, d, e: (a < b) & (c != d) & (c + e <= 7))
     model = learn_ground(flat.dataset(rows, names=NAMES))
     assert flat.texts(model) == {"a < b", "c != d", "c + e <= 7"}
-    witnesses = np.array([rule.evidence.witness for rule in model.enforced])
-    assert (evaluate.satisfied(Problem(model), model.enforced, witnesses) != np.eye(3)).all()
     assert {rule.evidence.support for rule in model.enforced} == {len(np.unique(rows, axis=0))}
     assert all(rule.evidence.log10_chance < -5 for rule in model.enforced)
 

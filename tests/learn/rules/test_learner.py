@@ -5,8 +5,6 @@ import pytest
 
 from modelgen.data.examples import Dataset, Examples
 from modelgen.errors import InputError
-from modelgen.ir import evaluate
-from modelgen.ir.problem import Problem
 from modelgen.ir.text import rule_text
 from modelgen.learn.rules.learner import learn_rules
 from modelgen.parallel import Deadline
@@ -40,16 +38,12 @@ def test_near_copies_give_no_rule_for_what_they_share(truth):
     assert [rule_text(rule) for rule in model.enforced] == [DIFFERENT]
 
 
-def test_each_rule_has_an_assignment_that_only_it_rejects(truth):
+def test_each_rule_has_its_evidence(truth):
     queens = truth(LINE, [f"all_different(x[i] + {c} * i for i in range(n))" for c in (0, 1, -1)])
     dataset = queens.dataset({"n": 5}, {"n": 7})
     model = learn_rules(dataset)
     assert len(model.enforced) == 3
     for rule in model.enforced:
-        binding = next(b for b in model.instances if b.name == rule.evidence.instance)
-        witness = np.array([rule.evidence.witness])
-        verdicts = evaluate.satisfied(Problem(model, binding), model.enforced, witness)[0]
-        assert verdicts.tolist() == [other is not rule for other in model.enforced]
         assert rule.evidence.support == 50
         assert rule.evidence.log10_chance < -3
 
