@@ -22,7 +22,7 @@ from modelgen.verify.redundancy import Family, negated
 BATCHES = (200, 2000)
 """Neighbours in the first look, which settles most rules, and in each later one."""
 _VALUES = 200_000
-"""The most values in one batch: a few milliseconds for each rule."""
+"""The most values in one batch, which bounds its memory and its time."""
 _FEWEST = 10
 """Neighbours in a batch, however large the instance."""
 _BRUTE_FORCE = 5_000

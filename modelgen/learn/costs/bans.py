@@ -14,11 +14,16 @@ from modelgen.ir.model import Bools, Evidence, Rule
 from modelgen.ir.nodes import Const, Expr, Op
 from modelgen.ir.problem import Problem
 from modelgen.learn.costs.tally import BREAKS, Tally, comparable
+from modelgen.learn.evidence import deviance
 from modelgen.learn.expressions import rule_names, rules_out
 from modelgen.learn.statistics import Coding
 from modelgen.parallel import Deadline
 from modelgen.query.answers import Effort
 from modelgen.rewrite.cliques import cover, different_rule
+
+_SECONDS, _SECONDS_EACH, _BACKTRACKS = 20, 0.05, 2000
+"""The effort to show that known rules allow a pair: in all, and for each. It only has to be small,
+since a ban that is not shown to be new is left out."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +90,8 @@ def news(found: list[Ban], tally: Tally, known: Problem, deadline: Deadline) -> 
     given = np.zeros(values.shape, bool)
     np.put_along_axis(values, coding.cell[columns], coding.value[columns], axis=1)
     np.put_along_axis(given, coding.cell[columns], True, axis=1)
-    effort = Effort(seconds=max(deadline.left(20) / len(asked), 0.05), backtracks=2000)
+    seconds = max(deadline.left(_SECONDS) / len(asked), _SECONDS_EACH)
+    effort = Effort(seconds=seconds, backtracks=_BACKTRACKS)
     answers = complete(problem, Examples(values, known=given), explain=False, effort=effort)
     possible = {entry for entry, a in zip(asked, answers, strict=True) if len(a.assignments)}
     return [ban for ban, entries in zip(found, likeliest, strict=True) if possible & {*entries}]
@@ -98,7 +104,8 @@ def as_rules(found: list[Ban], tally: Tally, support: int, taken: set[str]) -> t
     for ban, name in zip(found, rule_names(taken), strict=False):
         entries = sorted({entry for each in ban.entries for entry in each} - explained)
         explained.update(entries)
-        strength = sum(float(tally.expected[entry]) for entry in entries)
-        evidence = Evidence(support, round(-strength / math.log(10), 1))
+        seen, expected = (sum(float(c[e]) for e in entries) for c in (tally.seen, tally.expected))
+        nats = tally.worth * float(deviance(seen, expected))
+        evidence = Evidence(support, round(-nats / math.log(10), 1))
         rules.append(replace(ban.rule, name=name, evidence=evidence))
     return tuple(rules)

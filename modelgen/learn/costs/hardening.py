@@ -4,7 +4,8 @@ An event is a pair of values of two cells, a relation between two cells, or two 
 group. Its strength is how often it would occur if the cells were independent. One that never
 occurs is forbidden only if it passes three tests:
 
-1. Luck: of all the events of its kind, none would be missing by chance.
+1. Luck: its evidence is more than the log of the number of events of its kind, plus a margin.
+   Examples that are near copies count as few.
 2. Rarity: it would have been seen even at a small fraction of its chance rate.
 3. Company: nothing nearly as strong occurs just once or twice. Such events show that the data
    has rare ones, and then an unseen one is likely the next of them (Good, 1953).
@@ -15,23 +16,31 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from modelgen.ir.model import Bools, Ints
 from modelgen.learn.costs.tally import BREAKS, Tally, comparable, relations
+from modelgen.learn.evidence import MARGIN, deviance
 from modelgen.learn.statistics import Floats
 from modelgen.rewrite.cliques import maximal_cliques
 
-_LUCK = math.log(1000)
-"""All the tests of one kind pass a false event once in a thousand data sets."""
+_SURE = MARGIN + math.log(len(BREAKS) + 2)
+"""The evidence needed beyond the log of the number of like events. It pays for naming their kind:
+a relation, a group or a pair of values."""
 _RELATION, _TABLE = 100.0, 300.0
-"""The strength, summed over one relation or one table, that rules out 3% or 1% of chance."""
+"""The strength, summed over one relation or one table, that rules out 3% or 1% of chance: no event
+in n trials bounds its rate by 3 / n (Hanley and Lippman-Hand, 1983)."""
 _FEW = 3
-_MARGIN = 2.0
+"""An event that occurs no more often than this could as well have been missing, by that bound."""
+_COMPANY = 2.0
+"""A missing event must be this many times as strong as any that is possible but hardly occurs."""
 _NEARLY = 0.1
 """An event is nearly absent below this share of its strength."""
+_ONCE = 4
+"""From this strength on, an event that occurs just once is nearly absent too."""
+_EDGE = 0.5
+"""The least strength of a pair in a group: a repeat is about as likely as not."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +50,8 @@ class _Group:
     pairs: tuple[Ints, Ints]
     fresh: float
     """The strength of the pairs that no earlier group holds."""
+    sure: bool
+    """Whether that passes the test of luck once near copies are discounted."""
 
 
 class Absences:
@@ -49,15 +60,15 @@ class Absences:
     def __init__(self, tally: Tally, labels: Sequence[tuple[str, ...]]) -> None:
         self.tally = tally
         self.seen, self.expected = relations(tally) * comparable(labels)
-        self.bar = _LUCK + math.log(np.count_nonzero(self.expected) + 1)
+        self.bar = _SURE + math.log(np.count_nonzero(self.expected) + 1)
         self.beyond = self.seen - tally.excused(self.expected)
-        self.surprising = _surprise(self.seen, self.expected) > self.bar
-        self.nearly = self.beyond <= np.maximum(_NEARLY * self.expected, self.expected >= 4)
+        self.evidence = deviance(self.seen, self.expected)
+        self.nearly = self.beyond <= np.maximum(_NEARLY * self.expected, self.expected >= _ONCE)
         self.groups = list(self._groups())
 
     def nearly_decided(self) -> Bools:
         """The pairs of cells that are nearly always equal, or nearly never: [cells, cells]."""
-        result: Bools = (self.nearly & self.surprising)[[0, -1]].any(axis=0)
+        result: Bools = (self.nearly & (self.evidence > self.bar))[[0, -1]].any(axis=0)
         for group in self.groups:
             result[group.pairs] = True
         return result
@@ -79,8 +90,9 @@ class Absences:
                 broken = breaks(coding.value[:, None], coding.value)
                 forbidden |= pairs[coding.cell][:, coding.cell] & broken
 
-        lone = (seen <= tally.excused(expected)) & (expected > _MARGIN * rarest)
-        lone &= ~forbidden[places] & (_surprise(seen, expected) > _LUCK + math.log(forbidden.size))
+        lone = (seen <= tally.excused(expected)) & (expected > _COMPANY * rarest)
+        lone &= ~forbidden[places]
+        lone &= tally.worth * deviance(seen, expected) > _SURE + math.log(forbidden.size)
         first, second = places[0][lone], places[1][lone]
         pair = coding.cell[first] * coding.width + coding.cell[second]
         table = np.unique(pair, return_inverse=True)[1]
@@ -93,12 +105,13 @@ class Absences:
         beyond, whole = self.beyond[-1], []
         for group in self.groups:
             if beyond[group.pairs].max() <= 0:
-                whole.append(group)
+                whole += [group] * group.sure
             elif np.median(beyond[group.pairs]) <= _FEW and beyond[group.pairs].max() <= 3 * _FEW:
                 rarest = max(rarest, group.fresh)
-        sure: Bools = (self.beyond <= 0) & self.surprising & (self.expected > _MARGIN * rarest)
+        sure: Bools = (self.beyond <= 0) & (self.tally.worth * self.evidence > self.bar)
+        sure &= self.expected > _COMPANY * rarest
         for group in whole:
-            sure[-1][group.pairs] |= self.expected[-1][group.pairs].sum() > _MARGIN * rarest
+            sure[-1][group.pairs] |= self.expected[-1][group.pairs].sum() > _COMPANY * rarest
         return sure
 
     def _rarest(self, seen: Floats, expected: Floats) -> float:
@@ -106,7 +119,7 @@ class Absences:
         beyond = seen - self.tally.excused(expected)
         few = (beyond > 0) & (beyond <= _FEW)
         seen, expected = seen[few], expected[few]
-        return float(expected[_surprise(seen, expected) > self.bar / 2].max(initial=0))
+        return float(expected[deviance(seen, expected) > self.bar / 2].max(initial=0))
 
     def _groups(self) -> Iterator[_Group]:
         """Few examples leave many pairs unequal by luck, but no large group.
@@ -114,7 +127,7 @@ class Absences:
         Each group must be surprising for the pairs that no larger or cleaner one explains.
         """
         seen, expected, sizes = self.seen[-1], self.expected[-1], self.tally.coding.sizes
-        edges = np.argwhere(self.nearly[-1] & (expected > 0.5)).tolist()
+        edges = np.argwhere(self.nearly[-1] & (expected > _EDGE)).tolist()
         cliques = [np.array(clique) for clique in maximal_cliques(edges) if len(clique) > 2]
         unexplained = expected.copy()
         for members in sorted(cliques, key=lambda m: (-len(m), seen[m][:, m].sum())):
@@ -122,17 +135,13 @@ class Absences:
             fresh, strengths = unexplained[inside], expected[inside]
             # Few groups that use up all the values can be made mostly of pairs already explained.
             completes = size >= sizes[members].max() and fresh.sum() < strengths.sum() / 2
-            bar = _LUCK + math.log(size if completes else math.comb(len(sizes), size))
-            if fresh.sum() <= bar or _surprise(seen[inside][fresh > 0].sum(), fresh.sum()) <= bar:
+            bar = _SURE + math.log(size if completes else math.comb(len(sizes), size))
+            evidence = deviance(seen[inside][fresh > 0].sum(), fresh.sum())
+            if evidence <= bar:
                 continue
-            if (strengths + strengths.T).sum(axis=0).min() <= _LUCK + math.log(len(sizes)):
+            if (strengths + strengths.T).sum(axis=0).min() <= _SURE + math.log(len(sizes)):
                 continue  # one cell may have joined a true group by luck
             first, second = np.triu_indices(size, 1)
-            yield _Group((members[first], members[second]), float(fresh.sum()))
+            sure = bool(self.tally.worth * evidence > bar)
+            yield _Group((members[first], members[second]), float(fresh.sum()), sure)
             unexplained[inside] = 0
-
-
-def _surprise(seen: Any, expected: Any) -> Any:
-    """A lower bound on -log of the chance of a count this low (Chernoff's, for Poisson counts)."""
-    seen = np.minimum(seen, expected)
-    return expected - seen + seen * np.log(np.maximum(seen, 1e-9) / np.maximum(expected, 1e-9))

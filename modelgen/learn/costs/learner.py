@@ -55,7 +55,8 @@ def learn_costs(
     labels_of = base.labels
     labels = [labels_of.get(cell.name, ()) for cell in cells]
     meanings = Meanings.of(coding.cell, coding.value, labels)
-    absences = Absences(tally := Tally.of(sample, executor), labels)
+    tally = Tally.of(sample, executor, shaped=all(cell.indices for cell in cells))
+    absences = Absences(tally, labels)
 
     def hardened(forbidden: Bools) -> tuple[Rule, ...]:
         domains = list(map(range, problem.lower.tolist(), (problem.upper + 1).tolist()))

@@ -12,6 +12,7 @@ import numpy as np
 from modelgen.ir.model import Bools
 from modelgen.ir.nodes import Operator
 from modelgen.learn.costs.sample import Sample
+from modelgen.learn.likeness import restarts, worth
 from modelgen.learn.statistics import Coding, Floats
 from modelgen.parallel import Executor
 
@@ -34,10 +35,15 @@ class Tally:
     expected: Floats
     misread: float
     """How often an impossible event may seem to occur, as a share of its strength."""
+    worth: float
+    """What an example counts for as evidence: less than 1 where some are near copies."""
 
     @classmethod
-    def of(cls, sample: Sample, executor: Executor) -> Tally:
-        """The tally of the likeliest readings. Repeats count as far as chance explains them."""
+    def of(cls, sample: Sample, executor: Executor, *, shaped: bool = False) -> Tally:
+        """The tally of the likeliest readings. Repeats count as far as chance explains them.
+
+        Only `shaped` examples are suspected of being a search's answers: a table is often sorted.
+        """
         coding = sample.coding
         crowding = math.exp(math.log(3 * sample.total) - np.log(coding.sizes).sum())
         capped = sample.weighted(np.minimum(sample.weights, max(math.floor(crowding), 1)))
@@ -48,8 +54,9 @@ class Tally:
             rows = np.add.reduceat(block, cuts, axis=1)
             shares = (rows / np.maximum(rows.sum(axis=0), 1))[:, coding.cell[later] - cell - 1]
             expected[coding.span(cell), later[0] :] = shares * block.sum(axis=0)
+        each = min(worth(sample.codes), restarts(sample.codes) / len(sample) if shaped else 1)
         # Either cell may be misread, and classifiers are often twice too sure of themselves.
-        return cls(coding, seen, expected, min(4 * sample.doubt(), _MISREAD))
+        return cls(coding, seen, expected, min(4 * sample.doubt(), _MISREAD), each)
 
     def excused(self, expected: Any) -> Any:
         """The count that misreading can explain."""

@@ -15,13 +15,13 @@ import numpy as np
 
 from modelgen.ir.model import Ints, Rule
 from modelgen.ir.nodes import Const, Op
+from modelgen.learn.evidence import MARGIN, NEARLY, deviance, tail
 from modelgen.learn.expressions import count, linear
 from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample, scope_of
 
-_TIGHT = math.log(0.01)
-_LOOSE = math.log(0.25)
-"""The chance of a bound being one too tight: below the first it is kept, below this doubted."""
-_RIVALS = 20
+_LOOSE = math.log(4)
+"""With odds of 4 to 1 that a bound is not one too tight, it is shown. `MARGIN` enforces it."""
+_OTHER_KINDS = 20
 """Totals are few, but they are tried beside all the other kinds of rule."""
 _TRIPLES = 16
 """The most cells among which every three are tried."""
@@ -32,7 +32,7 @@ class Top(NamedTuple):
 
     number: int
     bound: int
-    chance: float
+    evidence: float
     loose: bool
 
 
@@ -44,28 +44,28 @@ def highest(sample: Sample, seen: Ints) -> Ints:
 
 
 def tops(sample: Sample, seen: Ints, shuffled: Ints, candidates: float) -> Iterator[Top]:
-    """The notable bounds, from each quantity's values on the solutions and on shuffled rows."""
+    """The notable bounds, from each quantity's values on the solutions and on shuffled rows.
+
+    A shuffled row that has the least value of its type says nothing.
+    """
     top = highest(sample, seen)[:, None]
     rejected = np.count_nonzero(shuffled > top, axis=1)
-    for k in np.flatnonzero(sample.notable(sample.chance(rejected), candidates)).tolist():
-        bound = int(top[k, 0])
-        exceptions, reached = int((seen[k] > bound).sum()), int((seen[k] == bound).sum())
-        chance = float(sample.chance(rejected[k], exceptions))
-        if reached > 10 * exceptions and sample.notable(chance, candidates):
-            doubt = _doubt(seen[k], shuffled[k], bound, reached)
-            if doubt < _LOOSE:
-                yield Top(k, bound, chance, doubt > _TIGHT)
-
-
-def _doubt(seen: Ints, shuffled: Ints, bound: int, reached: int) -> float:
-    """The chance that the next value is allowed, though no solution has it."""
-    at = np.count_nonzero(shuffled == bound) + 1
-    beyond = float(np.count_nonzero(shuffled == shuffled[shuffled > bound].min()))
-    if len(inside := seen[seen < bound]):
-        # Where solutions thin out faster than shuffled rows do, this is a tail and no wall.
-        before = (inside == inside.max()).sum() / ((shuffled == inside.max()).sum() + 1)
-        beyond *= min(1, (reached + math.sqrt(reached)) / at / before) ** 3
-    return reached * math.log(at / (at + beyond))
+    slips = np.count_nonzero(seen > top, axis=1)
+    evidences = sample.against_shuffled(rejected, slips)
+    for k in np.flatnonzero(sample.notable(evidences, candidates)).tolist():
+        bound, evidence = int(top[k, 0]), float(evidences[k])
+        if slips[k] > NEARLY * np.count_nonzero(seen[k] == bound):
+            continue
+        drawn = shuffled[k][shuffled[k] > np.iinfo(shuffled.dtype).min]
+        beyond, next_to = tail(seen[k].astype(np.int64) - bound, drawn.astype(np.int64) - bound)
+        # A tail that only thins out is no bound, and its last few rows are no slips.
+        if slips[k] > NEARLY * beyond:
+            continue
+        if beyond < math.inf:
+            evidence = min(evidence, sample.worth * float(deviance(slips[k], beyond)))
+        wall = sample.worth * next_to
+        if wall > _LOOSE and sample.notable(evidence, candidates):
+            yield Top(k, bound, evidence, loose=wall < MARGIN)
 
 
 def totals(sample: Sample) -> Iterator[Finding]:
@@ -74,12 +74,14 @@ def totals(sample: Sample) -> Iterator[Finding]:
     scopes = [cells for cells in sample.alike(np.arange(problem.cells)) if len(cells) > 2]
     numbers = sample.numbers
     if len(numbers) > 2 and not any(np.isin(numbers, cells).all() for cells in scopes):
-        yield from _sums(sample, numbers[None], np.ones(len(numbers), int), math.log(_RIVALS), 2)
+        yield from _sums(
+            sample, numbers[None], np.ones(len(numbers), int), math.log(_OTHER_KINDS), 2
+        )
     blocks = [cells[None] for cells in scopes]
     for name, shape in problem.shapes.items():
         for axis, extent in enumerate(shape if len(shape) > 1 and min(shape) > 1 else ()):
             blocks.append(np.moveaxis(problem.positions(name), axis, 0).reshape(extent, -1))
-    tried = math.log(_RIVALS + sum(map(len, blocks)))
+    tried = math.log(_OTHER_KINDS + sum(map(len, blocks)))
     for block in blocks:
         if not sample.labelled[block].any() and abs(sample.rows[:, block]).max() < 2**31:
             yield from _sums(sample, block, np.ones(block.shape[1], int), tried, tier=2)
@@ -106,7 +108,7 @@ def _sums(sample: Sample, scopes: Ints, signs: Ints, tried: float, tier: int) ->
             scope = scope_of(scopes[top.number])
             terms = [sample.cells[cell] for cell in scope]
             rule = linear(terms, (side * signs).tolist(), "le", top.bound)
-            yield Finding(rule, scope, top.chance, tried + math.log(2), tier, top.loose)
+            yield Finding(rule, scope, top.evidence, tried + math.log(2), tier, top.loose)
 
 
 def _counts(sample: Sample, scopes: Ints, value: int, tried: float) -> Iterator[Finding]:
@@ -116,4 +118,4 @@ def _counts(sample: Sample, scopes: Ints, value: int, tried: float) -> Iterator[
             scope = scope_of(scopes[top.number])
             tally = count(sample.test(cell, "eq", value) for cell in scope)
             rule = Rule(Op("le" if side > 0 else "ge", (tally, Const(side * top.bound))))
-            yield Finding(rule, scope, top.chance, tried + math.log(2), 2, top.loose)
+            yield Finding(rule, scope, top.evidence, tried + math.log(2), 2, top.loose)

@@ -13,14 +13,15 @@ from modelgen.ir.evaluate import satisfied, valid
 from modelgen.ir.model import Evidence, Ints, Model, Rule, Status
 from modelgen.learn.expressions import rule_names
 from modelgen.learn.flat import probes
-from modelgen.learn.flat.chance import DOUBTFUL, FAINT, SURE, log_choose
-from modelgen.learn.flat.sample import Finding, Sample
-from modelgen.learn.flat.search import breaks, with_tables
+from modelgen.learn.flat.prices import DOUBTFUL, FAINT, SURE, log_choose
+from modelgen.learn.flat.sample import Finding, Sample, breaks, with_tables
 
 _DOUBTS = 2000
 """The most doubtful findings that are put to the non-solutions."""
 _SHOWN = 20
 """The most doubtful findings that are shown as possible."""
+_PROBED = 10 * _SHOWN
+"""The most that are probed for those, since most turn out to add nothing."""
 
 
 def extended(sample: Sample, findings: Sequence[Finding], non_solutions: Ints) -> Model:
@@ -35,17 +36,19 @@ def extended(sample: Sample, findings: Sequence[Finding], non_solutions: Ints) -
         members = list(group)
         # A tight model has no near neighbours, so with nothing before them all are kept.
         kept += _adding(sample, members, kept, pool) if tier or model.enforced else members
-    doubts = sorted((f for f in findings if not f.sure), key=lambda f: f.odds)[:_DOUBTS]
+    doubts = sorted((f for f in findings if not f.sure), key=lambda f: -f.surplus)[:_DOUBTS]
     accepted = non_solutions[valid(problem, non_solutions)]
     kept += _borne_out(sample, doubts, accepted[~breaks(problem, kept, accepted).any(axis=1)])
     chosen = {finding.rule for finding in kept}
-    shown = [f for f in doubts if f.odds < (SURE if f.loose else DOUBTFUL) and f.rule not in chosen]
-    possible = _adding(sample, shown[: 10 * _SHOWN], kept, pool)[:_SHOWN]
+    shown = [
+        f for f in doubts if f.surplus > (SURE if f.loose else DOUBTFUL) and f.rule not in chosen
+    ]
+    possible = _adding(sample, shown[:_PROBED], kept, pool)[:_SHOWN]
 
     names = rule_names({rule.name for rule in model.rules})
     rules: list[Rule] = []
     for finding, name in zip(kept + possible, names, strict=False):
-        chance = round(finding.chance / math.log(10), 1)
+        chance = round(-finding.evidence / math.log(10), 1)
         evidence = Evidence(len(sample), chance)
         status: Status = "enforced" if len(rules) < len(kept) else "possible"
         rules.append(replace(finding.rule, name=name, status=status, evidence=evidence))
@@ -82,15 +85,15 @@ def _borne_out(sample: Sample, doubts: Sequence[Finding], accepted: Ints) -> lis
         return []
     rejects = breaks(sample.problem, doubts, accepted)
     chosen: list[Finding] = []
-    odds = np.array([finding.odds for finding in doubts])
-    # Fisher's test: the chance that all the rows which break a rule are non-solutions.
+    surplus = np.array([finding.surplus for finding in doubts])
+    # Fisher's test: the evidence in that all the rows which break a rule are non-solutions.
     rows, everything = len(accepted), len(accepted) + len(sample)
-    fisher = np.array([log_choose(rows, k) - log_choose(everything, k) for k in range(rows + 1)])
+    fisher = np.array([log_choose(everything, k) - log_choose(rows, k) for k in range(rows + 1)])
     while True:
         counts = rejects.sum(axis=0)
-        joint = np.where(counts > 0, odds + fisher[counts], np.inf)
-        if joint.min() > FAINT:
+        joint = np.where(counts > 0, surplus + fisher[counts], -np.inf)
+        if joint.max() < FAINT:
             return chosen
-        best = int(joint.argmin())
-        chosen.append(replace(doubts[best], chance=doubts[best].chance + fisher[counts[best]]))
+        best = int(joint.argmax())
+        chosen.append(replace(doubts[best], evidence=doubts[best].evidence + fisher[counts[best]]))
         rejects = rejects[~rejects[:, best]]

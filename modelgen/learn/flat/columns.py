@@ -15,6 +15,8 @@ from modelgen.ir.terms import dtype_for, magnitude_of
 
 _PRESSED = 16
 """A column's own extreme is its limit once this many rows reach it."""
+_ODD = 0.2
+"""The share of like columns that may have a range of their own, at each end."""
 _FEWEST = 4
 """Cells in the smallest array."""
 
@@ -88,7 +90,7 @@ def like_columns(instance: Instance) -> Ints:
     cells = np.flatnonzero([array.labels == labels for array in arrays])
     lower, upper = np.array([(arrays[k].lower, arrays[k].upper) for k in cells], float).T
     # A serial number or a total beside the grid has a range of its own.
-    low, high = np.quantile(lower, 0.2), np.quantile(upper, 0.8)
+    low, high = np.quantile(lower, _ODD), np.quantile(upper, 1 - _ODD)
     cells = cells[(lower >= low - (high - low) / 2) & (upper <= high + (high - low) / 2)]
     return np.asarray(cells if len(cells) >= _FEWEST else cells[:0])
 

@@ -15,12 +15,23 @@ import numpy as np
 from modelgen.ir.model import Bools, Ints, Rule
 from modelgen.ir.nodes import Const, Op
 from modelgen.learn.expressions import count, linear
-from modelgen.learn.flat.chance import log_choose
-from modelgen.learn.flat.sample import WIDE, Finding, Sample, scope_of
+from modelgen.learn.flat.prices import log_choose
+from modelgen.learn.flat.sample import WIDE, Finding, Sample, generous, scope_of
 from modelgen.learn.statistics import Floats
 from modelgen.rewrite.cliques import Group
 
-_TINY = 1e-7
+_TINY, _NO_VARIANCE, _WHOLE = 1e-7, 1e-12, 1e-5
+"""What is put down to rounding in doubles: a share of a vector, a variance, a part of a weight."""
+_LEAST_SCALE = 1e-3
+"""Keeps a constant column from being divided by zero. Others vary by more, in 10,000 rows."""
+_PIVOT = 0.01
+"""The least pivot, as a share of its row's largest entry: threshold pivoting, for stability."""
+_PIVOTS, _FEWEST_TURNS, _MOST_TURNS = 800, 3, 60
+"""The length of the walk, in pivots and in passes over the rows. It bounds the time."""
+_DENOMINATOR, _DENOMINATORS = 200, 3
+"""The largest denominator that is cleared from the weights, and the most rounds of that."""
+_LOOK = 4
+"""Pivots between two looks at the form, since one pivot leaves most of it as it was."""
 _WEIGHT = 10_000
 """The largest coefficient."""
 _COUNTED = 12
@@ -53,10 +64,10 @@ def _twins(sample: Sample, cells: Ints) -> Iterator[Finding]:
         if differences.min() <= sample.spare:
             twin = int(cells[differences.argmin()])
             rejected = (shuffled[:, twin] != shuffled[:, cell]).sum()
-            chance = float(sample.chance(rejected, differences.min()))
-            if sample.notable(chance, candidates):
+            evidence = float(sample.against_shuffled(rejected, differences.min()))
+            if sample.notable(evidence, candidates):
                 rule = Rule(Op("eq", (sample.cells[twin], sample.cells[cell])))
-                yield Finding(rule, (twin, cell), chance, candidates)
+                yield Finding(rule, (twin, cell), evidence, candidates)
 
 
 def _search(
@@ -89,13 +100,18 @@ def _search(
             continue
         if exceptions and _lacks_terms(rows, used, totals != bound):
             continue
-        chance = sample.chance(
+        evidence = sample.against_shuffled(
             np.count_nonzero(shuffled[:, used] @ weights[used] != bound), exceptions
         )
         candidates = log_choose(len(cells), len(used)) + math.log(len(cells))
         candidates += 0 if plain else float(np.log(2 * weights[used] ** 2).sum())
-        if not sample.notable(chance, candidates):
+        if not sample.notable(evidence, candidates):
             continue
+        if len(used) > 2 and (parted := _parted(rows[:, used], weights[used])):
+            # Both that part and the rest would vary as seldom if they were independent.
+            evidence = min(evidence, sample.evidence(generous(2 * parted) / len(rows), exceptions))
+            if not sample.notable(evidence, candidates):
+                continue
         new = span.add(weights.astype(float))
         # The last line of a grid follows from the others, but finding the grid takes it too.
         if new or (plain and (len(used), bound) in sums):
@@ -106,7 +122,17 @@ def _search(
             else:
                 tests = (sample.test(cell, "eq", value) for cell in scope)
                 rule = Rule(Op("eq", (count(tests), Const(bound))))
-            yield Finding(rule, scope, float(chance), candidates, tier=int(not new), line=plain)
+            yield Finding(rule, scope, float(evidence), candidates, tier=int(not new), line=plain)
+
+
+def _parted(rows: Floats, weights: Ints) -> int:
+    """The fewest rows that part two terms which cancel in all others, or 0 if there are none.
+
+    Cells that nearly always agree leave few rows to fit, and some weights fit those by luck.
+    """
+    pairs = np.argwhere((weights[:, None] == -weights) & (weights > 0))
+    counts = [np.count_nonzero(rows[:, a] != rows[:, b]) for a, b in pairs]
+    return min((int(count) for count in counts if count), default=0)
 
 
 def _lacks_terms(rows: Floats, used: Ints, wrong: Bools) -> bool:
@@ -133,7 +159,7 @@ class _Span:
 
 def _spectrum(rows: Floats) -> tuple[Floats, Floats, Floats]:
     """Standardised rows' variance along each principal direction, the directions, the scales."""
-    scale = np.maximum(rows.std(axis=0), 1e-3)
+    scale = np.maximum(rows.std(axis=0), _LEAST_SCALE)
     standard = (rows - rows.mean(axis=0)) / scale
     variances, directions = np.linalg.eigh(standard.T @ standard / len(rows))
     return variances, directions, scale
@@ -144,14 +170,14 @@ def _typical(rows: Floats, spare: int) -> Floats:
     if not spare:
         return rows
     variances, directions, scale = _spectrum(rows)
-    real = variances > 1e-12
+    real = variances > _NO_VARIANCE
     scores = (rows - rows.mean(axis=0)) / scale @ directions[:, real]
     return rows[np.argsort((scores**2 / variances[real]).sum(axis=1))[:-spare]]
 
 
 def _null_space(rows: Floats) -> Floats:
     variances, directions, scale = _spectrum(rows)
-    return np.asarray(directions[:, variances <= 1e-12].T / scale)
+    return np.asarray(directions[:, variances <= _NO_VARIANCE].T / scale)
 
 
 def _short_vectors(basis: Floats, longest: int, rng: np.random.Generator) -> list[Ints]:
@@ -161,15 +187,16 @@ def _short_vectors(basis: Floats, longest: int, rng: np.random.Generator) -> lis
 
     def pivot(row: int) -> None:
         sizes = abs(form[row])
-        column = np.argmax((sizes > 0.01 * sizes.max()) * rng.random(len(sizes)))
+        column = np.argmax((sizes > _PIVOT * sizes.max()) * rng.random(len(sizes)))
         leading = form[row] / form[row, column]
         form[:] -= np.outer(form[:, column], leading)
         form[row] = leading
 
-    for turn in range(min(60, max(3, 800 // len(form))) if len(form) > 1 else 1):
+    turns = min(_MOST_TURNS, max(_FEWEST_TURNS, _PIVOTS // len(form)))
+    for turn in range(turns if len(form) > 1 else 1):
         for row in range(len(form)):
             pivot(row)
-            if (turn and row % 4 == 0) or row == len(form) - 1:
+            if (turn and row % _LOOK == 0) or row == len(form) - 1:
                 used = abs(form) > _TINY * abs(form).max(axis=1, keepdims=True)
                 # With more cells than rows, long vectors are there for any data.
                 short = used.sum(axis=1) <= (longest if 2 * longest <= form.shape[1] else np.inf)
@@ -182,13 +209,15 @@ def _short_vectors(basis: Floats, longest: int, rng: np.random.Generator) -> lis
 def _whole(vector: Floats) -> Ints | None:
     """The vector in small whole numbers, most of them positive, if it has such a form."""
     ratios = vector / abs(vector[vector != 0]).min(initial=np.inf)
-    for _ in range(3):
+    for _ in range(_DENOMINATORS):
         if abs(ratios).max() > _WEIGHT:
             break
         errors = abs(ratios - ratios.round())
-        if errors.max() < 1e-5:
+        if errors.max() < _WHOLE:
             weights = ratios.round().astype(np.int64)
             signs = np.sign(weights[weights != 0])
             return np.asarray(weights * np.sign(signs.sum() or signs[0]))
-        ratios = ratios * Fraction(ratios[errors.argmax()]).limit_denominator(200).denominator
+        ratios = (
+            ratios * Fraction(ratios[errors.argmax()]).limit_denominator(_DENOMINATOR).denominator
+        )
     return None

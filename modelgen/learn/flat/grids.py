@@ -14,6 +14,11 @@ from modelgen.learn.statistics import Floats
 from modelgen.rewrite.cliques import Group
 
 _RANK = 4
+"""The most axes: a timetable's class, day, period and subject."""
+_VIEWS = 8
+"""The most values that are looked at one by one, and the fewest rows. It bounds the time."""
+_LEAST_VARIANCE = 0.01
+"""Keeps a sum that never varies from earning an infinite likelihood."""
 _BEAM = 6
 """The shapes of each rank that are split further."""
 _VALUES = 2_000_000
@@ -86,8 +91,10 @@ def likely_shapes(rows: Ints, *, labelled: bool = False) -> list[tuple[int, ...]
     """
     cells = rows.shape[1]
     values = np.unique(rows)
-    rows = rows[: max(_VALUES // (cells * min(len(values), 8)), 8)]
-    views = [rows == value for value in values[1:8]] if labelled or len(values) <= 8 else []
+    rows = rows[: max(_VALUES // (cells * min(len(values), _VIEWS)), _VIEWS)]
+    views = (
+        [rows == value for value in values[1:_VIEWS]] if labelled or len(values) <= _VIEWS else []
+    )
     views += [rows] if not views or (len(values) > 2 and not labelled) else []
     data = np.stack(views).astype(np.float32)
     data -= data.mean(axis=1, keepdims=True)
@@ -131,6 +138,6 @@ def _fit(data: Floats, shape: tuple[int, ...]) -> float:
         lower = (s for other, s in squares.items() if all(np.less_equal(other, kept)))
         squares[kept] = own - sum(lower)
         freedom = (examples - 1) * math.prod(n - 1 for n, k in zip(shape, kept, strict=True) if k)
-        variance = np.maximum(squares[kept] / max(freedom, 1), 0.01)
+        variance = np.maximum(squares[kept] / max(freedom, 1), _LEAST_VARIANCE)
         fit -= freedom / 2 * float(np.log(variance).sum()) + _GAIN * views
     return fit

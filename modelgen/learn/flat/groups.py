@@ -11,11 +11,14 @@ import numpy as np
 from modelgen.ir.evaluate import holds
 from modelgen.ir.model import Bools, Ints, Rule
 from modelgen.learn.expressions import linear
-from modelgen.learn.flat.chance import FAINT, SURE, log_chance, log_choose
 from modelgen.learn.flat.partitions import bits, crossing, exact_covers
-from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample, scope_of
+from modelgen.learn.flat.prices import FAINT, SURE, log_choose
+from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample, generous, scope_of
 from modelgen.learn.statistics import Floats
 from modelgen.rewrite.cliques import Group, different_rule, maximal_cliques
+
+_LEFTOVERS = 6
+"""Edges for each cell, besides the permutations, up to which each is searched for a reason."""
 
 
 def all_different(sample: Sample) -> list[Finding]:
@@ -72,19 +75,19 @@ class _Graph:
         self.sample, self.cells = sample, cells
         self.joined: Bools = (clashes <= sample.spare) & ~np.eye(len(cells), dtype=bool)
         # The evidence of each edge, until a finding has used it.
-        self.unused = log_chance(share.astype(float), len(sample), clashes) * self.joined
+        self.unused = sample.evidence(share, clashes) * self.joined
         self.joined &= share > 0
         self.twins: Bools = (clashes == len(sample)) | np.eye(len(cells), dtype=bool)
         clashing = (clashes > sample.spare) & ~np.eye(len(cells), dtype=bool)
         seen = clashes[clashing]
-        self.rarest = ((seen + 2 * np.sqrt(seen)) / (share[clashing] * len(sample))).min(initial=1)
+        self.rarest = (generous(seen) / (share[clashing] * len(sample))).min(initial=1)
 
     def cover(self, rule: Callable[[Group], Rule], tier: int = 0) -> list[Finding]:
         """Findings for the cliques whose new edges are too many for luck, the best first."""
         edges = np.argwhere(np.triu(self.joined)).tolist()
         cliques = {self._core(clique) for clique in maximal_cliques(edges)}
-        scored = sorted((self._odds(c), c) for c in cliques if len(c) > 1)
-        sure = [clique for odds, clique in scored if odds < SURE]
+        scored = sorted((self._shortfall(c), c) for c in cliques if len(c) > 1)
+        sure = [clique for shortfall, clique in scored if shortfall < -SURE]
         lines = [group for partition in crossing(sure) for group in partition]
         found = [self._take(group, rule, tier) for group in lines]
         if lines:
@@ -93,9 +96,9 @@ class _Graph:
         if lines and not tier:
             self._discount([g for g in lines if is_permutation(self.sample, self._scope(g))])
         found += [self._take(group, rule, tier) for group in self._best_first(scored)]
-        lone = [(self._odds((a, b)), (a, b)) for a, b in edges if self.unused[a, b] < FAINT]
+        lone = [(self._shortfall((a, b)), (a, b)) for a, b in edges if self.unused[a, b] > FAINT]
         found += [self._take(pair, rule, tier) for pair in self._best_first(sorted(lone))]
-        return [f for f in found if self.sample.notable(f.chance, f.candidates)]
+        return [f for f in found if self.sample.notable(f.evidence, f.candidates)]
 
     def _scope(self, clique: Group) -> Group:
         return scope_of(self.cells[list(clique)])
@@ -105,9 +108,9 @@ class _Graph:
         members = list(clique)
         while len(members) > 2:
             own = self.unused[np.ix_(members, members)].sum(axis=1)
-            if own.max() + math.log(len(self.cells)) < SURE:
+            if own.min() - math.log(len(self.cells)) > SURE:
                 break
-            del members[int(own.argmax())]
+            del members[int(own.argmin())]
         return tuple(members)
 
     def _evidence(self, clique: Group) -> tuple[float, float]:
@@ -116,30 +119,32 @@ class _Graph:
         candidates = min(log_choose(len(self.cells), len(clique)), log_choose(pairs, new))
         return float(block.sum()) / 2, candidates
 
-    def _odds(self, clique: Group) -> float:
-        return sum(self._evidence(clique))
+    def _shortfall(self, clique: Group) -> float:
+        """Minus its surplus, so that a heap gives the best first."""
+        evidence, candidates = self._evidence(clique)
+        return candidates - evidence
 
     def _best_first(self, heap: list[tuple[float, Group]]) -> Iterator[Group]:
         while heap:
             stale, clique = heapq.heappop(heap)
-            chance, candidates = self._evidence(clique)
-            if not self.sample.notable(chance, candidates):
+            evidence, candidates = self._evidence(clique)
+            if not self.sample.notable(evidence, candidates):
                 continue
-            if chance + candidates > stale + 1e-9:
-                heapq.heappush(heap, (chance + candidates, clique))
-            elif chance + candidates < SURE or len(clique) == 2 or not self.sample.faint:
+            if candidates - evidence > stale + 1e-9:
+                heapq.heappush(heap, (candidates - evidence, clique))
+            elif evidence - candidates > SURE or len(clique) == 2 or not self.sample.faint:
                 yield clique
 
     def _take(self, clique: Group, rule: Callable[[Group], Rule], tier: int) -> Finding:
-        chance, candidates = self._evidence(clique)
+        evidence, candidates = self._evidence(clique)
         # What differs from a cell differs from its twin too, and that takes no second group.
         covered = np.flatnonzero(self.twins[list(clique)].any(axis=0))
         self.unused[np.ix_(covered, covered)] = 0
         scope = self._scope(clique)
         if len(scope) > 2:  # clashes over one common value go together, and so count for less
             rejected = (~holds(self.sample.problem, rule(scope), self.sample.shuffled)).sum()
-            chance = max(chance, float(self.sample.chance(rejected)))
-        return Finding(rule(scope), scope, chance, candidates, tier, line=len(scope) > 2)
+            evidence = min(evidence, float(self.sample.against_shuffled(rejected)))
+        return Finding(rule(scope), scope, evidence, candidates, tier, line=len(scope) > 2)
 
     def _discount(self, permutations: list[Group]) -> None:
         """Drop the edges that follow from the permutations, such as a jigsaw's leftovers.
@@ -152,9 +157,9 @@ class _Graph:
         ]
         if not all(options):
             return
-        strong = np.argwhere(np.triu(self.unused < FAINT)).tolist()
+        strong = np.argwhere(np.triu(self.unused > FAINT)).tolist()
         # Many edges besides the permutations are further rules, and the pruner can judge those.
-        for a, b in strong if len(strong) < 6 * len(options) else ():
+        for a, b in strong if len(strong) < _LEFTOVERS * len(options) else ():
             left = bits(range(len(permutations))) & ~options[a] & ~options[b]
             if not any(True for _ in exact_covers(options, left)):
                 self.unused[a, b] = self.unused[b, a] = 0

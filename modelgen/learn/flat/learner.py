@@ -16,7 +16,8 @@ from modelgen.learn.flat.columns import pooled
 from modelgen.learn.flat.objective import weighted_sum
 from modelgen.learn.flat.readings import Reading, best_reading
 from modelgen.learn.flat.sample import WIDE
-from modelgen.learn.flat.study import Settings, Study
+from modelgen.learn.flat.settings import Settings
+from modelgen.learn.flat.study import Study
 from modelgen.learn.flat.values import missing_values
 from modelgen.learn.frame import frame
 from modelgen.learn.rules.learner import learn_rules
@@ -29,7 +30,7 @@ def learn_flat(
     seed: int = 0,
     deadline: Deadline = NEVER,
     executor: Executor = SERIAL,
-    tolerate: float = 0.0,
+    tolerate: float | None = None,
 ) -> Model:
     """A model of columns with no shape: over their hidden grid if they have one, else ground.
 
@@ -45,7 +46,7 @@ def learn_ground(
     seed: int = 0,
     deadline: Deadline = NEVER,
     executor: Executor = SERIAL,
-    tolerate: float = 0.0,
+    tolerate: float | None = None,
 ) -> Model:
     """A model of one instance, with numbers for its sizes and its data built in."""
     solved = tuple(instance for instance in dataset.instances if len(instance.solutions))
@@ -57,7 +58,9 @@ def learn_ground(
     dataset = replace(dataset, instances=solved)
     if not any(array.shape for array in solved[0].arrays):
         return _columns(dataset, Settings(seed, deadline, executor, tolerate), grids=False)
-    model = learn_rules(dataset, seed=seed, deadline=deadline, executor=executor, tolerate=tolerate)
+    model = learn_rules(
+        dataset, seed=seed, deadline=deadline, executor=executor, tolerate=tolerate or 0
+    )
     return add_residual_rules(
         fixed(model), dataset, seed=seed, deadline=deadline, executor=executor, tolerate=tolerate
     )
@@ -70,7 +73,7 @@ def add_residual_rules(
     seed: int = 0,
     deadline: Deadline = NEVER,
     executor: Executor = SERIAL,
-    tolerate: float = 0.0,
+    tolerate: float | None = None,
 ) -> Model:
     """The model of a lone instance, with the ground rules that it leaves unexplained.
 
@@ -90,10 +93,13 @@ def add_residual_rules(
     if tolerate or Problem(model).cells <= WIDE * len(study.picked):
         study = study.cleaned(strict)
     sample = study.sample(strict)
-    whole = study.extended(sample, study.findings(sample))
+    findings = study.findings(sample)
+    whole = study.extended(sample, findings)
     if not (added := whole.rules[len(model.rules) :]):
         return model
-    return study.finished(replace(whole, rules=model.rules + added), first=len(model.rules))
+    return study.finished(
+        replace(whole, rules=model.rules + added), findings, first=len(model.rules)
+    )
 
 
 def _columns(dataset: Dataset, settings: Settings, *, grids: bool) -> Model:
@@ -106,13 +112,13 @@ def _columns(dataset: Dataset, settings: Settings, *, grids: bool) -> Model:
     model = study.extended(sample, findings)
     if (stated := instance.solutions.objective) is not None:
         model = replace(model, objective=weighted_sum(sample, stated[study.picked]))
-    best = Reading(model, np.arange(len(instance.arrays)))
+    best = Reading(model, np.arange(len(instance.arrays)), findings)
     if grids:
         best = best_reading(study, sample, findings, best)
     model = replace(best.model, reading=dataset.reading)
     if stated is not None and model.objective is None:
         model = replace(model, notes=(*model.notes, "No formula gives the stated objective."))
-    return study.finished(model, best.order)
+    return study.finished(model, best.findings, best.order)
 
 
 def _with_domains(study: Study) -> Instance:

@@ -12,11 +12,17 @@ from modelgen.ir.nodes import Const, Expr, Op
 from modelgen.ir.terms import dtype_for, magnitude_of
 from modelgen.learn.expressions import linear
 from modelgen.learn.flat.bounds import highest, tops
-from modelgen.learn.flat.chance import FAINT
+from modelgen.learn.flat.prices import FAINT, SURE
 from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample
 
 _VALUES = 2_000_000
 """Values of pairs held at a time."""
+_ALL_VALUES = 6_000_000
+"""Values of all the pairs that are looked at, which bounds the time of the search."""
+_PARTNERS = 5
+"""However many rows there are, this many pairs for each cell are looked at."""
+_ORDERS = math.log(3)
+"""A difference is bounded in three ways: by its highest value, by 0 and by -1."""
 
 
 def pair_rules(sample: Sample) -> tuple[list[Finding], Bools]:
@@ -60,7 +66,7 @@ def dependent_pairs(sample: Sample) -> Ints:
     """
     cells = sample.numbers
     first, second = np.triu_indices(len(cells), 1)
-    most = max(6_000_000 // len(sample.shuffled), 5 * len(cells))
+    most = max(_ALL_VALUES // len(sample.shuffled), _PARTNERS * len(cells))
     if len(first) > most:
         centred = sample.rows[:, cells] - sample.rows[:, cells].mean(axis=0)
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -76,6 +82,7 @@ class _Pairs:
     def __init__(self, sample: Sample, pairs: Ints) -> None:
         self.sample, self.pairs = sample, pairs
         self.tried = math.log(len(sample.numbers) ** 2)
+        self.ordered = self.tried + _ORDERS
         dtype = dtype_for(2 * magnitude_of(sample.rows[:, sample.numbers]) + 2)
         self.floor = np.iinfo(dtype).min
         (a, b), (c, d) = (r.T.astype(dtype, "C")[pairs.T] for r in (sample.rows, sample.shuffled))
@@ -100,17 +107,19 @@ class _Pairs:
             seen, shuffled = side * self.difference[0], self._live(side * self.difference[1])
             top = highest(sample, seen)
             varies = -highest(sample, -seen) < top
-            found = [t for t in tops(sample, seen, shuffled, self.tried + 1) if varies[t.number]]
-            tight = {t.number for t in found if not t.loose}
-            bounds = [(t.number, t.bound, t.chance, t.loose) for t in found]
+            found = [t for t in tops(sample, seen, shuffled, self.ordered) if varies[t.number]]
+            tight = {t.number for t in found if not t.loose and t.evidence > self.ordered + SURE}
+            bounds = [(t.number, t.bound, t.evidence, t.loose) for t in found]
             for k in set(np.flatnonzero((top <= 0) & varies).tolist()) - tight:
-                chance = float(sample.chance((shuffled[k] > 0).sum(), (seen[k] > 0).sum()))
+                evidence = float(
+                    sample.against_shuffled((shuffled[k] > 0).sum(), (seen[k] > 0).sum())
+                )
                 ties = self.void[k].sum() / max((shuffled[k] <= 0).mean(), 0.5)
-                if sample.notable(chance, self.tried + 1):
-                    bounds.append((k, -int(sample.chance(ties) < FAINT), chance, False))
-            for k, bound, chance, loose in bounds:
+                if sample.notable(evidence, self.ordered):
+                    bounds.append((k, -int(sample.against_shuffled(ties) > FAINT), evidence, False))
+            for k, bound, evidence, loose in bounds:
                 rule = linear(self._terms(k, side), (1, -1), "le", bound)
-                yield bound, Finding(rule, self._scope(k, side), chance, self.tried + 1, 2, loose)
+                yield bound, Finding(rule, self._scope(k, side), evidence, self.ordered, 2, loose)
 
     def distances(self) -> Iterator[tuple[int, Finding]]:
         """Bounds on `abs(a - b)`, where either cell can be the larger."""
@@ -118,19 +127,19 @@ class _Pairs:
         either = (highest(self.sample, seen) > 0) & (highest(self.sample, -seen) > 0)
         for side in (1, -1):
             values = side * abs(seen), self._live(side * abs(shuffled))
-            for k, bound, chance, loose in tops(self.sample, *values, self.tried):
+            for k, bound, evidence, loose in tops(self.sample, *values, self.tried):
                 if either[k]:
                     distance = Op("abs", (Op("sub", self._terms(k)),))
                     rule = Rule(Op("le" if side > 0 else "ge", (distance, Const(side * bound))))
-                    yield bound, Finding(rule, self._scope(k), chance, self.tried, 1, loose)
+                    yield bound, Finding(rule, self._scope(k), evidence, self.tried, 1, loose)
 
     def sums(self) -> Iterator[Finding]:
         """Bounds on `a + b`."""
         for side in (1, -1):
             values = side * self.sum[0], self._live(side * self.sum[1])
-            for k, bound, chance, loose in tops(self.sample, *values, self.tried):
+            for k, bound, evidence, loose in tops(self.sample, *values, self.tried):
                 rule = linear(self._terms(k), (side, side), "le", bound)
-                yield Finding(rule, self._scope(k), chance, self.tried, 3, loose)
+                yield Finding(rule, self._scope(k), evidence, self.tried, 3, loose)
 
     def gaps(self) -> Iterator[Finding]:
         """Distances, then differences, that never occur though larger and smaller ones do."""
@@ -147,14 +156,14 @@ class _Pairs:
             usual = shuffled * len(sample) / len(sample.shuffled)
             fill = (seen + np.sqrt(seen)) / np.maximum(usual, 1e-9)
             thinnest = np.where(taken, fill, 1).min(axis=1, keepdims=True).clip(max=1)
-            chances = sample.chance(shuffled * thinnest, seen)
-            chances[:, zero] = 0
-            gaps = ~taken & below & above & sample.notable(chances, tried)
+            evidences = sample.against_shuffled(shuffled * thinnest, seen)
+            evidences[:, zero] = 0
+            gaps = ~taken & below & above & sample.notable(evidences, tried)
             for k, place in np.argwhere(gaps).tolist():
                 difference = Op("sub", self._terms(k))
                 quantity = difference if zero else Op("abs", (difference,))
                 rule = Rule(Op("ne", (quantity, Const(place - zero))))
-                yield Finding(rule, self._scope(k), float(chances[k, place]), tried, tier)
+                yield Finding(rule, self._scope(k), float(evidences[k, place]), tried, tier)
 
 
 def _histograms(values: Ints, reach: int) -> Ints:

@@ -14,6 +14,7 @@ Partition: TypeAlias = list[Group]
 
 _STEPS = 20_000
 _COVERS = 400
+"""The most steps of one search, and covers kept from it. They only bound the time."""
 
 
 def exact_covers(options: Sequence[int], items: int) -> Iterator[list[int] | None]:

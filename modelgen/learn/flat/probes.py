@@ -7,74 +7,82 @@ from collections.abc import Sequence
 import numpy as np
 
 from modelgen.ir.model import Ints
+from modelgen.ir.space import Space
 from modelgen.learn.flat.sample import Sample
-from modelgen.verify.moves import neighbours
+from modelgen.verify.moves import moves
 
-_CELLS = 3_000_000
-"""Values in one batch of probes."""
+_VALUES = 2_000_000
+"""Values in one batch of probes, which bounds its memory and its time."""
+_FEWEST, _MOST = 64, 6000
+"""Probes in a batch. The most give each of an array's 20 or so moves 300 tries."""
+_PATCHES = 32
+"""Setting up the moves costs more than making them, so further scopes share a patch."""
+_AROUND = 2
+"""Further lines along each axis of a patch, for its cells to trade values with."""
 
 
 def general(sample: Sample) -> Ints:
-    """Small changes, shuffled rows, and changes that a grid's own rules tend to allow."""
-    problem, rng = sample.problem, sample.rng
-    count = int(np.clip(_CELLS // 8 // problem.cells, 16, 1500))
-    starts = _starts(sample, count)
-    # Two values trade places everywhere.
-    a, b = np.take_along_axis(starts, rng.integers(problem.cells, size=(count, 2)), 1).T[..., None]
-    parts = [np.where(starts == a, b, np.where(starts == b, a, starts))]
-    parts += [neighbours(problem, sample.rows, 2 * count, rng), sample.shuffled[:count]]
-    for name, shape in problem.shapes.items():
-        for axis in range(len(shape)):
-            cells = np.moveaxis(problem.positions(name), axis, 0).reshape(shape[axis], -1)
-            moved = _starts(sample, count // len(shape))
-            here, there = cells[rng.integers(shape[axis], size=(2, len(moved)))]
-            parts.append(_swapped(moved, here, there))
-    return _within_domains(sample, parts)
+    """Neighbours of the solutions, and a quarter as many shuffled rows."""
+    count = _batch(sample, 1)
+    near = _moved(sample, _arrays(sample), count)
+    return np.concatenate([near, _within_domains(sample, sample.shuffled[: count // 4])])
 
 
 def aimed(sample: Sample, scopes: Sequence[Sequence[int]]) -> Ints:
-    """Changes to the cells of each scope: new values, and swaps with other cells."""
+    """Neighbours that differ from a solution only in and around one of the scopes."""
+    scopes = list(dict.fromkeys(map(tuple, scopes)))
+    arrays, parts = _arrays(sample), [np.zeros((0, sample.problem.cells), sample.problem.dtype)]
+    shares = np.array_split(np.arange(len(scopes)), _PATCHES)[: len(scopes)]
+    for share in shares:
+        cells = np.concatenate([scopes[number] for number in share])
+        patches = [_patch(array, cells, sample.rng) for array in arrays]
+        parts.append(_moved(sample, [p for p in patches if p.size], _batch(sample, len(shares))))
+    return np.concatenate(parts)
+
+
+def _batch(sample: Sample, parts: int) -> int:
+    return int(np.clip(_VALUES // sample.problem.cells // parts, _FEWEST // parts, _MOST))
+
+
+def _arrays(sample: Sample) -> list[Ints]:
+    """The cells as arrays. Columns of one kind make a line, so that moves can exchange them."""
+    problem = sample.problem
+    shaped = [problem.positions(name) for name, shape in problem.shapes.items() if shape]
+    columns = [problem.offsets[name] for name, shape in problem.shapes.items() if not shape]
+    lines = [np.intersect1d(kind, np.array(columns, int)) for kind in sample.kinds]
+    return [array for array in (*shaped, *lines) if array.size]
+
+
+def _patch(array: Ints, cells: Ints, rng: np.random.Generator) -> Ints:
+    """The part of an array that the lines through `cells` span, with a few others."""
+    places = np.nonzero(np.isin(array, cells))
+    if not len(places[0]):
+        return array[:0]
+    lines = []
+    for own, extent in zip(places, array.shape, strict=True):
+        others = rng.permutation(np.setdiff1d(np.arange(extent), own))
+        lines.append(np.union1d(own, others[:_AROUND]))
+    return np.asarray(array[np.ix_(*lines)])
+
+
+def _moved(sample: Sample, arrays: list[Ints], count: int) -> Ints:
+    """Solutions after one move within these arrays of cells."""
     problem, rng = sample.problem, sample.rng
-    each = int(np.clip(_CELLS // problem.cells // max(len(scopes), 1), 4, 1500))
-    picks = [rng.choice(scope, (2, each)) for scope in scopes]
-    if not picks:
-        return sample.rows[:0]
-    targets = np.concatenate(picks, axis=1)
-    probes, partners = _starts(sample, targets.shape[1]), _partners(sample)
-    for here, share in zip(targets, (1, 0.5), strict=True):
-        rows = np.flatnonzero(rng.random(len(probes)) < share)
-        cell, move = here[rows], rng.integers(4, size=len(rows))
-        other = partners[rng.integers(len(partners), size=len(rows)), cell]
-        old = probes[rows, cell]
-        fresh = rng.integers(problem.lower[cell], problem.upper[cell], endpoint=True)
-        usual = sample.rows[rng.integers(len(sample), size=len(rows)), cell]
-        probes[rows, cell] = np.select([move == 0, move == 1], [fresh, usual], probes[rows, other])
-        probes[rows[move > 1], other[move > 1]] = old[move > 1]
-    return _within_domains(sample, [probes])
-
-
-def _starts(sample: Sample, count: int) -> Ints:
-    return sample.rows[sample.rng.integers(len(sample), size=count)]
-
-
-def _swapped(rows: Ints, here: Ints, there: Ints) -> Ints:
-    each = np.arange(len(rows))[:, None]
-    rows[each, here], rows[each, there] = rows[each, there], rows[each, here]
+    cells = np.concatenate([array.ravel() for array in arrays])
+    shapes = {str(number): array.shape for number, array in enumerate(arrays)}
+    space = Space({}, shapes, problem.lower[cells], problem.upper[cells])
+    rows = _within_domains(sample, sample.rows[rng.integers(len(sample), size=count)])
+    part, kinds = rows[:, cells].astype(np.int64), moves(space)
+    # Not `neighbours`, which draws its own starts: each row must keep the rest of its cells.
+    for kind, some in zip(
+        rng.permutation(len(kinds)), np.array_split(part, len(kinds)), strict=True
+    ):
+        if len(some):
+            kinds[kind](some, rng)
+    rows[:, cells] = np.clip(part, space.lower, space.upper)
     return rows
 
 
-def _partners(sample: Sample) -> Ints:
-    """Cells to swap each cell with: in its own lines if it has any, and anywhere."""
-    problem, rng = sample.problem, sample.rng
-    partners = rng.integers(problem.cells, size=(32, problem.cells))
-    for name, shape in problem.shapes.items():
-        for partner in partners[:24] if shape else ():
-            cells = problem.positions(name)
-            partner[cells] = rng.permuted(cells, axis=int(rng.integers(len(shape))))
-    return partners
-
-
-def _within_domains(sample: Sample, parts: list[Ints]) -> Ints:
+def _within_domains(sample: Sample, rows: Ints) -> Ints:
     problem = sample.problem
-    probes = np.concatenate([part.astype(problem.dtype, copy=False) for part in parts])
-    return np.asarray(probes[((probes >= problem.lower) & (probes <= problem.upper)).all(axis=1)])
+    return np.asarray(np.clip(rows, problem.lower, problem.upper), problem.dtype)

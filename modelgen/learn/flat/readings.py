@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,8 +12,8 @@ from modelgen.ir.evaluate import satisfied
 from modelgen.ir.model import Ints, Model
 from modelgen.ir.problem import Problem
 from modelgen.learn.flat import grids, probes
-from modelgen.learn.flat.chance import SURE
 from modelgen.learn.flat.columns import as_array, like_columns, order_of
+from modelgen.learn.flat.prices import SURE
 from modelgen.learn.flat.sample import Finding, Sample
 from modelgen.learn.flat.study import Study, some
 from modelgen.learn.frame import frame
@@ -27,6 +27,12 @@ _SHORTER = 0.7
 """A reading that leaves rules unexplained has at most this many for each ground rule, or else"""
 _GAIN = 0.02
 """each of its general rules rejects this share of the probes that the ground rules accept."""
+_GAINS = 0.2
+"""The most that is asked of all its general rules together."""
+_TIE, _TIED_PROBES = 0.01, 3
+"""Readings are equally strict if they differ on no more than this share of probes, plus these."""
+_THINNED = 8
+"""One in this many aimed probes is kept, so that they do not outvote the general ones."""
 _ROWS = 1000
 """The most solutions that the grid's rules are learned from."""
 
@@ -37,6 +43,8 @@ class Reading:
 
     model: Model
     order: Ints
+    findings: Sequence[Finding] = ()
+    """Those that its ground rules were chosen from."""
 
     def accepted(self, rows: Ints) -> int:
         """How many of the rows, in the file's order, keep the rules."""
@@ -47,7 +55,7 @@ class Reading:
 def best_reading(study: Study, flat: Sample, findings: list[Finding], ground: Reading) -> Reading:
     """The reading that accepts the fewest near misses, and among equals the shortest."""
     scopes = [finding.scope for finding in findings if finding.sure]
-    pool = np.concatenate([probes.general(flat), probes.aimed(flat, scopes)[::8]])
+    pool = np.concatenate([probes.general(flat), probes.aimed(flat, scopes)[::_THINNED]])
     best = ground
     for grid in _grids(study, flat, findings):
         if study.settings.deadline.passed() or (best is not ground and grid.ndim > 1):
@@ -55,17 +63,18 @@ def best_reading(study: Study, flat: Sample, findings: list[Finding], ground: Re
         reading = _learn(study, grid)
         # Rules that shuffled rows keep too say nothing of a grid, only of each column's skew.
         rejected = len(flat.shuffled) - reading.accepted(flat.shuffled)
-        if flat.chance(rejected) > 2 * SURE and not reading.model.objective:
+        if flat.against_shuffled(rejected) < 2 * SURE and not reading.model.objective:
             continue
         sample = study.sample(reading.model, reading.order)
-        model = study.extended(sample, study.findings(sample), reading.order)
+        left_over = study.findings(sample)
+        model = study.extended(sample, left_over, reading.order)
         complete = len(model.enforced) == len(reading.model.enforced)
         # Shuffled lines have no order of their own, so such a grid must explain every rule.
         if not complete and grid.ndim > 1 and not grids.in_order(grid):
             continue
-        along_lines = probes.aimed(sample, [range(grid.size)])[:, np.argsort(reading.order)]
+        along_lines = probes.general(sample)[:, np.argsort(reading.order)]
         pool = np.concatenate([pool, along_lines])
-        rival = replace(reading, model=model)
+        rival = replace(reading, model=model, findings=left_over)
         if not (complete or _pays(rival, len(reading.model.enforced), ground, pool)):
             continue
         if _beats(rival, best, pool):
@@ -83,14 +92,14 @@ def _pays(rival: Reading, general: int, ground: Reading, pool: Ints) -> bool:
     """
     if rival.model.objective or len(rival.model.enforced) <= _SHORTER * len(ground.model.enforced):
         return True
-    return rival.accepted(pool) <= (1 - min(_GAIN * general, 0.2)) * ground.accepted(pool)
+    return rival.accepted(pool) <= (1 - min(_GAIN * general, _GAINS)) * ground.accepted(pool)
 
 
 def _beats(rival: Reading, holder: Reading, pool: Ints) -> bool:
     if bool(rival.model.objective) != bool(holder.model.objective):
         return bool(rival.model.objective)
     ours, theirs = rival.accepted(pool), holder.accepted(pool)
-    if abs(ours - theirs) > 0.01 * min(ours, theirs) + 3:
+    if abs(ours - theirs) > _TIE * min(ours, theirs) + _TIED_PROBES:
         return ours < theirs
     return len(rival.model.enforced) < len(holder.model.enforced)
 
@@ -134,7 +143,7 @@ def _learn(study: Study, grid: Ints) -> Reading:
         seed=settings.seed,
         deadline=settings.deadline,
         executor=settings.executor,
-        tolerate=settings.tolerate,
+        tolerate=settings.tolerate or 0,
     )
     if others:
         beside = frame(Dataset((replace(instance, arrays=others),)))

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from modelgen.ir.model import Bools, Ints, Rule
+from modelgen.ir.evaluate import satisfied
+from modelgen.ir.model import Bools, Ints, Model, Parameter, Rule
 from modelgen.ir.nodes import Const, Expr, Op, Operator, Ref
 from modelgen.ir.problem import Problem
 from modelgen.learn.cells import cell_refs
-from modelgen.learn.flat.chance import DOUBTFUL, FAINT, SURE, log_chance
+from modelgen.learn.evidence import NEARLY, deviance, from_draws, hazard
+from modelgen.learn.flat.prices import DOUBTFUL, FAINT, SURE
+from modelgen.learn.likeness import worth
 from modelgen.learn.statistics import Coding
 
 PAIRED_CELLS = 750
@@ -25,6 +28,12 @@ WIDE = 5
 """With more cells than this for each row, equalities and near rules are nearly all accidents."""
 _GAPS = 0.2
 """Past this share of values that their cells never show, a gap is nothing unusual."""
+_DRAWS = 10
+"""Shuffled rows for each solution. With ten, `from_draws` gives up a twentieth of the evidence."""
+_FEWEST_DRAWS, _MOST_DRAWS, _DRAWN_VALUES = 1000, 6000, 4_000_000
+"""Limits on them: enough to see a rate of 1%, and few enough to try thousands of rules on."""
+_ALMOST_ALL = 1 - 1e-9
+"""The largest share of rows that a rule is expected to reject, so that evidence is finite."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +42,8 @@ class Finding:
 
     rule: Rule
     scope: tuple[int, ...]
-    chance: float
+    evidence: float
+    """In nats."""
     candidates: float
     """The logarithm of the number of rules like it that were tried."""
     tier: int = 0
@@ -46,16 +56,18 @@ class Finding:
     """The relations that it names."""
     gap: bool = False
     """Whether it only bars values that its cells never show."""
+    waived: float = 0
+    """What it did not pay for candidates, as part of a table that did. Alone, it has to."""
 
     @property
-    def odds(self) -> float:
-        """The logarithm of the number of such rules that luck alone would give."""
-        return self.chance + self.candidates
+    def surplus(self) -> float:
+        """Its evidence, less what the best of the rules like it would have by luck."""
+        return self.evidence - self.candidates
 
     @property
     def sure(self) -> bool:
         """Whether the solutions alone are evidence enough."""
-        return self.odds < SURE and not self.loose
+        return self.surplus > SURE and not self.loose
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +91,18 @@ class Sample:
     @cached_property
     def shuffled(self) -> Ints:
         """Rows in which no cell depends on another."""
-        wanted = min(max(10 * len(self), 1000), 6000, 4_000_000 // self.problem.cells)
+        wanted = min(max(_DRAWS * len(self), _FEWEST_DRAWS), _MOST_DRAWS)
+        wanted = min(wanted, _DRAWN_VALUES // self.problem.cells)
         copies = max(wanted // len(self), 1)
         return self.rng.permuted(np.tile(self.rows, (copies, 1)), axis=0)
+
+    @cached_property
+    def worth(self) -> float:
+        """What a row counts for: less than 1 where they are much alike."""
+        problem = self.problem
+        arrays = [problem.positions(name) for name, shape in problem.shapes.items() if shape]
+        free = (cells[problem.lower[cells] < problem.upper[cells]] for cells in arrays)
+        return worth(self.rows, [part for cells in free for part in self.alike(cells)])
 
     @cached_property
     def cells(self) -> list[Ref]:
@@ -143,16 +164,21 @@ class Sample:
         part = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
         return [cells[part == number] for number in range(part.max(initial=-1) + 1)]
 
-    def chance(self, rejected: Any, exceptions: Any = 0) -> Any:
-        """The chance of a rule that rejects this many shuffled rows, which are only a sample."""
-        ratio = len(self) / len(self.shuffled)
-        return log_chance(
-            np.multiply(rejected, math.log1p(ratio) / len(self)), len(self), exceptions
-        )
+    def evidence(self, share: Any, slips: Any = 0) -> Any:
+        """For a rule that `slips` rows break, where `share` of them would if it were none."""
+        share = np.clip(np.asarray(share, float), 0, _ALMOST_ALL)
+        expected = share * len(self)
+        nats = self.worth * deviance(slips, hazard(expected, 1 - share))
+        return np.where(slips <= NEARLY * expected, nats, 0.0)
 
-    def notable(self, chance: Any, candidates: Any) -> Any:
-        """Whether a chance is worth a finding."""
-        return chance < (FAINT if self.faint else DOUBTFUL - candidates)
+    def against_shuffled(self, rejected: Any, slips: Any = 0) -> Any:
+        """The evidence for a rule that rejects this many of the shuffled rows."""
+        draws = len(self.shuffled)
+        return self.evidence(from_draws(rejected / draws, len(self), draws) / len(self), slips)
+
+    def notable(self, evidence: Any, candidates: Any) -> Any:
+        """Whether this evidence is worth a finding."""
+        return evidence > (FAINT if self.faint else DOUBTFUL + candidates)
 
     def domain(self, cell: int) -> range:
         """The values that the model allows a cell."""
@@ -166,3 +192,28 @@ class Sample:
 def scope_of(cells: Iterable[Any]) -> tuple[int, ...]:
     """Flat positions as plain integers."""
     return tuple(map(int, cells))
+
+
+def generous(count: Any) -> Any:
+    """A count plus two standard deviations, since the least of many counts is low by luck."""
+    return count + 2 * np.sqrt(count)
+
+
+def with_tables(model: Model, findings: Iterable[Finding]) -> Model:
+    """The model with a parameter for each relation that the findings name."""
+    tables = {name: rows for finding in findings for name, rows in finding.tables.items()}
+    parameters = (Parameter(name, tuple(map(Const, rows.shape))) for name, rows in tables.items())
+    return replace(
+        model,
+        parameters=(*model.parameters, *parameters),
+        instances=tuple(replace(b, values={**b.values, **tables}) for b in model.instances),
+    )
+
+
+def breaks(problem: Problem, findings: Sequence[Finding], rows: Ints) -> Bools:
+    """Whether each row breaks each finding: [rows, findings]."""
+    if any(finding.tables for finding in findings):
+        problem = Problem(
+            with_tables(replace(problem.model, instances=(problem.binding,)), findings)
+        )
+    return ~satisfied(problem, tuple(finding.rule for finding in findings), rows)

@@ -9,23 +9,25 @@ from itertools import combinations
 
 import numpy as np
 
-from modelgen.ir.evaluate import satisfied
-from modelgen.ir.model import Bools, Ints, Model, Parameter
-from modelgen.ir.nodes import Const
-from modelgen.ir.problem import Problem
+from modelgen.ir.model import Bools
 from modelgen.learn.flat import bounds, groups
-from modelgen.learn.flat.chance import SURE
 from modelgen.learn.flat.equalities import equalities
+from modelgen.learn.flat.habits import given_habits
 from modelgen.learn.flat.pairs import pair_rules
-from modelgen.learn.flat.sample import PAIRED_CELLS, Finding, Sample
+from modelgen.learn.flat.prices import SURE
+from modelgen.learn.flat.sample import PAIRED_CELLS, Finding, Sample, breaks
 from modelgen.learn.flat.tables import forbidden_pairs
 from modelgen.learn.flat.triples import forbidden_triples
 from modelgen.learn.flat.values import missing_values
+from modelgen.learn.statistics import Floats
 from modelgen.parallel import Deadline
 
 MISTAKES = 0.05
 """The share of rows that may be mistakes, unless the user tolerates more."""
 _SMALL = 4
+"""The most cells of a finding that simpler ones on two of its cells can explain."""
+_SPARE = 0.3
+"""The most rows that may break one finding: well short of half, which the median needs."""
 _FEWEST = 10
 """With fewer rows than this, a mistake cannot be told from a solution."""
 
@@ -53,11 +55,15 @@ def search(sample: Sample, deadline: Deadline) -> list[Finding]:
         ]
     for findings in searches:
         found += () if deadline.passed() else findings
-    return _given_simpler(sample, found)
+    for weigh in (_given_simpler, given_habits):
+        weighed = zip(found, weigh(sample, found).tolist(), strict=True)
+        found = [replace(f, evidence=min(f.evidence, evidence)) for f, evidence in weighed]
+        found = [f for f in found if sample.notable(f.evidence, f.candidates)]
+    return found
 
 
-def _given_simpler(sample: Sample, found: list[Finding]) -> list[Finding]:
-    """Weigh each finding on a few cells again, given the simpler ones on the same cells.
+def _given_simpler(sample: Sample, found: Sequence[Finding]) -> Floats:
+    """The evidence for each finding on a few cells, given the simpler ones on the same cells.
 
     Once `a < b` holds, `a + 2 <= b + c` is seldom broken, and so often holds by luck.
     """
@@ -72,47 +78,26 @@ def _given_simpler(sample: Sample, found: list[Finding]) -> list[Finding]:
         if simpler := [j for j in near if small[j].tier < finding.tier]:
             causes[k] = simpler
     if not causes:
-        return found
+        return np.full(len(found), np.inf)
     broken, exceptions = (breaks(sample.problem, small, r) for r in (sample.shuffled, sample.rows))
-    chances = {}
+    evidence = {}
     for k, simpler in causes.items():
         rejected = broken[~broken[:, simpler].any(axis=1), k]
         scaled = max(rejected.sum() - 1, 0) * len(broken) / max(len(rejected), 1)
-        chances[small[k]] = float(sample.chance(scaled, exceptions[:, k].sum()))
-    weighed = (replace(f, chance=max(f.chance, chances.get(f, -math.inf))) for f in found)
-    return [f for f in weighed if sample.notable(f.chance, f.candidates)]
+        evidence[small[k]] = float(sample.against_shuffled(scaled, exceptions[:, k].sum()))
+    return np.array([evidence.get(finding, np.inf) for finding in found])
 
 
-def suspects(sample: Sample, tolerate: float, deadline: Deadline) -> Bools:
+def suspects(sample: Sample, tolerate: float | None, deadline: Deadline) -> Bools:
     """The few rows that break rules which all the others clearly obey."""
     marked = np.zeros(len(sample), bool)
     if len(sample) < _FEWEST:
         return marked
-    spare = math.ceil(min(max(MISTAKES / 2, tolerate), 0.3) * len(sample))
-    found = sorted(search(replace(sample, spare=spare), deadline), key=lambda f: f.odds)
+    spare = math.ceil(min(max(MISTAKES / 2, tolerate or 0), _SPARE) * len(sample))
+    found = sorted(search(replace(sample, spare=spare), deadline), key=lambda f: -f.surplus)
     # A tail of rare rows looks much like a bound with exceptions, so bounds need more evidence.
-    found = [f for f in found if f.sure and (f.tier < 2 or f.odds < 2 * SURE)]
+    found = [f for f in found if f.sure and (f.tier < 2 or f.surplus > 2 * SURE)]
     for broken in breaks(sample.problem, found, sample.rows).T:
         if broken.sum() <= spare and (marked | broken).sum() <= 2 * spare:
             marked |= broken
     return marked
-
-
-def with_tables(model: Model, findings: Iterable[Finding]) -> Model:
-    """The model with a parameter for each relation that the findings name."""
-    tables = {name: rows for finding in findings for name, rows in finding.tables.items()}
-    parameters = (Parameter(name, tuple(map(Const, rows.shape))) for name, rows in tables.items())
-    return replace(
-        model,
-        parameters=(*model.parameters, *parameters),
-        instances=tuple(replace(b, values={**b.values, **tables}) for b in model.instances),
-    )
-
-
-def breaks(problem: Problem, findings: Sequence[Finding], rows: Ints) -> Bools:
-    """Whether each row breaks each finding: [rows, findings]."""
-    if any(finding.tables for finding in findings):
-        problem = Problem(
-            with_tables(replace(problem.model, instances=(problem.binding,)), findings)
-        )
-    return ~satisfied(problem, tuple(finding.rule for finding in findings), rows)

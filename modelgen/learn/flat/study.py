@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,23 +14,16 @@ from modelgen.learn.flat.choice import extended
 from modelgen.learn.flat.confirm import confirmed
 from modelgen.learn.flat.sample import PAIRED_CELLS, Finding, Sample
 from modelgen.learn.flat.search import search, suspects
+from modelgen.learn.flat.settings import Settings
 from modelgen.learn.statistics import distinct_rows
 from modelgen.learn.trim import trim
-from modelgen.parallel import Deadline, Executor
 
 _VALUES = 400_000
-"""Values in the sample, which has from 60 to 10,000 rows."""
+"""Values in the sample, which bounds the time of the search."""
+_FEWEST, _MOST = 60, 10_000
+"""Rows in the sample. Sixty show a rule that half of all rows break, among 10^15 candidates."""
 _NON_SOLUTIONS = 5000
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What every learner is told."""
-
-    seed: int
-    deadline: Deadline
-    executor: Executor
-    tolerate: float
+"""The most that are asked. Each doubt needs only a few."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +50,7 @@ class Study:
         picked = np.repeat(
             distinct, counts // np.gcd.reduce(counts) if np.median(counts) >= 2 else 1
         )
-        most = int(np.clip(_VALUES // max(values.shape[1], 1), 60, 10_000))
+        most = int(np.clip(_VALUES // max(values.shape[1], 1), _FEWEST, _MOST))
         if len(picked) > most:
             picked = np.sort(np.random.default_rng(settings.seed).choice(picked, most, False))
         return cls(instance, settings, distinct, picked)
@@ -87,12 +81,18 @@ class Study:
         """As many of the non-solutions as it takes to settle doubts."""
         return some(self.instance.non_solutions, np.arange(_NON_SOLUTIONS), order)
 
-    def finished(self, model: Model, order: Ints | slice = slice(None), first: int = 0) -> Model:
+    def finished(
+        self,
+        model: Model,
+        findings: Sequence[Finding],
+        order: Ints | slice = slice(None),
+        first: int = 0,
+    ) -> Model:
         """The model once its rules, from the `first` on, have met all the solutions."""
         settings, solutions = self.settings, self.instance.solutions
         solutions = replace(solutions, values=solutions.values[:, order])
         later = replace(model, rules=model.rules[first:])
-        later = confirmed(later, solutions, self.distinct, settings.tolerate, settings.executor)
+        later = confirmed(later, model.rules[:first], findings, solutions, self.distinct, settings)
         notes = list(model.notes)
         if settings.deadline.passed():
             notes.append("Time ran out, so rules may be missing; raise --time-limit.")

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from modelgen.ir.model import Bools, Ints, Rule
 from modelgen.ir.nodes import Items, Table
+from modelgen.learn.evidence import SLIPS
 from modelgen.learn.expressions import rules_out
-from modelgen.learn.flat.chance import FAINT, SURE, log_chance, log_choose
-from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample
+from modelgen.learn.flat.prices import FAINT, SURE, log_choose
+from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample, generous
 from modelgen.learn.statistics import Coding, Floats, pair_counts
 from modelgen.rewrite.cliques import Group
 
@@ -19,8 +21,10 @@ _COLUMNS = 3000
 """The most values of all cells together, as each two of them are counted."""
 _IMPLICATIONS = 3
 """The most implications on two cells. More are one table."""
-_RISK = 0.02
-"""How often luck may add an allowed pair to a table that does have forbidden ones."""
+_WITHIN = math.log(50)
+"""The margin for one more pair of a table that is real: luck adds one to a table in fifty."""
+_OPTIMISM = 2
+"""A count's evidence is under twice the count, unless four rows in five would have the pair."""
 _STRAYS = 2
 """A pair of values seen this seldom may be a mistake, and says nothing on how rare pairs get."""
 
@@ -40,58 +44,60 @@ def forbidden_pairs(sample: Sample, different: Sequence[Group]) -> Iterator[Find
     known = apart[np.ix_(owner, owner)] & (coding.value[:, None] == coding.value)
     missing = (seen <= sample.spare) & (owner[:, None] < owner) & ~known
     tried = math.log(coding.width**2 / 2)
-    hoped = coding.blocks(np.where(missing & (expected > -FAINT), expected, 0))
-    for i, j in np.argwhere(sample.notable(-2 * hoped, tried)).tolist():
+    hoped = coding.blocks(np.where(missing & (expected > FAINT), expected, 0))
+    for i, j in np.argwhere(sample.notable(_OPTIMISM * hoped, tried)).tolist():
         block = coding.span(i), coding.span(j)
         # A missing pair is expected to be as common as the rarest pair that does occur.
-        common = seen[block] > max(_STRAYS, sample.spare)
-        fill = (seen[block] + 2 * np.sqrt(seen[block])) / expected[block]
+        common = seen[block] > np.clip(SLIPS * expected[block], _STRAYS, max(_STRAYS, sample.spare))
+        fill = generous(seen[block]) / expected[block]
         share = expected[block] * fill[common].min(initial=1) / len(sample)
-        chances = log_chance(share, len(sample), seen[block]) * missing[block]
+        evidence = sample.evidence(share, seen[block]) * missing[block]
         # Together, several missing pairs can be too much for luck though none is alone.
-        ranked = np.sort(chances[chances < FAINT])
-        odds = ranked.cumsum() + [log_choose(chances.size, k + 1) for k in range(len(ranked))]
-        real = odds.min(initial=0) + tried - math.log(chances.size) < SURE
-        writer = _Writer(sample, (int(cells[i]), int(cells[j])), chances)
+        ranked = np.sort(evidence[evidence > FAINT])[::-1]
+        surplus = ranked.cumsum() - [log_choose(evidence.size, k + 1) for k in range(len(ranked))]
+        real = surplus.max(initial=0) - tried + math.log(evidence.size) > SURE
+        writer = _Writer(sample, (int(cells[i]), int(cells[j])), evidence)
         # Once the table is real, a pair competes only with the others that it could have been.
-        rivals = math.log(chances.size)
-        sure = (chances + rivals < math.log(_RISK)) & real
+        others = math.log(evidence.size)
+        sure = (evidence - others > _WITHIN) & real
         for axis in (0, 1):  # a value that leaves the other cell one choice is a single rule
             forces = (~missing[block]).sum(axis=axis, keepdims=True) == 1
-            forces &= chances.sum(axis=axis, keepdims=True) + tried < SURE
-            sure |= forces & (chances < FAINT)
+            forces &= evidence.sum(axis=axis, keepdims=True) - tried > SURE
+            sure |= forces & (evidence > FAINT)
         yield from writer.findings(sure, None)
-        rivals = rivals if real else tried
-        for a, b in np.argwhere(sample.notable(chances, rivals) & ~sure).tolist():
+        others = others if real else tried
+        for a, b in np.argwhere(sample.notable(evidence, others) & ~sure).tolist():
             alone = np.zeros_like(sure)
             alone[a, b] = True
-            yield from writer.findings(alone, rivals)
+            yield from writer.findings(alone, others)
 
 
 class _Writer:
     """Writes forbidden pairs, marked over the values that two cells take."""
 
-    def __init__(self, sample: Sample, scope: tuple[int, int], chances: Floats) -> None:
-        self.sample, self.scope, self.chances = sample, scope, chances
+    def __init__(self, sample: Sample, scope: tuple[int, int], evidence: Floats) -> None:
+        self.sample, self.scope, self.evidence = sample, scope, evidence
 
     def findings(self, forbidden: Bools, tried: float | None) -> Iterator[Finding]:
         """With no count of the candidates `tried`, the pairs have passed their test already."""
-        scope, chances = self.scope, self.chances * forbidden
+        scope, evidence = self.scope, self.evidence * forbidden
         if forbidden.any(axis=0).sum() < forbidden.any(axis=1).sum():
-            scope, forbidden, chances = scope[::-1], forbidden.T, chances.T
+            scope, forbidden, evidence = scope[::-1], forbidden.T, evidence.T
         causes = np.flatnonzero(forbidden.any(axis=1))
         width = (self.sample.problem.upper - self.sample.problem.lower)[list(scope)].max()
-        candidates = SURE - math.log(_RISK) if tried is None else tried
+        candidates = _WITHIN - SURE if tried is None else tried
+        waived = math.log(self.sample.coding.width**2 / 2) - candidates
+        finding = partial(Finding, candidates=candidates, tier=4, waived=waived)
         if len(causes) > _IMPLICATIONS and width < FEW_VALUES:
             rule, tables = self._table(scope, forbidden)
-            yield Finding(rule, scope, float(chances.sum()), candidates, 4, tables=tables)
+            yield finding(rule, scope, float(evidence.sum()), tables=tables)
             return
         left, right = (self.sample.coding.domains[cell] for cell in scope)
         domain = self.sample.domain(scope[1])
         for a in causes:
             cause = self.sample.test(scope[0], "eq", left[a])
             rule = rules_out(cause, self.sample.cells[scope[1]], right[forbidden[a]], domain)
-            yield Finding(rule, scope, float(chances[a].sum()), candidates, 4)
+            yield finding(rule, scope, float(evidence[a].sum()))
 
     def _table(self, scope: tuple[int, ...], forbidden: Bools) -> tuple[Rule, dict[str, Ints]]:
         left, right = (self.sample.coding.domains[cell] for cell in scope)

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from modelgen.learn.expressions import every, rules_out
-from modelgen.learn.flat.chance import log_chance
-from modelgen.learn.flat.sample import Finding, Sample, scope_of
+from modelgen.learn.flat.sample import Finding, Sample, generous, scope_of
 from modelgen.learn.statistics import Coding, Floats
 
 _VALUES = 8
@@ -31,23 +30,24 @@ def forbidden_triples(sample: Sample) -> Iterator[Finding]:
     seen = np.stack([marks[own].T @ marks[own] for own in marks.T > 0])
     expected, tried = _expected(marks), math.log(math.comb(coding.width, 3))
     later = coding.cell[:, None] < coding.cell
-    missing = (seen == 0) & later & later[:, :, None] & sample.notable(-2 * expected, tried)
+    missing = (seen == 0) & later & later[:, :, None]
+    missing[missing] = sample.notable(sample.evidence(expected[missing] / len(sample)), tried)
     found = []
     for columns in np.argwhere(missing).tolist():
         block = tuple(map(coding.span, coding.cell[columns]))
         # A missing triple is expected to be as thin as the thinnest that these cells do show.
         counts, usual = seen[block][seen[block] > 0], expected[block][seen[block] > 0]
-        fill = ((counts + 2 * np.sqrt(counts)) / usual).min(initial=1)
-        chance = float(log_chance(fill * expected[tuple(columns)] / len(sample), len(sample)))
-        if sample.notable(chance, tried):
-            found.append((chance, columns))
-    if sum(chance + tried < 0 for chance, _ in found) > max(_MOST, len(cells)):
+        fill = (generous(counts) / usual).min(initial=1)
+        evidence = float(sample.evidence(fill * expected[tuple(columns)] / len(sample)))
+        if sample.notable(evidence, tried):
+            found.append((evidence, columns))
+    if sum(evidence > tried for evidence, _ in found) > max(_MOST, len(cells)):
         return
-    for chance, columns in found:
+    for evidence, columns in found:
         scope, values = scope_of(cells[coding.cell[columns]]), coding.value[columns]
         cause = every([sample.test(scope[k], "eq", values[k]) for k in (0, 1)])
         rule = rules_out(cause, sample.cells[scope[2]], values[2:], sample.domain(scope[2]))
-        yield Finding(rule, scope, chance, tried, tier=6)
+        yield Finding(rule, scope, evidence, tried, tier=6)
 
 
 def _expected(marks: Floats) -> Floats:

@@ -10,8 +10,8 @@ import numpy as np
 from modelgen.ir.model import Bools, Ints, Rule
 from modelgen.ir.nodes import ZERO, Call, Const, Expr, Generator, Index, Items, Loop, Op, Ref
 from modelgen.learn.expressions import every
-from modelgen.learn.flat.chance import FAINT, SURE, log_chance
-from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample, scope_of
+from modelgen.learn.flat.prices import FAINT, SURE
+from modelgen.learn.flat.sample import FEW_VALUES, Finding, Sample, generous, scope_of
 
 _PEERS = 4
 """The fewest cells or slices that can show how common a value should be."""
@@ -21,6 +21,10 @@ _JUDGES = 200
 """The most columns that are asked."""
 _LOPSIDED = 0.9
 """If one has a value in this share of its rows, another may have one in all of them by luck."""
+_SKEWED = FAINT + 1
+"""The evidence for a gap among skewed columns: just enough to be put to the non-solutions."""
+_MOST, _NEARLY_ALL = 0.25, 0.1
+"""The quantiles that most places and nearly all reach: the lower quartile and the first decile."""
 
 
 def missing_values(sample: Sample) -> Iterator[Finding]:
@@ -40,39 +44,43 @@ def missing_values(sample: Sample) -> Iterator[Finding]:
 def _usual(counts: Ints, spare: int) -> Ints:
     """For each value, a count that nearly all the places that take it reach."""
     taken = [column[column > spare] for column in counts.T]
-    return np.array([np.quantile(c, 0.1, method="lower") if len(c) else 0 for c in taken])
+    return np.array([np.quantile(c, _NEARLY_ALL, method="lower") if len(c) else 0 for c in taken])
 
 
 def _cells(sample: Sample, cells: Ints, values: Ints, *, lone: bool) -> Iterator[Finding]:
     rows, size = sample.rows[:, cells], len(sample)
     counts = np.column_stack([(rows == value).sum(axis=0) for value in values])
     taken = counts > sample.spare
+    if not taken.any(axis=0).all():
+        return  # A value that is rare in every cell is just rare, and no sign of a mistake.
     others = np.where(taken, 0, counts).sum(axis=1)
     ranked = np.sort(np.where(taken, counts, size), axis=1)
     rarest, runner_up = ranked[:, 0], ranked[:, min(1, len(values) - 1)]
     # Counts that fall away steeply are a tail, whose next value is rarer again.
-    rarest = rarest * np.minimum((rarest + 2 * np.sqrt(rarest)) / runner_up, 1)
+    rarest = rarest * np.minimum(generous(rarest) / runner_up, 1)
     free = taken.sum(axis=1) > 1
     # A value that is merely rare is the usual cause of a gap, so a missing value is taken to be
     # as rare as the rarest one: in this cell, and in most cells like it.
-    expected = np.minimum(rarest, np.quantile(rarest[free], 0.25) if free.any() else size)
+    expected = np.minimum(rarest, np.quantile(rarest[free], _MOST) if free.any() else size)
     share = expected / (expected + size)
     if free.sum() >= _PEERS:
         # All values but one can be missing together only by far greater luck.
-        commonest = np.quantile(counts[free].max(axis=1), 0.9)
+        commonest = np.quantile(counts[free].max(axis=1), 1 - _NEARLY_ALL)
         share = np.where(free, share, 1 - commonest / size)
-    chances = log_chance(share, size, others)
+    evidence = sample.evidence(share, others)
     if lone and free.any():
         # Skew has no floor, so however many rows lack a value, only non-solutions can bar it.
         lopsided = counts[free].max() > _LOPSIDED * size
         skewed = np.where(free, _uneven(sample, int(cells[0])), lopsided)
-        chances = np.where(skewed, chances.clip(FAINT - 1), chances)
+        evidence = np.where(skewed, evidence.clip(max=_SKEWED), evidence)
     candidates = math.log(sample.problem.cells)
     low, high = int(sample.problem.lower[cells[0]]), int(sample.problem.upper[cells[0]])
     gaps = taken.any(axis=1) & (taken.sum(axis=1) <= high - low)
-    for k in np.flatnonzero(gaps & sample.notable(chances, candidates)):
+    for k in np.flatnonzero(gaps & sample.notable(evidence, candidates)):
         rule = Rule(_among(sample, int(cells[k]), values[taken[k]].tolist(), low, high))
-        yield Finding(rule, (int(cells[k]),), float(chances[k]), candidates, int(free[k]), gap=True)
+        yield Finding(
+            rule, (int(cells[k]),), float(evidence[k]), candidates, int(free[k]), gap=True
+        )
 
 
 def _uneven(sample: Sample, cell: int) -> bool:
@@ -82,7 +90,7 @@ def _uneven(sample: Sample, cell: int) -> bool:
     peers = kind[sample.varying[kind] & (sizes <= 2 * len(sample.domain(cell)))][:_JUDGES]
     for column in sample.rows.T[peers]:
         counts = np.unique(column, return_counts=True)[1]
-        if counts.min() + 2 * math.sqrt(counts.min()) < _EVEN * counts.mean():
+        if generous(counts.min()) < _EVEN * counts.mean():
             return True
     return False
 
@@ -115,12 +123,12 @@ def _slices(sample: Sample, name: str) -> Iterator[Finding]:
         slices = np.moveaxis(grids, axis + 1, 1).reshape(len(grids), extent, -1)
         counts = np.column_stack([(slices == v).any(axis=2).sum(axis=0) for v in values])
         share = np.maximum(_usual(counts, sample.spare) - 1, 0) / len(sample)
-        chances = log_chance(share, len(sample), counts)
-        never: Bools = (counts <= sample.spare) & (chances + candidates < SURE)
+        evidence = sample.evidence(share, counts)
+        never: Bools = (counts <= sample.spare) & (evidence - candidates > SURE)
         for place, value in np.argwhere(never).tolist():
             loops = [Loop(f"i{k}", ZERO, Const(n)) for k, n in enumerate(positions.shape)]
             index = [Const(place) if k == axis else Index(p.name) for k, p in enumerate(loops)]
             test = Op("ne", (Ref(name, tuple(index)), Const(int(values[value]))))
             rule = Rule(test, Generator(tuple(loops[:axis] + loops[axis + 1 :])))
             scope = scope_of(positions.take(place, axis).ravel())
-            yield Finding(rule, scope, float(chances[place, value]), candidates, gap=True)
+            yield Finding(rule, scope, float(evidence[place, value]), candidates, gap=True)

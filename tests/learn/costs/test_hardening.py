@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import islice, permutations, product
 
 import numpy as np
 import pytest
@@ -125,3 +125,19 @@ def test_pairs_that_are_rarely_equal_warn_against_hardening_those_never_equal(se
     assert any((rows[:, i] != rows[:, j]).all() for i, j in tables)
     model = learn_costs(flat_dataset(rows, 0, 7))
     assert not model.rules and set(pair_tables(model)) >= set(tables)
+
+
+def test_near_copies_of_a_few_examples_harden_nothing():
+    rng = np.random.default_rng(0)
+    templates = np.repeat(rng.integers(4, size=(6, 60)), 150, axis=0)
+    rows = np.column_stack([templates, rng.integers(4, size=(900, 4))])
+    _, sample = prepare(flat_dataset(rows, 0, 3), None)
+    assert not Absences(Tally.of(sample, SERIAL), [()] * 64).impossible().any()
+
+
+def test_a_searchs_first_answers_harden_nothing():
+    answers = np.array(list(islice(permutations(range(8)), 700)))
+    assert not learn_costs(read({"x": answers}, ReadOptions())).rules
+    assert learn_costs(
+        read({"x": np.random.default_rng(0).permutation(answers)}, ReadOptions())
+    ).rules

@@ -115,7 +115,7 @@ def test_a_bad_row_is_named_and_can_be_tolerated(flat, text):
     rows = flat.where(300, 5, 6, RULES[text])
     rows[41] = flat.where(1, 5, 6, lambda *columns: ~RULES[text](*columns))
     dataset = flat.dataset(rows, names=NAMES)
-    model = learn_ground(dataset)
+    model = learn_ground(dataset, tolerate=0)
     assert flat.texts(model, "nearly") == {text}
     assert evaluate.valid(Problem(model), rows).all()
     (rule,) = learn_ground(dataset, tolerate=0.05).enforced
@@ -126,7 +126,7 @@ def test_rows_outside_the_sample_are_heard(flat):
     rows = flat.rng.integers(50, size=(60_000, 5))
     rows = rows[rows[:, 0] != rows[:, 1]]
     rows[[5, -1], 0] = rows[[5, -1], 1]
-    (rule,) = learn_ground(flat.dataset(rows, names=NAMES)).rules
+    (rule,) = learn_ground(flat.dataset(rows, names=NAMES), tolerate=0).rules
     assert (rule.status, rule.evidence.exceptions) == (
         "nearly",
         ("example 6", f"example {len(rows)}"),
