@@ -42,8 +42,9 @@ def _decompose(
     rises = [start for start, _, _ in tasks]
     rises += [end for _, end, need in tasks if helpers.bounds(need)[0] < 0]
     spans = [helpers.bounds(time) for time in rises] or [(0, -1)]
-    horizon = range(min(low for low, _ in spans), max(high for _, high in spans) + 1)
-    times = list(map(Const, horizon)) if len(horizon) <= TIMES_A_TASK * len(tasks) else rises
+    first, last = min(low for low, _ in spans), max(high for _, high in spans)
+    short = last - first < TIMES_A_TASK * len(tasks)
+    times = list(map(Const, range(first, last + 1))) if short else rises
     limits.require(len(times) * len(tasks), limits.GROUND, "terms in one cumulative")
 
     def load_at(time: Expr) -> Expr:
