@@ -22,6 +22,7 @@ from modelgen.rewrite.cost_objective import cost_of, without_objective
 from .files import Files
 
 _INSTALL = "install MiniZinc with Gecode (apt install minizinc, or see https://www.minizinc.org)"
+_STD = ("-G", "std")
 _STARTUP = 0.5
 """Seconds on top of the budget, because MiniZinc's limit includes reading its library."""
 
@@ -70,6 +71,9 @@ class MiniZinc(Backend):
         if "Assertion" in done.stderr and not done.stdout:
             # MiniZinc 2.6 can abort as it simplifies Booleans, before any search.
             done = process.run([*command, "-O0", *files], files, seconds=budget + process.GRACE)
+        elif "same variable multiply" in done.stderr:
+            # Gecode refuses two tasks with one start, where MiniZinc's decomposition just fails.
+            done = process.run([*command, *_STD, *files], files, seconds=budget + process.GRACE)
         found = _read(done, problem.cells + best)
         if not (optimise and len(found.assignments)):
             return Solutions(found.assignments[:limit, best:], found.complete, None, found.failure)

@@ -52,8 +52,8 @@ class GlobalPrinter(ListPrinter):
 
     def _needs_adapting(self, expr: Call | Table) -> bool:
         match expr:
-            case Call("cumulative", (_, durations, *_)):
-                return self.listing.lowest(durations) == 0
+            case Call("cumulative", (_, durations, needs, _)):
+                return 0 in map(self.listing.lowest, (durations, needs))
         return True
 
     def _arguments(self, call: Call, native: bool) -> list[str]:
@@ -61,7 +61,8 @@ class GlobalPrinter(ListPrinter):
         that start there."""
         function, lists = call.function, call.lists
         if function in _ORDER_ONLY:
-            return self.comparable(lists, sliced=native and function != "distinct", typed=native)
+            as_they_are = native and function != "distinct"
+            return self.comparable(lists, sliced=as_they_are, typed=as_they_are)
         if function in _POSITIONS:
             return self.pointing(*lists) if native else [self.vector(each, 1) for each in lists]
         constraint = GLOBALS[function]
@@ -87,7 +88,8 @@ class GlobalPrinter(ListPrinter):
         own = self.form(value) - shift
         member = enum and self.known_member(own, enum)
         cells = self.comparable([xs], sliced=native, typed=bool(member))
-        return [*cells, f"{{{member or self.number(own)}}}"]
+        spared = member or self.number(own)
+        return [*cells, f"{{{spared}}}" if native else spared]
 
     def _packing(
         self, bins: Vector, weights: Vector, capacities: Vector, *, native: bool

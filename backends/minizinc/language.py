@@ -32,8 +32,6 @@ NATIVE = {
     # MiniZinc 2.10 deprecates the spelling `all_different_except`.
     "all_different_except": Native("alldifferent_except", nests=False),
     "bin_packing": Native("bin_packing_capa", nests=False),
-    "connected": Native("connected", nests=False),
-    "connected_grid": Native("connected", nests=False),
     "cumulative": Native("cumulative", nests=False),
     "diffn": Native("diffn", nests=False),
     "inverse": Native("inverse", nests=False),
@@ -43,8 +41,6 @@ NATIVE = {
 
 ADAPTED = {
     "distinct": "nvalue_of",
-    "connected": "connected_nodes",
-    "connected_grid": "connected_cells",
     "cumulative": "cumulative_of",
     "regular": "regular_of",
 }
@@ -61,8 +57,8 @@ DEFINED = {
     "table": "is_row_of",
     "all_different_except": "different_unless",
     "bin_packing": "bins_hold",
-    "connected": "nodes_joined",
-    "connected_grid": "cells_joined",
+    "connected": "connected_nodes",
+    "connected_grid": "connected_cells",
     "cumulative": "load_within",
     "diffn": "boxes_apart",
     "inverse": "undo_each_other",

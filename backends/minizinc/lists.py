@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from modelgen.data.zinc.spelling import Enum
 from modelgen.ir.build import minus
-from modelgen.ir.nodes import Const, Each, Expr, Generator, Index, Items, Ref, Vector
+from modelgen.ir.nodes import Const, Each, Expr, Generator, Index, Items, Op, Ref, Vector
 
 from .linear import Linear
 from .loops import LoopPrinter
@@ -94,7 +94,14 @@ class ListPrinter(LoopPrinter):
 
     def truths(self, vector: Vector) -> str:
         """A list of Booleans that starts at 1."""
+
+        def item(expr: Expr) -> str:
+            match expr:
+                case Op("ne", (Const(value), Const(0))):
+                    return "true" if value else "false"
+            return self.truth(expr)[0]
+
         if isinstance(vector, Items):
-            return f"[{', '.join(self.truth(item)[0] for item in vector.items)}]"
+            return f"[{', '.join(map(item, vector.items))}]"
         with self.loops(vector.over, vector.body) as head:
-            return f"[{self.truth(vector.body)[0]} | {head}]"
+            return f"[{item(vector.body)} | {head}]"

@@ -9,6 +9,7 @@ from modelgen.backend.render import render
 from modelgen.ir.ground import ground_rule
 from modelgen.ir.nodes import Cell
 from modelgen.ir.problem import Problem
+from modelgen.rewrite.recognise import recognise
 
 from ..instances import legends, remark
 from .instance import Instance
@@ -32,8 +33,9 @@ def write(problem: Problem, templates: Path | None, *, costs: bool = True) -> Pr
         if groups := instance.out.take():
             blocks.append((comment, groups))
 
-    for rule in problem.model.enforced:
-        for condition in ground_rule(problem, rule):
+    recognised = recognise(problem.model, [problem]).enforced
+    for rule, posted in zip(problem.model.enforced, recognised, strict=True):
+        for condition in ground_rule(problem, posted):
             instance.require(condition)
         close(remark(problem, rule))
     charges = [instance.charge(table, costs=costs) for table in problem.model.costs]

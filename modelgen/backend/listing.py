@@ -13,6 +13,7 @@ from modelgen.ir.nodes import Call, Expr, Node, Ref, Table, Vector, children
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import rule_text
 from modelgen.rewrite.cost_objective import costs_as_objective
+from modelgen.rewrite.recognise import recognise
 from modelgen.rewrite.survey import survey
 from modelgen.rewrite.tidy import tidy
 
@@ -29,7 +30,8 @@ class Native:
 
 
 class Listing:
-    """Instances of one model, with tidy rules and with an objective in place of cost tables.
+    """Instances of one model, with tidy rules, the globals that they spell out, and an objective
+    in place of cost tables.
 
     `rewrite` may do more than `tidy`, but must give one rule for each enforced rule, as that does.
     """
@@ -43,7 +45,7 @@ class Listing:
     ) -> None:
         lowered = [costs_as_objective(problem) for problem in problems]
         written = lowered[-1].model
-        self.model = rewrite(written)
+        self.model = rewrite(recognise(written, lowered))
         self.problems = [Problem(self.model, problem.binding) for problem in lowered]
         self.survey = survey(self.problems)
         if self.survey.magnitude > largest:

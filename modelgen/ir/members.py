@@ -9,9 +9,12 @@ import numpy as np
 from modelgen.ir.model import Binding, CostTable, Ints, Model, Parameter, Rule, Source
 from modelgen.ir.nodes import (
     ZERO,
+    Call,
     Const,
+    Each,
     Expr,
     Generator,
+    Items,
     Op,
     Ref,
     Table,
@@ -46,8 +49,13 @@ def by_name(model: Model) -> Model:
 
 
 def _with_fixed_codes(model: Model) -> Model:
-    """Tables go by value, so members that index one become a fixed list of codes."""
-    tables = (node for rule in model.rules for node in walk(rule.expr) if isinstance(node, Table))
+    """Tables and automata go by value, so members that index one become a fixed list of codes."""
+    tables = (
+        node
+        for rule in model.rules
+        for node in walk(rule.expr)
+        if isinstance(node, Table) or (isinstance(node, Call) and node.function == "regular")
+    )
     tabled = names(*tables) | {ref.name for table in model.costs for ref in table.scope}
     last = model.instances[-1].labels
     fixed = {
@@ -128,6 +136,11 @@ class _Namer:
                 name in self.values
             ):
                 return Op(op, (cell, self._member(self.values[name], value)))
+            case Call(
+                "all_different_except", (Each(Ref(name)) as cells, Items((Const() as value,)))
+            ) if name in self.values:
+                spared = Items((self._member(self.values[name], value),))
+                return Call("all_different_except", (cells, spared))
         return expr
 
     def _member(self, of: str, position: Const) -> Ref:

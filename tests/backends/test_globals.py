@@ -46,14 +46,17 @@ COUNTS = [
     (4, 0, 3, f"cumulative({X}, {ONES}, {ONES}, 1)", factorial(4)),
     (4, -1, 0, f"cumulative({X}, {ONES}, {ONES}, 2)", comb(4, 2)),
     (3, 0, 2, "cumulative([x[0], x[1], x[2]], [0, 1, 1], [9, 1, 1], 1)", 3 * 3 * 2),
+    (2, 1, 3, "cumulative([x[0], x[1]], [1, 2], [0, 1], 2)", 3**2),
     (2, 0, 2, "cumulative([x[0]], [x[1]], [2], 1)", 3),
     (2, 0, 2, "cumulative([x[0], x[1]], [-1, 2], [5, 1], 1)", 3**2),
     (2, 0, 3, "cumulative([x[0], x[1]], [1, 2], [1, -1], 0)", 4 + 3),
     (3, 0, 1, "cumulative([x[0], x[1]], [span[x[2]], 1], [1, 1], 1)", 2 + 1),
     (3, 0, 2, "cumulative([x[0], x[1]], [1, 1], [1, 1], x[2])", 3 * 2 + 3**2),
+    (2, 0, 2, "cumulative([x[0], x[0]], [2, 2], [2, 2], 3)", 0),
     (2, -1, 1, "cumulative([], [], [], x[0])", 2 * 3),
     (6, 0, 1, "diffn([x[0], x[1], x[2]], [x[3], x[4], x[5]], [1, 1, 1], [1, 1, 1])", 4 * 3 * 2),
     (2, -1, 3, "diffn([0, x[0]], [0, x[1]], [2, 0], [2, 0])", 5**2 - 1),
+    (3, 0, 2, "diffn([x[0], x[1]], [x[2], x[2]], [3, 3], [2, 2])", 0),
     (6, 0, 2, "inverse([x[i] for i in range(3)], [x[3 + i] for i in range(3)])", factorial(3)),
     (4, -1, 3, f"inverse({X}, {X})", 1 + comb(4, 2) + 3),
     (1, 0, 1, "inverse([], [])", 2),
@@ -113,6 +116,14 @@ def test_minizinc_itself_lists_each_solution_once(minizinc):
     for (problem, count), run in zip(problems, runs, strict=True):
         assert run.solutions == count, problem.model.rules
         assert not (count and run.err), problem.model.rules
+
+
+def test_minizinc_counts_the_stops_of_a_subcircuit_that_is_only_implied():
+    rule = "subcircuit(x[i] for i in range(3)) >= x[2] - x[1]"
+    assert (
+        conformance.check(installed("minizinc"), model_from_text({"x": ([3], 0, 1)}, [rule]))
+        is None
+    )
 
 
 @pytest.mark.parametrize("name", GLOBALS)

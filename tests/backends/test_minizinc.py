@@ -10,7 +10,7 @@ from modelgen.data.zinc.assignments import read_assignments
 from modelgen.data.zinc.declarations import read_declarations
 from modelgen.ir import evaluate, modelfile
 from modelgen.ir.build import model_from_text
-from modelgen.ir.model import Binding, CostTable, Parameter, Source
+from modelgen.ir.model import Binding, CostTable, Objective, Parameter, Source
 from modelgen.ir.nodes import Ref
 from modelgen.ir.parse import parse, parse_rule
 from modelgen.ir.problem import Problem
@@ -56,7 +56,8 @@ def declared(tmp_path):
         ("x[i] - x[i - 1] >= 1 for i in range(1, n)", "forall(i in 2..n)(x[i] > x[i - 1])"),
         ("x[0] + 2 <= x[n - 1]", "x[1] + 2 <= x[n]"),
         ("all_different(x[i] - i for i in range(n))", "all_different([x[i] - i | i in 1..n])"),
-        ("x[x[i] - 1] == i + 1 for i in range(n)", "forall(i in 1..n)(x[x[i]] = i)"),
+        ("x[x[i] - 1] != i + 1 for i in range(n)", "forall(i in 1..n)(x[x[i]] != i)"),
+        ("x[x[i] - 1] == i + 1 for i in range(n)", "inverse(x, x)"),
         ("x[v - 1] != v for v in range(1, n + 1)", "forall(v in 1..n)(x[v] != v)"),
         ("(x[0] == 1) == (x[1] != 2)", "x[1] = 1 <-> x[2] != 2"),
         ("circuit(x[i] - 1 for i in range(n))", "circuit(x)"),
@@ -276,3 +277,49 @@ def test_chuffed_solves_a_roster(minizinc_2_10, ward):
     files = load_backend("minizinc").emit([roster(ward, 9, 14)])
     (run,) = minizinc_2_10((files, ["--solver", "chuffed", "-f"]))
     assert run.solutions == 1
+
+
+PROJECT = """
+    int: n_resources; int: n_tasks; set of int: RESOURCE = 1..n_resources;
+    set of int: TASK = 1..n_tasks; array[RESOURCE] of int: capacity; array[TASK] of int: duration;
+    array[RESOURCE, TASK] of int: need; array[TASK] of set of TASK: after; int: horizon;
+    array[TASK] of var 0..horizon: start;
+"""
+PROJECT_BY_HAND = """
+    include "cumulative.mzn";
+    constraint forall(t in TASK, u in after[t])(start[t] + duration[t] <= start[u]);
+    constraint forall(r in RESOURCE)(cumulative(start, duration, need[r, ..], capacity[r]));
+    solve minimize max(t in TASK)(start[t] + duration[t]);
+"""
+TASKS, RESOURCES = "for t in range(n_tasks)", "for r in range(n_resources)"
+
+
+@pytest.mark.parametrize(
+    "resources",
+    [
+        f"cumulative([start[t] {TASKS}], [duration[t] {TASKS}], [need[r, t] {TASKS}], capacity[r])"
+        f" {RESOURCES}",
+        f"sum(need[r, t] * (start[t] <= time < start[t] + duration[t]) {TASKS}) <= capacity[r]"
+        f" {RESOURCES} for time in range(horizon + 1)",
+    ],
+    ids=["global", "time-indexed"],
+)
+def test_a_project_flattens_as_a_hand_written_one_does(minizinc, declared, resources):
+    random, tasks = np.random.default_rng(0), 60
+    duration = random.integers(1, 11, tasks)
+    values = {
+        "n_resources": 4,
+        "n_tasks": tasks,
+        "capacity": [15] * 4,
+        "duration": duration,
+        "need": random.integers(0, 11, (4, tasks)),
+        "after": np.triu(random.random((tasks, tasks)) < 0.05, 1),
+        "horizon": duration.sum(),
+    }
+    order = f"start[t] + duration[t] <= start[u] {TASKS} for u in range(n_tasks) if after[t, u]"
+    makespan = Objective(parse(f"max(start[t] + duration[t] {TASKS})"))
+    files = emit(replace(declared(PROJECT, [order, resources], values), objective=makespan))
+    flatten = ["-c", "--output-fzn-to-stdout", "--no-output-ozn"]
+    runs = minizinc((files, flatten), (files | {"model.mzn": PROJECT + PROJECT_BY_HAND}, flatten))
+    ours, theirs = (run.out.count("\nconstraint ") for run in runs)
+    assert tasks < ours <= 2 * theirs

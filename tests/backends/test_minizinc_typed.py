@@ -24,7 +24,9 @@ from modelgen.verify.conformance import check
 from modelgen.verify.random_models import random_model
 
 # For a long run: TYPED_MODELS=500 pytest tests/backends/test_minizinc_typed.py
+# TYPED_GLOBALS="inverse regular" keeps it to those globals.
 SEEDS = range(int(os.environ.get("TYPED_MODELS", "10")))
+ONLY = os.environ.get("TYPED_GLOBALS", "").split()
 WORDS = (
     "Ann", "x", "n", "i", "var", "in", "7", "1st", "a b", "it's", 'say "x"', "a\\b", "早番",
     "(a, b", "% |]", "computed_domain", "_", "", "true", "Van(1)", "a: b",
@@ -109,7 +111,7 @@ class Dresser:
 def typed_model(seed):
     random = Random(seed)
     while True:
-        model = Dresser(random_model(random.getrandbits(32)), random).dressed()
+        model = Dresser(random_model(random.getrandbits(32), ONLY), random).dressed()
         try:
             problem = Problem(model)
             survey([problem])

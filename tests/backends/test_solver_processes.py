@@ -18,7 +18,8 @@ from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 
 # Eighteen pigeons find a hole at once. No solver here proves in time that nineteen cannot.
-PIGEONS = "x[i] != x[j] or x[i] == 0 for i in range(19) for j in range(i)"
+# With `== 0` this would be emitted as all_different_except, which ACE sees through.
+PIGEONS = "x[i] != x[j] or x[i] < 1 for i in range(19) for j in range(i)"
 HOUSED = "sum(x[i] > 0 for i in range(19))"
 
 # Counts until the solver stays running, and when told to, starts on the pigeons.

@@ -36,12 +36,28 @@ FLAT = model_from_text(
     data={"few": [[0, 1], [2, 3]], "many": [[0, 1]] * 7},
 )
 
+SITE = model_from_text(
+    {"start": (["n_tasks"], 0, 9), "level": (["n_tasks"], 1, "n_tasks")},
+    data={"n_tasks": 2, "n_cranes": 1, "n_roads": 1, "days": [1, 2], "need": [[1, 1]], "most": [2], "a": [1], "b": [2]},
+)  # fmt: skip
+NIGHTS = "[0, 0, 0, 1, 0, -1, 0, 2, 0, -1, 0, -1], [1, 1, 1]"
+TASKS, ROADS = "for t in range(n_tasks)", "for e in range(n_roads)"
 NURSES, DAYS = "for i in range(n)", "for d in range(m)"
 ROWS, COLUMNS, ITEMS = "for i in range(n)", "for j in range(n)", "for i in range(nrItems)"
 WINDOW = f"for d in range(w, w + 5)) | {NURSES} for w in range(m - 4)"
 
 # "expr | generator | lb | ub", or a truth value with its generator.
 CASES = [
+    (SITE, f"cumulative([start[t] {TASKS}], [days[t] {TASKS}], [need[c, t] {TASKS}], most[c]) for c in range(n_cranes)", "For each crane c, the total need[c, t] of the tasks t that run at any one time is at most most[c], where each starts at start[t] and lasts days[t]."),
+    (SITE, f"cumulative([start[t] {TASKS}], [days[t] {TASKS}], [1 {TASKS}], 2)", "The number of tasks t that run at any one time is at most 2, where each starts at start[t] and lasts days[t]."),
+    (SITE, f"bin_packing([level[t] - 1 {TASKS}], [days[t] {TASKS}], [most[c] for c in range(n_cranes)])", "For each crane c, the total days[t] of the tasks t that level[t] assigns to it is at most most[c]."),
+    (SITE, f"diffn([start[t] {TASKS}], [level[t] {TASKS}], [days[t] {TASKS}], [1 {TASKS}])", "No two tasks t overlap, as rectangles of days[t] by 1 with a corner at (start[t], level[t])."),
+    (SITE, f"inverse([start[t] {TASKS}], [level[t] - 1 {TASKS}])", "The values of start and level pair off: start[t] is j just when level[j] is t."),
+    (SITE, f"subcircuit(level[t] - 1 {TASKS})", "The successors in level make one round trip, which skips the tasks that are their own successor."),
+    (SITE, f"connected([start[t] > 0 {TASKS}], [a[e] - 1 {ROADS}], [b[e] - 1 {ROADS}])", "The tasks t for which start[t] is more than 0 are connected, given a link between a[e] and b[e] for all roads e."),
+    (GRID, f"connected_grid([g[i, j] == 1 {ROWS} {COLUMNS}], n)", "The cells where g[i, j] is 1 form one region, joined by their sides."),
+    (ROSTER, f"all_different_except([s[i, d] {NURSES}], 0) {DAYS}", "No day has the same value twice, except that off may repeat."),
+    (ROSTER, f"regular([s[i, d] {DAYS}], {NIGHTS}) {NURSES}", "For each nurse i, the sequence s[i, d] over all days d follows a pattern, an automaton of 3 states that never allows “N, E” or “N, N, N”."),
     (ROSTER, f"sum(s[i, d] == 'E' {NURSES}) | {DAYS} | 3 | 3", "Each day has exactly 3 E."),
     (ROSTER, f"sum(s[i, d] != 'off' {DAYS}) | {NURSES} | 7 | 10", "Each nurse has between 7 and 10 days other than off."),
     (ROSTER, f"sum(s[i, d] != 'off' {WINDOW} | | 4", "Each nurse has at least 1 day off in any 5 consecutive days."),

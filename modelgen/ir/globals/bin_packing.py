@@ -4,9 +4,18 @@
 from __future__ import annotations
 
 from modelgen.ir.globals.definition import Argument, Draw, Exprs, Facts, Global, Helpers, Words
-from modelgen.ir.globals.parts import all_of, are_positions, bodies, is_position, load, op, sum_of
+from modelgen.ir.globals.parts import (
+    all_of,
+    are_positions,
+    as_written,
+    bodies,
+    is_position,
+    load,
+    op,
+    sum_of,
+)
 from modelgen.ir.model import Bools, Ints
-from modelgen.ir.nodes import ZERO, Const, Each, Expr, Generator, Loop, Op, Vector
+from modelgen.ir.nodes import Each, Expr, Generator, Vector
 
 
 def _holds(bins: Ints, weights: Ints, capacities: Ints) -> Bools:
@@ -31,20 +40,11 @@ def _decompose(helpers: Helpers, bins: Exprs, weights: Exprs, capacities: Exprs)
 
 
 def _claim(words: Words, bins: Vector, weights: Vector, capacities: Vector) -> str:
-    match bins, capacities:
-        # Bins that the user numbers from 1 have a loop from 1, and items with 1 taken off.
-        case Each(Op("sub", (cell, Const() as first)), over), Each(
-            _, Generator((Loop(_, start, _),), ())
-        ) if start == first:
-            bins = Each(cell, over)
-        case _:
-            first = ZERO
-    items, (place, weight) = bodies(words, "items", bins, weights)
+    items, (place, weight) = bodies(words, "items", as_written(bins), weights)
     match capacities:
-        case Each(most, Generator((loop,), ())) if loop.start == first:
+        case Each(most, Generator((_,), ())):
             each = words.loops(capacities.over, most, each=True)
-            each = each if each.startswith("each ") and "  " not in each else f"each {each}"
-            total = f"the total {weight} of the {items} with {place} = {loop.name}"
+            total = f"the total {weight} of the {items} that {place} assigns to it"
             return f"for {each}, {total} is at most {words.number(most)}"
     return (
         f"the {items}, which weigh {weight} and go into the bins {place},"

@@ -9,7 +9,7 @@ import numpy as np
 from modelgen.errors import InputError
 from modelgen.ir.globals.components import components
 from modelgen.ir.globals.definition import Argument, Draw, Exprs, Global, Helpers, Words
-from modelgen.ir.globals.parts import all_of, are_positions, bodies, op
+from modelgen.ir.globals.parts import all_of, are_positions, as_written, bodies, holding, op
 from modelgen.ir.model import Bools, Ints
 from modelgen.ir.nodes import Const, Each, Expr, Items, Vector
 
@@ -51,10 +51,10 @@ def _decompose(helpers: Helpers, chosen: Exprs, sources: list[Const], targets: l
 def _claim(words: Words, chosen: Vector, sources: Vector, targets: Vector) -> str:
     if isinstance(chosen, Each) and chosen.over.loops:
         things = words.loops(chosen.over, chosen.body, each=False)
-        nodes = f"the {things} for which {words.claim(chosen.body)}"
+        nodes = f"the {things} for which {holding(words, chosen.body)}"
     else:
         nodes = f"the nodes that hold, of {words.items(chosen)},"
-    edges, (a, b) = bodies(words, "", sources, targets)
+    edges, (a, b) = bodies(words, "", as_written(sources), as_written(targets))
     links = f"a link between {a} and {b}" + f" for all {edges}" * bool(edges)
     return f"{nodes} are connected, given {links}"
 

@@ -8,6 +8,7 @@ import numpy as np
 from modelgen.errors import InputError
 from modelgen.ir.globals.connected import CONNECTED
 from modelgen.ir.globals.definition import Argument, Draw, Exprs, Global, Helpers, Words
+from modelgen.ir.globals.parts import holding
 from modelgen.ir.model import Bools, Ints
 from modelgen.ir.nodes import (
     ZERO,
@@ -55,7 +56,7 @@ def _claim(words: Words, chosen: Vector, width: Expr) -> str:
     region = "form one region, joined by their sides"
     match chosen:
         case Each(test, Generator((row, column), ())) if _is_grid(test, row, column, width):
-            return f"the cells where {words.claim(test)} {region}"
+            return f"the cells where {holding(words, test)} {region}"
     grid = f"{words.items(chosen)}, in rows of {words.number(width)}"
     return f"the cells that hold, of {grid}, {region}"
 

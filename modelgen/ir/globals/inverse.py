@@ -7,17 +7,23 @@ import numpy as np
 
 from modelgen.ir.globals.all_different import ALL_DIFFERENT
 from modelgen.ir.globals.definition import Argument, Exprs, Global, Helpers, Words
-from modelgen.ir.globals.parts import all_of, are_positions, as_positions, is_position, op, pairs
+from modelgen.ir.globals.parts import (
+    all_of,
+    are_positions,
+    as_positions,
+    as_written,
+    is_position,
+    op,
+    pairs,
+)
 from modelgen.ir.model import Bools, Ints
 from modelgen.ir.nodes import (
-    Const,
     Each,
     Expr,
     Generator,
     Index,
     Items,
-    Loop,
-    Op,
+    Ref,
     Vector,
     transform,
 )
@@ -41,25 +47,14 @@ def _decompose(helpers: Helpers, xs: Exprs, ys: Exprs) -> Expr:
 
 
 def _claim(words: Words, xs: Vector, ys: Vector) -> str:
-    match xs, ys:
-        case Each(x, Generator((Loop(i, Const(0)),), ())), Each(
-            y, Generator((Loop(j, Const(0)) as loop,), ())
-        ):
-            other = j if j != i else "j" if i != "j" else "i"
-            y = transform(y, lambda node: Index(other) if node == Index(j) else node)
-            over = Generator((*xs.over.loops, Loop(other, loop.start, loop.stop)))
-            each = words.loops(over, Items((x, y)), each=True)
-            there, back = (words.claim(_points(a, to)) for a, to in ((x, other), (y, i)))
-            return f"for {each}, {there} just when {back}, so that they pair off"
+    match as_written(xs), as_written(ys):
+        case Each(Ref() as x, Generator((first,), ())), Each(Ref() as y, Generator((second,), ())):
+            i = first.name
+            j = second.name if second.name != i else "j" if i != "j" else "k"
+            back = transform(y, lambda node: Index(j) if node == Index(second.name) else node)
+            channel = f"{words.number(x)} is {j} just when {words.number(back)} is {i}"
+            return f"the values of {x.name} and {y.name} pair off: {channel}"
     return f"the permutations {words.items(xs)} and {words.items(ys)} undo each other"
-
-
-def _points(item: Expr, index: str) -> Expr:
-    """`item == index`, with the user's cell alone on its side."""
-    match item:
-        case Op("sub", (cell, Const() as first)):
-            return op("eq", cell, op("add", Index(index), first))
-    return op("eq", item, Index(index))
 
 
 INVERSE = Global(

@@ -11,7 +11,7 @@ import numpy as np
 from modelgen import limits
 from modelgen.ir.globals.definition import Helpers, Words
 from modelgen.ir.model import Bools, Ints
-from modelgen.ir.nodes import ONE, ZERO, Call, Const, Each, Expr, Items, Op, Operator, Vector
+from modelgen.ir.nodes import ONE, ZERO, Call, Const, Each, Expr, Items, Op, Operator, Ref, Vector
 from modelgen.ir.terms import dtype_for, magnitude_of
 
 Item = TypeVar("Item")
@@ -85,6 +85,20 @@ def as_position(helpers: Helpers, value: Expr, length: int) -> Expr:
     low, high = helpers.bounds(value)
     value = value if low >= 0 else Call("max", (Items((value, ZERO)),))
     return value if high < length else Call("min", (Items((value, Const(length - 1))),))
+
+
+def holding(words: Words, test: Expr) -> str:
+    """A truth value as a clause, with a verb even if it is a bare flag."""
+    claim = words.claim(test)
+    return f"{claim} is true" if claim == words.number(test) else claim
+
+
+def as_written(positions: Vector) -> Vector:
+    """A list of positions as the user numbers them: `x[i]` for `x[i] - 1`."""
+    match positions:
+        case Each(Op("sub", (Ref() as cell, Const(1))), over):
+            return Each(cell, over)
+    return positions
 
 
 def bodies(words: Words, noun: str, *lists: Vector) -> tuple[str, list[str]]:

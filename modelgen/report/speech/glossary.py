@@ -139,6 +139,9 @@ class Glossary:
         noun = counted_by(loop.stop)
         # `n_links` counts links, but `n_leave` counts the entries of a list called leave.
         things = isinstance(loop.stop, Ref) and loop.stop.name.lower().endswith(plural(noun)[-2:])
-        if noun and (not things or noun.endswith("ss") or noun in self.variables):
+        named = any(
+            each.size == loop.stop and each.name.lower() == noun for each in self.model.sets
+        )
+        if noun and not named and (not things or noun.endswith("ss") or noun in self.variables):
             noun += " entry"
         return noun, ZERO, loop.stop
