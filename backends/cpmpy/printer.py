@@ -129,7 +129,9 @@ class PythonPrinter(Printer):
             return f"not {self.show(first, _COMPARE + 1)}", 3
         if expr.op == "implies":
             if varies(first):
-                return f"{self.show(first, ATOM)}.implies({self.show(last)})", ATOM
+                # CPMpy folds `a.implies(True)` to a constant, which it cannot multiply.
+                then = self.show(last) if varies(last) else self.helper("truth", self.show(last))[0]
+                return f"{self.show(first, ATOM)}.implies({then})", ATOM
             return self._logic(Op("or", (Op("not", (first,)), last)))
         sign, level = (_SIGNS if varies(expr) else _WORDS)[expr.op]
         return f"{self.show(first, level)} {sign} {self.show(last, level + 1)}", level

@@ -199,6 +199,10 @@ def test_arrays_with_different_labels_are_searched_together(backend):
     assert found.assignments.tolist() == [[0, 1, 0]]
 
 
+def test_an_implication_that_always_holds_can_be_a_factor(backend):
+    assert check(backend, grid("implies(x[0, 0] > 0, n > 1) * x[0, 1] < 1")) is None
+
+
 def test_a_loop_that_never_runs_may_hold_an_empty_list(backend):
     problem = Problem(grid("x[i, 0] < min([]) + max([]) for i in range(0)"))
     assert backend.count(problem).solutions == 3**4
