@@ -41,7 +41,7 @@ class Account(Outcome):
     breaches: dict[str, list[tuple[str, Violation]]] = field(default_factory=dict)
     """For each rule that some solutions break: those examples, and where."""
     set_aside: tuple[str, ...] = ()
-    """Solutions that the model rejects: under `tolerate`, or by known constraints."""
+    """Solutions that the model rejects: for their slips, or by known constraints."""
     accepted: tuple[str, ...] = ()
     """Non-solutions that the model still accepts."""
     pruning: Pruning | None = None

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import reduce
-from typing import Literal
 
 from modelgen.errors import InputError
 from modelgen.ir.build import minus, plus, times
-from modelgen.ir.model import Model, Objective
+from modelgen.ir.model import Model, Objective, Sense
 from modelgen.ir.nodes import Call, Const, Each, Op
-
-Sense = Literal["minimize", "maximize"]
 
 OPEN = "the examples do not show whether to minimize or maximize; say which with --sense"
 

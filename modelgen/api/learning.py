@@ -20,9 +20,10 @@ from modelgen.data.examples import Dataset, Instance
 from modelgen.data.given import with_given_only, with_shares
 from modelgen.errors import InputError
 from modelgen.ir.members import by_name
-from modelgen.ir.model import Model
+from modelgen.ir.model import Model, Sense
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline, Executor
+from modelgen.report.sentences import sentence
 
 if TYPE_CHECKING:
     from modelgen.learn.costs.options import CostOptions
@@ -47,12 +48,12 @@ class LearnOptions:
     grammar: Grammar = "default"
     ground: bool = False
     """Learn rules on the cells of one instance, without generalising."""
-    tolerate: float = 0.0
-    """The share of the examples that may break a rule."""
+    tolerate: float | None = None
+    """The share of the examples that may break a rule. By default, rare slips alone may."""
     known: Path | str | None = None
     """A file of hard constraints to join to what is learned."""
     costs: CostOptions | None = None
-    sense: Literal["minimize", "maximize"] | None = None
+    sense: Sense | None = None
     """The direction of the objective, where the examples do not show it."""
     prune: bool = True
     verify: bool = True
@@ -61,9 +62,8 @@ class LearnOptions:
     """Seconds, after which the best sound model so far is returned."""
 
     def __post_init__(self) -> None:
-        require(NUMBER, tolerate=self.tolerate)
         require(WHOLE, seed=self.seed)
-        allow(NUMBER, time_limit=self.time_limit)
+        allow(NUMBER, tolerate=self.tolerate, time_limit=self.time_limit)
         allow(PATH, known=self.known)
         if self.costs is not None:
             from modelgen.learn.costs.options import CostOptions
@@ -73,7 +73,7 @@ class LearnOptions:
             raise InputError(f"--learner {self.learner}: choose rules, costs or both")
         if self.grammar not in get_args(Grammar):
             raise InputError(f"--grammar {self.grammar}: choose default or count-cp")
-        if not 0 <= self.tolerate < 0.5:
+        if not 0 <= (self.tolerate or 0) < 0.5:
             raise InputError("--tolerate needs a share below 50%, as in 5% or 0.05")
         if self.time_limit is not None and not self.time_limit > 0:
             raise InputError("--time-limit needs a number of seconds above 0")
@@ -179,11 +179,7 @@ def _learned(
         raise InputError("--grammar, --ground and --tolerate need --learner rules or both")
     if learner != "costs":
         progress("Learning rules")
-        model = _rules(dataset, options, shared)
-        if known is not None:
-            from modelgen.data.known import add_known
-
-            model = add_known(model, known)
+        model = _rules(dataset, known, options, shared)
         if learner == "rules":
             return model
         known = model
@@ -193,29 +189,45 @@ def _learned(
 
     progress("Learning costs")
     settings = options.costs or CostOptions()
-    return learn_costs(dataset, known=known, options=settings, **shared)
+    # The costs are the preferences that a trial of the rules alone found missing.
+    return replace(learn_costs(dataset, known=known, options=settings, **shared), trust=None)
 
 
-def _rules(dataset: Dataset, options: LearnOptions, shared: dict[str, Any]) -> Model:
+def _rules(
+    dataset: Dataset, known: Model | None, options: LearnOptions, shared: dict[str, Any]
+) -> Model:
     if options.grammar == "count-cp":
         from modelgen.learn.countcp.learner import learn_count_cp
 
-        return learn_count_cp(dataset, ground=options.ground, **shared)
+        return _joined(learn_count_cp(dataset, ground=options.ground, **shared), known)
     shaped = dataset.declared or any(array.shape for array in dataset.instances[0].arrays)
     if options.ground or not shaped:
         from modelgen.learn.flat.learner import learn_flat, learn_ground
 
         learner = learn_ground if options.ground else learn_flat
-        return learner(dataset, tolerate=options.tolerate, **shared)
+        return _joined(learner(dataset, tolerate=options.tolerate, **shared), known)
 
     from modelgen.learn.domains import with_holes
     from modelgen.learn.flat.learner import add_residual_rules
     from modelgen.learn.rules.learner import learn_rules
 
-    model = with_holes(learn_rules(dataset, tolerate=options.tolerate, **shared), dataset)
+    shared = {**shared, "tolerate": options.tolerate}
+    model = learn_rules(dataset, known=known, sense=options.sense, describe=sentence, **shared)
+    model = with_holes(model, dataset)
     if dataset.declared is not None:
         model = replace(model, rules=(*dataset.declared.rules, *model.rules))
-    return add_residual_rules(model, dataset, tolerate=options.tolerate, **shared)
+    # Ground rules are judged on the examples, which lack any further variables of known rules.
+    if len((joined := _joined(model, known)).variables) > len(model.variables):
+        return _joined(add_residual_rules(model, dataset, **shared), known)
+    return add_residual_rules(joined, dataset, **shared)
+
+
+def _joined(model: Model, known: Model | None) -> Model:
+    if known is None:
+        return model
+    from modelgen.data.known import add_known
+
+    return add_known(model, known)
 
 
 def _pruned(

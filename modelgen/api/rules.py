@@ -14,6 +14,7 @@ from modelgen.english import counted, listed, plural
 from modelgen.errors import InputError
 from modelgen.ir.model import Model, Rule, Status
 from modelgen.ir.text import rule_text, text
+from modelgen.report import trust
 from modelgen.report.preferences import strongest
 from modelgen.report.sentences import objective_sentence, sentence
 
@@ -21,7 +22,7 @@ HEADINGS: dict[Status, str] = {
     "enforced": "Rules",
     "soft": "Soft, and paid for where broken",
     "possible": "Possible, and not enforced (`modelgen confirm` enforces one)",
-    "nearly": "Nearly always true, and not enforced (mend the examples, or use --tolerate)",
+    "nearly": "Nearly always true, and not enforced (`modelgen confirm` enforces one)",
     "implied": "Implied by the rules above (--redundant emits them too)",
     "dropped": "Dropped (`modelgen confirm` brings one back)",
 }
@@ -73,6 +74,7 @@ def rule_json(model: Model, rule: Rule) -> dict[str, Any]:
     if evidence := rule.evidence:
         entry["support"], entry["log10_chance"] = evidence.support, evidence.log10_chance
         entry["exceptions"] = list(evidence.exceptions)
+        entry["tested"], entry["slips"] = evidence.tested, evidence.slips
     return entry
 
 
@@ -105,6 +107,7 @@ def model_json(model: Model) -> dict[str, Any]:
         "cost_tables": len(model.costs),
         "preferences": [vars(preference) for preference in strongest(model)],
         "notes": list(model.notes),
+        "trust": trust.trust_json(model),
     }
 
 
@@ -123,8 +126,9 @@ def model_lines(
         width = max((len(rule.name) for rule in rules[:most]), default=0)
         for rule in rules[:most]:
             yield f"  {rule.name:{width}}  {rule.sentence}"
-            below = [rule_text(rule, model.codes)] * formulas + (details or {}).get(rule.name, [])
-            yield from (f"  {'':{width}}    {line}" for line in below)
+            below = [rule_text(rule, model.codes) * formulas, trust.record(rule)]
+            below += (details or {}).get(rule.name, [])
+            yield from (f"  {'':{width}}    {line}" for line in below if line)
         if most is not None and len(rules) > most:
             yield f"  and {len(rules) - most:,} more, which `modelgen show` lists"
     if model.objective:
@@ -133,6 +137,10 @@ def model_lines(
         yield f"Strongest preferences, of {counted(len(model.costs), 'cost table')}:"
         yield from (f"  {preference.sentence}" for preference in strongest(model))
     yield from (f"Note: {note}" for note in model.notes)
+    for heading, lines in (("Trust", [*trust.facts(model)]), (trust.INCOMPLETE, trust.gaps(model))):
+        if lines:
+            yield f"{heading}:"
+        yield from (f"  {line}" for line in lines)
 
 
 def variable_lines(model: Model) -> Iterator[str]:

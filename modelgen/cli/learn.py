@@ -49,7 +49,9 @@ _COSTS = {
 }
 
 
-def _share(context: click.Context, option: click.Parameter, text: str) -> float:
+def _share(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
     try:
         return float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
     except ValueError:
@@ -87,10 +89,10 @@ def _share(context: click.Context, option: click.Parameter, text: str) -> float:
 )
 @click.option(
     "--tolerate",
-    default="0",
     callback=_share,
     metavar="SHARE",
-    help="Enforce rules that this share of the examples breaks, as in 5%.",
+    help="Enforce rules that this share of the examples breaks, as in 5%. With 0, enforce none"
+    " that any breaks.  [default: those with rare slips]",
 )
 @click.option(
     "--grammar",

@@ -105,6 +105,17 @@ class Evidence(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     """How many of those break it."""
 
 
+class Trust(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """How a learned model fared when it was tried."""
+
+    tried: int
+    accepted: int
+    """Of `tried` examples, those that it would accept if each in turn were left out."""
+    gaps: tuple[str, ...] = ()
+    """The signs that it is incomplete, a sentence each."""
+
+
+Sense: TypeAlias = Literal["minimize", "maximize"]
 Status: TypeAlias = Literal["enforced", "implied", "possible", "nearly", "dropped", "soft"]
 Author: TypeAlias = Literal["learner", "schema", "user"]
 
@@ -162,7 +173,7 @@ class Objective:
     """The value that examples state, and the direction in which solvers push it."""
 
     expr: Expr
-    sense: Literal["minimize", "maximize"] = "minimize"
+    sense: Sense = "minimize"
     open: bool = False
     """True while neither the examples nor the user have settled `sense`."""
 
@@ -198,6 +209,7 @@ class Model:
     unused: tuple[Parameter, ...] = ()
     """Input data that no rule uses. Bindings leave it out, and it needs no shape: an emitted
     model declares it only so as to accept the user's data files. Its `axes` give its rank."""
+    trust: Trust | None = None
 
     @property
     def enforced(self) -> tuple[Rule, ...]:

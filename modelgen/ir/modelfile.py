@@ -100,6 +100,7 @@ def _model(entry: schema.ModelFile) -> Model:
         precision=entry.precision,
         instances=tuple(_binding(b, f"instances[{k}]") for k, b in enumerate(entry.instances)),
         notes=entry.notes,
+        trust=entry.trust,
         reading=entry.reading,
         fit=entry.fit,
         sets=tuple(_set(each, f"sets[{k}]") for k, each in enumerate(entry.sets)),

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from modelgen.ir.model import Author, Evidence, Source, Status
+from modelgen.ir.model import Author, Evidence, Source, Status, Trust
 from modelgen.ir.schema import QUANTITY, Axis, Origin, SetKind, Type
 
 FORMAT = 2
@@ -107,6 +107,7 @@ class ModelFile(_Entry, kw_only=True):
     rules: tuple[RuleEntry, ...] = ()
     objective: ObjectiveEntry | None = None
     notes: tuple[str, ...] = ()
+    trust: Trust | None = None
     instances: tuple[InstanceEntry, ...] = ()
     reading: dict[str, Any] = {}
     fit: dict[str, Any] = {}

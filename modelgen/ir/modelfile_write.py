@@ -55,6 +55,7 @@ def dumps(model: Model) -> str:
             sense=None if objective.open else objective.sense, expr=_text(objective.expr, labels)
         ),
         notes=model.notes,
+        trust=model.trust,
         instances=tuple(
             schema.InstanceEntry(
                 name=binding.name,

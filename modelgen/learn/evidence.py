@@ -24,13 +24,15 @@ NEARLY = 0.15
 """A rule nearly holds up to this ratio of observed to expected. Beyond it lie preferences."""
 SLIPS = 0.03
 """Up to this ratio, what breaks a rule is taken for slips: people err in a few cases in 100."""
+PARAMETER = 2
+"""The length of a parameter that is fitted to some 50 values: half the log (Schwarz, 1978)."""
 
+_SHAPE = 6
+"""Of that gamma distribution. It puts one rate in 25 below half of what is expected."""
 _ZONE = 40
 """The highest values that show how a tail thins. Fewer would leave its slope to chance."""
 _TILTS = 16 * np.linspace(0, 1, 48) ** 2
 """By how many nats a habit may thin a tail, across that zone."""
-_TILT_PRICE = 2
-"""The length of one fitted parameter: half the log of the size of the zone (Schwarz, 1978)."""
 
 
 def deviance(observed: Any, expected: Any) -> Any:
@@ -40,6 +42,17 @@ def deviance(observed: Any, expected: Any) -> Any:
     """
     seen = np.minimum(observed, expected)
     return expected - seen + seen * np.log(np.maximum(seen, 1e-9) / np.maximum(expected, 1e-9))
+
+
+def in_doubt(observed: float, expected: float) -> float:
+    """The evidence where what is expected may itself be off, as it is while some rule is missing.
+
+    The true rate then has a gamma distribution, and the count a negative binomial one. Evidence
+    grows only as the log of what is expected.
+    """
+    seen, size = min(observed, expected), _SHAPE
+    gain = (size + seen) * math.log((size + expected) / (size + seen))
+    return gain + (seen * math.log(seen / expected) if seen else 0)
 
 
 def from_draws(rate: Any, examples: Any, draws: Any) -> Any:
@@ -98,7 +111,7 @@ def tail(seen: Ints, drawn: Ints) -> Tail:
         return Tail(math.inf, math.inf)
     span = -float(floor)
     weights = mass * np.exp(-np.outer(_TILTS, (support - float(floor)) / span))
-    fit = -_TILTS * (counts @ (values - float(floor)) / span) - _TILT_PRICE * (_TILTS > 0)
+    fit = -_TILTS * (counts @ (values - float(floor)) / span) - PARAMETER * (_TILTS > 0)
     wall, step, none = (
         (fit - counts.sum() * np.log(weights[:, :end].sum(axis=1))).max()
         for end in (inside, inside + 1, None)

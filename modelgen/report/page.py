@@ -8,10 +8,10 @@ from pathlib import Path
 
 from modelgen.backend.render import render
 from modelgen.english import counted, listed
-from modelgen.ir.model import Evidence, Ints, Model, Rule
+from modelgen.ir.model import Ints, Model, Rule
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import rule_text
-from modelgen.report import charts
+from modelgen.report import charts, trust
 from modelgen.report.grids import Grid, grids, scope_marks
 from modelgen.report.places import Places
 from modelgen.report.preferences import strongest
@@ -104,12 +104,13 @@ def _common(places: Places) -> dict[str, object]:
         "sections": sections,
         "objective": model.objective and objective_sentence(model),
         "preferences": strongest(model),
-        "notes": model.notes,
+        "notes": (*model.notes, *trust.facts(model)),
+        "gaps": trust.gaps(model),
     }
 
 
 def _card(places: Places, rule: Rule, *, drawn: bool) -> _Card:
-    formula, facts = rule_text(rule, places.problem.model.labels), _facts(rule.evidence)
+    formula, facts = rule_text(rule, places.problem.model.labels), _facts(rule)
     if not drawn:
         return _Card(rule, formula, facts, [])
     times, marks = scope_marks(places, rule)
@@ -119,13 +120,15 @@ def _card(places: Places, rule: Rule, *, drawn: bool) -> _Card:
     return _Card(rule, formula, facts, scope)
 
 
-def _facts(evidence: Evidence | None) -> list[str]:
-    if evidence is None:
+def _facts(rule: Rule) -> list[str]:
+    if (evidence := rule.evidence) is None:
         return []
     facts = [f"Holds in {counted(evidence.support, 'distinct example')}."]
     if (chance := evidence.log10_chance) is not None:
         odds = f"{10 ** -max(chance, -6):,.0f}" if chance > -6 else f"10^{-chance:.0f}"
         facts.append("That could well be luck." if chance > -0.3 else f"By luck: 1 in {odds}.")
+    if record := trust.record(rule):
+        facts.append(f"It {record}.")
     if evidence.exceptions:
         facts.append(f"Broken by {listed(evidence.exceptions, most=8)}.")
     return facts

@@ -21,13 +21,17 @@ def add_known(learned: Model, joined: Model) -> Model:
     for grid in (variable for variable in learned.variables if variable.columns):
         arrays |= cells_by_name(grid.name, ours.shapes[grid.name], grid.columns)
     places = {name: arrays[name] for name in theirs.shapes if name in arrays}
-    known = restated(joined, places, {*ours.shapes, *ours.values}, {})
+    shared = _shared(learned, joined)
+    known = restated(joined, places | shared, {*ours.shapes, *ours.values}, {})
+    own = tuple(p for p in known.parameters if Ref(p.name) not in shared.values())
+    used = {p.source.name for p in own if p.source}
     pairs = zip(theirs.shapes, known.variables, strict=True)
     bindings = zip(learned.instances or known.instances, known.instances, strict=True)
     merged = replace(
         learned,
         variables=(*learned.variables, *(new for old, new in pairs if old not in places)),
-        parameters=(*learned.parameters, *known.parameters),
+        parameters=(*learned.parameters, *own),
+        unused=tuple(p for p in learned.unused if p.name not in used),
         instances=tuple(replace(a, values={**a.values, **b.values}) for a, b in bindings),
         objective=learned.objective or known.objective,
         precision=max(learned.precision, known.precision),
@@ -48,6 +52,20 @@ def add_known(learned: Model, joined: Model) -> Model:
         )
     rules = [replace(rule, name=fresh(rule.name, taken)) for rule in rules]
     return replace(merged, rules=(*rules, *_news(learned, joined)), costs=tuple(costs))
+
+
+def _shared(learned: Model, joined: Model) -> dict[str, Ref]:
+    """The known parameters that are the schema's own: the same data, or the same size."""
+    pairs = list(zip(learned.instances, joined.instances, strict=False))
+    return {
+        theirs.name: Ref(ours.name)
+        for theirs in joined.parameters
+        for ours in learned.parameters
+        if ours.source
+        and theirs.source
+        and (ours.source == theirs.source or ours.name == theirs.name)
+        and all(np.array_equal(a.values[ours.name], b.values[theirs.name]) for a, b in pairs)
+    }
 
 
 def _news(learned: Model, joined: Model) -> list[Rule]:

@@ -9,7 +9,7 @@ import numpy as np
 from modelgen.data.examples import Dataset, Examples, Instance
 from modelgen.errors import InputError
 from modelgen.ir.evaluate import valid
-from modelgen.ir.model import Model
+from modelgen.ir.model import Model, Trust
 from modelgen.ir.problem import Problem
 from modelgen.learn.fixing import fixed
 from modelgen.learn.flat.columns import pooled
@@ -58,9 +58,7 @@ def learn_ground(
     dataset = replace(dataset, instances=solved)
     if not any(array.shape for array in solved[0].arrays):
         return _columns(dataset, Settings(seed, deadline, executor, tolerate), grids=False)
-    model = learn_rules(
-        dataset, seed=seed, deadline=deadline, executor=executor, tolerate=tolerate or 0
-    )
+    model = learn_rules(dataset, seed=seed, deadline=deadline, executor=executor, tolerate=tolerate)
     return add_residual_rules(
         fixed(model), dataset, seed=seed, deadline=deadline, executor=executor, tolerate=tolerate
     )
@@ -97,9 +95,11 @@ def add_residual_rules(
     whole = study.extended(sample, findings)
     if not (added := whole.rules[len(model.rules) :]):
         return model
-    return study.finished(
-        replace(whole, rules=model.rules + added), findings, first=len(model.rules)
-    )
+    whole = replace(whole, rules=model.rules + added)
+    if model.trust and len(whole.enforced) > len(model.enforced):
+        # The trial was of the general rules alone, and these may be what it found missing.
+        whole = replace(whole, trust=Trust(model.trust.tried, model.trust.accepted))
+    return study.finished(whole, findings, first=len(model.rules))
 
 
 def _columns(dataset: Dataset, settings: Settings, *, grids: bool) -> Model:

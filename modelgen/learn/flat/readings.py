@@ -143,7 +143,7 @@ def _learn(study: Study, grid: Ints) -> Reading:
         seed=settings.seed,
         deadline=settings.deadline,
         executor=settings.executor,
-        tolerate=settings.tolerate or 0,
+        tolerate=settings.tolerate,
     )
     if others:
         beside = frame(Dataset((replace(instance, arrays=others),)))

@@ -1,264 +1,208 @@
-"""Find what could bound a quantity: a constant, a formula, the data, an index or a variable."""
+"""Find the bounds of a quantity: a constant, a formula, the data, an index or a variable."""
 
 from __future__ import annotations
 
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from modelgen.ir.build import plus, times
+from modelgen.errors import InputError
+from modelgen.ir.build import plus
 from modelgen.ir.model import Ints
-from modelgen.ir.nodes import ONE, ZERO, Expr, names
-from modelgen.learn.rules.bench import subtract
-from modelgen.learn.rules.candidate import MARGIN, Candidate
-from modelgen.learn.rules.chance import Luck
-from modelgen.learn.rules.formulas import Formula, Formulas, constant
+from modelgen.ir.nodes import Call, Generator
+from modelgen.learn import evidence
+from modelgen.learn.rules.bases import NOTHING, Base, bases
+from modelgen.learn.rules.candidate import Candidate, Relation
+from modelgen.learn.rules.formulas import constant_cost, formulas_of
 from modelgen.learn.rules.grammar import Quantity
-from modelgen.learn.rules.samples import DRAWS, Sample
+from modelgen.learn.rules.stack import subtract
+from modelgen.learn.rules.tallies import Counter
 from modelgen.learn.rules.vocabulary import Vocabulary
+
+_OFFSET = 0.7
+"""The cost of adding a constant to a base, besides that of the constant: one choice of two."""
+_HOLES, _SHORT = 6, 8
+"""The largest constant that a quantity is thought to avoid, and the longest such quantity."""
+_PRESSING = 3
+"""A fitted bound that fewer tuples reach could never show that the next value is barred."""
+
+
+def bounded(words: Vocabulary, quantity: Quantity, counter: Counter) -> Iterator[Candidate]:
+    """The candidates that bound a quantity, fix it, or keep it from a value."""
+    over = quantity.scope.generator
+    values = counter.values(quantity.expr, over)
+    if values.shape[1] == 1 or not len(values):
+        return
+    plain = _Heights(quantity, counter, NOTHING, values)
+    numeric = quantity.sort == "number"
+    for base in (*bases(words, quantity), *(_formulas(words, plain) if numeric else ())):
+        heights = plain
+        if base is not NOTHING:
+            try:
+                above = subtract(values, counter.values(base.expr, over))
+            except InputError:
+                continue
+            heights = _Heights(quantity, counter, base, above)
+        fixed = list(heights.equalities())
+        yield from fixed
+        if quantity.sort != "code" and (not fixed or fixed[0].tally.slips):
+            yield from heights.limits(1)
+            yield from heights.limits(-1)
+        if quantity.gaps and not base.variable and not isinstance(base.expr, Call):
+            yield from heights.holes()
+
+
+def _formulas(words: Vocabulary, plain: _Heights) -> Iterator[Base]:
+    """The scalars near a quantity's ends, and the shortest formulas that give those ends."""
+    sample, over, formulas = plain.counter.sample, plain.over, formulas_of(words)
+    filled, examples = sample.stack.tuples(over) > 0, plain.values[:, : sample.real.shape[1]]
+    numbers = np.array(sample.numbers)[filled].tolist()
+    lows = sample.stack.by_instance(examples.min(axis=1), over, np.minimum)[filled].astype(int)
+    tops = sample.stack.by_instance(examples.max(axis=1), over, np.maximum)[filled].astype(int)
+    drawn = plain.values[:, plain.counter.drawn]
+    least, most = int(drawn.min()), int(drawn.max())
+    found = [a for a in formulas.atoms if least <= a.values.max() and a.values.min() <= most]
+    usual = _usual(examples, sample.stack.tuples(over))
+    # An equation is worth a longer formula than a bound is, and so is one that fits more values.
+    wanted = [(usual, 6, 2.5)] if usual is not None else []
+    if (lows != tops).any():
+        wanted += [(ends.tolist(), 2, 1.2) for ends in (lows, tops)]
+    for ends, price, each in wanted:
+        kinds = len(set(ends))
+        limit = price + each * kinds if kinds > 1 else constant_cost(ends[0])
+        # Instances outside the sample may yet tell the first from the second.
+        count = 1 if len(numbers) == len(words.problems) else 2
+        found += itertools.islice(formulas.matching(numbers, ends, limit), count)
+    for formula in {formula.expr: formula for formula in found}.values():
+        yield Base(formula.expr, formula.cost, reach=0, stated=formula.stated)
+
+
+def _usual(examples: Ints, tuples: Ints) -> list[int] | None:
+    """The value that most tuples have in each instance, if there is one."""
+    tuples = tuples[tuples > 0]
+    starts = np.cumsum(tuples) - tuples
+    # Of three tuples, hardly ever are two slips.
+    picks = examples[[starts, starts + tuples // 2, starts + tuples - 1], [[0], [-1], [0]]]
+    usual = np.sort(picks, axis=0)[1]
+    others = np.count_nonzero(examples != np.repeat(usual, tuples)[:, None])
+    return usual.tolist() if others <= evidence.NEARLY * examples.size else None
 
 
 @dataclass(frozen=True)
-class Base:
-    """What a quantity is measured against. A bound is a base plus a formula."""
+class _Heights:
+    """How far a quantity lies above a base: [tuples, the counter's columns]."""
 
-    expr: Expr
-    cost: float
-    reach: int = 1
-    """The largest constant that may be added to it."""
-    stated: bool = False
-    variable: bool = False
-
-
-NOTHING = Base(ZERO, 0)
-
-
-def bases(words: Vocabulary, quantity: Quantity) -> list[Base]:
-    """The bases that the loops of a quantity can index."""
-    roles = tuple(dict.fromkeys(quantity.scope.roles))
-    found = [NOTHING]
-    cells = [cell for cell in words.lookups(roles) if cell.ref != quantity.expr]
-    found += [Base(cell.ref, 1 + math.log(len(cells)) / 2, stated=True) for cell in cells]
-    if quantity.cost <= 5.5:
-        found += [Base(role.position, 2.5, reach=3) for role in roles]
-    own = names(quantity.expr)
-    for variable in (v for v in words.model.variables if not words.is_nominal(v)):
-        array = words.arrays[variable.name]
-        for ref in [cell.ref for cell in array.lookups(roles)] if array.spans else [array.cell()]:
-            # Within one array, only a count can stand for a cell, as in a magic sequence.
-            if variable.name in own and not (quantity.cost <= 4 and "v#value" in _loops(quantity)):
-                continue
-            found.append(Base(ref, 2.5, reach=0, variable=True))
-            if variable.upper == ONE:
-                sizes = [cell.ref for cell in cells] + words.settings
-                found += [Base(times(size, ref), 4, reach=0, variable=True) for size in sizes]
-    return found
-
-
-def _loops(quantity: Quantity) -> set[str]:
-    return {loop.name for loop in quantity.scope.loops}
-
-
-@dataclass
-class Side:
-    """How far a quantity rises above a base (`sign` 1) or falls below it (-1), in each sample."""
-
+    quantity: Quantity
+    counter: Counter
     base: Base
-    sign: int
-    samples: list[Sample] = field(default_factory=list)
-    heights: list[Ints] = field(default_factory=list)
-    """[tuples, columns]"""
-    peaks: list[Ints] = field(default_factory=list)
-    """[columns]"""
-    promise: float = 0
-
-    def add(self, sample: Sample, values: Ints, allowed: int) -> bool:
-        """Take in one more sample, and say whether a bound is still worth looking for."""
-        heights = values if self.sign > 0 else -values
-        peaks = heights.max(axis=0)
-        self.samples.append(sample)
-        self.heights.append(heights)
-        self.peaks.append(peaks)
-        own = np.sort(peaks[: sample.count])
-        top = own[-1 - min(allowed, sample.count // 10)]
-        if self.base is not NOTHING and top > self.base.reach and sample.count > allowed:
-            return False
-        drawn = peaks[sample.count + DRAWS :]
-        self.promise += (sample.count + 10) * int(np.count_nonzero(drawn > top)) / len(drawn)
-        return len(self.samples) < 2 or self.promise >= len(self.samples)
+    values: Ints
 
     @property
-    def tops(self) -> list[int]:
-        """The highest that the examples reach in each sample."""
-        return [int(p[: s.count].max()) for s, p in zip(self.samples, self.peaks, strict=True)]
+    def over(self) -> Generator:
+        return self.quantity.scope.generator
 
+    @cached_property
+    def seen(self) -> Ints:
+        """The heights in the examples."""
+        seen: Ints = self.counter.sample.own(self.values, self.over)
+        return seen
 
-class Fitter:
-    """Turns quantities into candidates. `allowed` examples may break one that nearly holds."""
+    @cached_property
+    def histogram(self) -> tuple[Ints, Ints]:
+        """The different heights in the examples, in rising order, and how often each occurs."""
+        low, high = int(self.seen.min()), int(self.seen.max())
+        if high - low > len(self.seen):
+            heights, counts = np.unique(self.seen, return_counts=True)
+            return heights.astype(np.int64), counts
+        counts = np.bincount(np.subtract(self.seen, low, dtype=np.int64))
+        heights = np.flatnonzero(counts)
+        return heights + low, counts[heights]
 
-    def __init__(self, words: Vocabulary, formulas: Formulas, samples: list[Sample], allowed: int):
-        self.words, self.formulas, self.samples, self.allowed = words, formulas, samples, allowed
-        self._instances = len(words.problems)
-
-    def fit(self, quantity: Quantity) -> Iterator[Candidate]:
-        """The bounds that the examples obey and random assignments do not."""
-        over = quantity.scope.generator
-        sides = [Side(base, sign) for base in bases(self.words, quantity) for sign in (1, -1)]
-        for sample in self.samples:
-            values = sample.bench.compiled(quantity.expr, over).values(sample.columns)
-            if values.shape[1] == 1:
-                return
-            if not len(values):
-                continue
-            above = {
-                base: values
-                if base is NOTHING
-                else subtract(values, sample.bench.compiled(base.expr, over).values(sample.columns))
-                for base in {side.base for side in sides}
-            }
-            sides = [side for side in sides if side.add(sample, above[side.base], self.allowed)]
-            # Most long quantities show at the first look that nothing bounds them.
-            sides = [
-                side
-                for side in sides
-                if side.promise or (quantity.cost <= 8.5 and len(self.samples) > 1)
-            ]
-            if not sides:
-                return
-        for _, group in itertools.groupby(sides, lambda side: side.base):
-            both = [side for side in group if side.samples]
-            exact = list(self._equalities(quantity, both[0])) if both else []
-            yield from exact
-            if not exact or exact[0].exceptions:
-                for side in both:
-                    yield from self._inequalities(quantity, side)
-
-    def _exact(self, side: Side, wanted: list[int], most: float) -> list[Formula]:
-        """The shortest formulas that give just these heights."""
-        wanted = [side.sign * height for height in wanted]
-        same = [constant(wanted[0], self._instances)] if len(set(wanted)) == 1 else []
-        if side.base is not NOTHING:
-            return same if abs(wanted[0]) <= side.base.reach else []
-        numbers = [sample.number for sample in side.samples]
-        found = self.formulas.matching(numbers, wanted, same[0].cost if same else most)
-        # Instances outside the samples may yet tell the first from the second.
-        return [*itertools.islice(found, 1 if len(numbers) == self._instances else 2), *same]
-
-    def _equalities(self, quantity: Quantity, side: Side) -> Iterator[Candidate]:
-        levels, exceptions, luck = [], 0, Luck()
-        for sample, heights in zip(side.samples, side.heights, strict=True):
-            level = int(
-                np.sort(heights[:, : sample.count], axis=None)[len(heights) * sample.count // 2]
-            )
-            broken = (heights != level).any(axis=0)
-            exceptions += int(broken[: sample.count].sum())
-            if exceptions > self.allowed:
-                return
-            levels.append(level)
-            luck.add(sample, broken)
-        for formula in (
-            self._exact(side, levels, 6 + 2.5 * len(set(levels)))
-            if luck.surprising(exceptions)
-            else ()
-        ):
-            bound, cost = _bound(side.base, formula)
-            yield Candidate(
-                quantity.expr,
-                quantity.scope.generator,
-                quantity.cost + cost,
-                quantity.cost + 0.3 * cost,
-                "eq",
-                bound,
-                exceptions,
-                math.inf if side.base.stated or formula.stated else luck.ceiling,
-                variable=side.base.variable,
-                stated=side.base.stated or formula.stated,
-                stark=luck.stark,
-            )
-
-    def _limits(self, side: Side) -> Iterator[Formula]:
-        """What might be added to the base to bound this side."""
-        tops = side.tops
-        yield from self._exact(side, tops, 2 + 1.2 * len(set(tops)))
-        peaks = np.concatenate(
-            [p[: s.count] for s, p in zip(side.samples, side.peaks, strict=True)]
-        )
-        peaks.sort()
-        heights = {max(tops)} if len(set(tops)) > 1 else set()
-        # A quantity may exist in only a few instances, with no more examples than may break it.
-        if 0 < self.allowed < len(peaks):
-            heights.add(int(peaks[-1 - self.allowed]))
-        if side.base is not NOTHING:
-            heights = {h for h in (*heights, 0) if abs(h) <= side.base.reach}
-        yield from (constant(side.sign * h, self._instances) for h in sorted(heights))
-        if side.base is NOTHING:
-            yield from self.formulas.atoms
-
-    def _inequalities(self, quantity: Quantity, side: Side) -> Iterator[Candidate]:
-        seen = set()
-        for formula in self._limits(side):
-            if formula.expr not in seen and (found := self._inequality(quantity, side, formula)):
-                yield found
-            seen.add(formula.expr)
-
-    def _inequality(self, quantity: Quantity, side: Side, formula: Formula) -> Candidate | None:
-        limits = [side.sign * int(formula.values[sample.number]) for sample in side.samples]
-        rows = list(zip(side.samples, side.heights, side.peaks, limits, strict=True))
-        exceptions, luck = 0, Luck()
-        for sample, _, peaks, limit in rows:
-            broken = peaks > limit
-            exceptions += int(np.count_nonzero(broken[: sample.count]))
-            if exceptions > self.allowed:
-                return None
-            luck.add(sample, broken)
-        stated = formula.stated or (side.base.stated and formula.expr == ZERO)
-        if luck.expected <= (exceptions > 1) * exceptions or not (
-            stated or luck.ceiling >= quantity.cost
-        ):
-            return None
-
-        pressing, close, at, below = {}, 0, 0, 0
-        for sample, heights, peaks, limit in rows:
-            own, inside = heights[:, : sample.count], peaks[: sample.count]
-            inside = inside[inside <= limit]
-            top = int(inside.max()) if len(inside) else limit
-            pressing[sample.number] = int(np.count_nonzero(inside == top)), top - limit
-            close += limit - top <= 0.35 * (top - int(own.min()))
-            at += int(np.count_nonzero(own == limit))
-            if not stated and len(lower := own[own < limit]):
-                below += int(np.count_nonzero(lower == lower.max()))
-        if 2 * close < len(rows) or (exceptions and not stated and at < 5 * exceptions):
-            return None
-        # A tail that thins out by itself would put this many beyond the bound.
-        cliff = at * at / (below + 1) if below else at
-        ceiling = math.inf if stated else min(luck.ceiling, cliff)
-        bound, cost = _bound(side.base, formula)
-        varied = len(set(limits)) if side.base is NOTHING else len(limits)
-        if not stated:
-            # A true bound is reached in every instance.
-            cost += 4 * sum(excess < 0 for _, excess in pressing.values()) / len(rows)
-        if ceiling < MARGIN + cost:
-            return None
+    def _candidate(self, relation: Relation, height: int) -> Candidate:
+        base, quantity = self.base, self.quantity
+        if base is NOTHING:
+            cost = constant_cost(height)
+        else:
+            cost = base.cost + (constant_cost(height) + _OFFSET) * bool(height)
+        # People think of an equation before its bound, and of a plain test before a limit.
+        rank = quantity.cost + (0.3 * cost if relation == "eq" else cost + 0.5)
         return Candidate(
             quantity.expr,
-            quantity.scope.generator,
+            self.over,
             quantity.cost + cost,
-            quantity.cost + cost + 0.5,
-            "le" if side.sign > 0 else "ge",
-            bound,
-            exceptions,
-            ceiling,
-            tuple(pressing.get(sample.number, (0, 0)) for sample in self.samples),
-            side.base.variable,
-            stated,
-            2 * varied if stated and varied > 1 and not any(e for _, e in pressing.values()) else 0,
+            rank,
+            relation,
+            plus(base.expr, height),
+            cost,
+            base.variable,
+            base.stated and not height,
         )
 
+    def _within_reach(self, height: int) -> bool:
+        return self.base is NOTHING or abs(height) <= self.base.reach
 
-def _bound(base: Base, formula: Formula) -> tuple[Expr, float]:
-    if base is NOTHING:
-        return formula.expr, formula.cost
-    return plus(base.expr, formula.expr), base.cost + (formula.expr != ZERO) * (formula.cost + 0.7)
+    def equalities(self) -> Iterator[Candidate]:
+        heights, counts = self.histogram
+        level = int(heights[counts.argmax()])
+        if self._within_reach(level) and counts.max() >= (1 - self.counter.nearly) * counts.sum():
+            yield from self.counter.tallied(self._candidate("eq", level), self.values != level)
+
+    def limits(self, sign: int) -> Iterator[Candidate]:
+        """Upper bounds for the `sign` 1, and lower ones for -1."""
+        nearly = self.counter.nearly
+        tops, counts = (a[::sign] for a in self.histogram)
+        tops = sign * tops
+        slips = counts.sum() - np.cumsum(counts)
+        pressed = tops[counts >= np.maximum(slips / nearly, _PRESSING)].tolist()
+        stated = self.base.stated and counts[tops > 0].sum() <= nearly * counts.sum()
+        for height in {*filter(self._within_reach, pressed), *[0] * bool(stated)}:
+            yield from self._limit(sign, height)
+
+    def _limit(self, sign: int, height: int) -> Iterator[Candidate]:
+        counter, broken = self.counter, self.values > height if sign > 0 else self.values < -height
+        if not broken[:, counter.drawn].any():
+            return
+        candidate = self._candidate("le" if sign > 0 else "ge", sign * height)
+        for found in counter.tallied(candidate, broken):
+            drawn = sign * self.values[:, counter.drawn].astype(np.int64) - height
+            seen = sign * self.seen.astype(np.int64) - height
+            tail, tally = evidence.tail(seen, drawn.ravel()), found.tally
+            least = (counter.promise - found.head_start) * tally.clump
+            if tail.beyond >= max(least, tally.slips / counter.nearly):
+                next_to = math.inf if found.stated else tail.next_to * self._reached(sign, height)
+                by_parts = min(tally.by_parts, tail.beyond)
+                yield replace(found, tally=replace(tally, by_parts=by_parts, next_to=next_to))
+
+    def _reached(self, sign: int, height: int) -> bool:
+        """Whether no instance stays oddly clear of a bound, as if it had another."""
+        sample = self.counter.sample
+        at = sample.stack.by_instance(self.values == sign * height, self.over)
+        seen = (at[:, : sample.real.shape[1]] * sample.real).sum(axis=1)
+        due = at[:, self.counter.drawn.start :].mean(axis=1) * sample.counts
+        due = due * seen.sum() / max(due.sum(), 1e-9)
+        return bool(due[seen == 0].max(initial=0) < evidence.MARGIN + math.log(len(due)))
+
+    def holes(self) -> Iterator[Candidate]:
+        """Values that the quantity avoids, though it takes others on both sides."""
+        if self.base is NOTHING and self.quantity.cost > _SHORT:
+            return
+        reach = _HOLES if self.base is NOTHING else min(self.base.reach, 1)
+        seen, drawn = (
+            np.bincount(np.clip(a, -reach - 2, reach + 2).ravel() + reach + 2, None, 2 * reach + 5)
+            for a in (self.seen, self.values[:, self.counter.drawn])
+        )
+        scale = seen.sum() / drawn.sum()
+        shunned = seen <= self.counter.nearly * scale * drawn
+        for place in np.flatnonzero(shunned[2:-2] & (drawn[2:-2] > 0)) + 2:
+            usual = np.flatnonzero(~shunned & (seen > 0))
+            sides = [*usual[usual < place][-1:], *usual[usual > place][:1]]
+            if len(sides) == 2 or self.base.stated or self.quantity.sort == "code":
+                rate = min((seen[k] / max(drawn[k], 1) for k in sides), default=0)
+                height = int(place) - reach - 2
+                hole = self._candidate("ne", height)
+                hole = replace(hole, cost=hole.cost + 1, rank=hole.rank + 0.5)
+                yield from self.counter.tallied(hole, self.values == height, rate * drawn[place])

@@ -1,21 +1,46 @@
-"""A rule that holds on the examples, and waits for the evidence to be weighed."""
+"""A rule that holds on the examples, or nearly, and waits for its evidence to be weighed."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from modelgen.ir.model import Rule
+import numpy as np
+
+from modelgen.ir.model import Bools, Ints, Rule
 from modelgen.ir.nodes import ZERO, Call, Expr, Generator, Op, Ref, names, walk
+from modelgen.learn.evidence import PARAMETER
+from modelgen.learn.rules.stack import Stack
+from modelgen.learn.statistics import Floats
 
 Relation = Literal["holds", "eq", "ne", "le", "ge"]
 
-MARGIN = 4.5
-"""Nats of evidence that a rule needs beyond its own cost: odds of about 100 to 1."""
-BASIC = 7.5
-"""An exact statement that ranks up to this is never put down to luck."""
+PROMISE = 3
+"""The least evidence that makes a candidate: that which the cheapest rule could do with."""
+_PLAIN = 7.5
+"""The highest rank of a plain rule: that of an exact count of one value in each row."""
+_STARK = 2
+"""The hazard at which six random assignments in seven break a rule."""
+_BREAKS = {"holds": np.equal, "eq": np.not_equal, "ne": np.equal, "le": np.greater, "ge": np.less}
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """What the sample says of a candidate, whatever the other rules are. See `evidence`."""
+
+    slips: float
+    """The tuples of the examples that break it."""
+    by_habit: Floats
+    """For each instance, the hazard of an assignment that has only the examples' habits."""
+    clump: float = 1
+    """How many tuples break together."""
+    width: float = 1
+    """How many cells a tuple reads."""
+    by_parts: float = math.inf
+    """The tuples that its parts would let break: a tail, shorter patterns, the rule unguarded."""
+    next_to: float = math.inf
+    """For a fitted bound: those of them that would lie just beyond it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,46 +55,55 @@ class Candidate:
     """How early a person would think of it."""
     relation: Relation = "holds"
     bound: Expr = ZERO
-    exceptions: int = 0
-    """The examples that break it."""
-    ceiling: float = math.inf
-    """The most evidence that the examples' own spread allows it."""
-    pressing: tuple[tuple[int, int], ...] = ()
-    """For a bound, in each sample: the examples that come closest to it, and their excess."""
+    bound_cost: float = 0
+    """The part of `cost` that describes the bound."""
     variable: bool = False
     """Whether `bound` uses a variable."""
     stated: bool = False
     """Whether the input data states `bound`."""
-    coincidence: float = 0
-    """The evidence in a bound that the examples reach exactly, however the data moves it."""
-    stark: bool = False
-    """Whether hardly any random assignment passes it."""
+    tally: Tally = Tally(0, np.zeros(0))
+
+    def broken(self, stack: Stack, columns: Ints, values: Ints | None = None) -> Bools:
+        """Which tuples break it: [tuples, assignments]. `values` may be those of `expr`."""
+        if values is None:
+            values = stack.compiled(self.expr, self.over).values(columns)
+        bound = stack.compiled(self.bound, self.over).values(columns)
+        broken = _BREAKS[self.relation](values, bound)
+        return np.broadcast_to(broken, (len(values), columns.shape[1]))
+
+    def breaches(self, stack: Stack, columns: Ints) -> Ints:
+        """How many tuples break it: [instances, assignments]."""
+        counts: Ints = stack.by_instance(self.broken(stack, columns), self.over)
+        return counts
+
+    def energy(self, stack: Stack, columns: Ints) -> Ints:
+        """Like `breaches`, but for a constant, and with each repeat in a list counted."""
+        match self.relation, self.expr:
+            case "holds", Call("all_different", lists):
+                values = stack.compiled(Call("distinct", lists), self.over).values(columns)
+                counts: Ints = stack.by_instance(-values.astype(np.int32), self.over)
+                return counts
+        return self.breaches(stack, columns)
+
+    @property
+    def head_start(self) -> float:
+        """A habit that explains away what the data states has to pay for its own parameter."""
+        return PARAMETER * (self.stated and not self.tally.slips)
 
     @property
     def defines(self) -> bool:
         """Whether it gives a variable its value."""
-        return self.variable and self.relation == "eq" and isinstance(self.bound, Ref)
+        own = isinstance(self.bound, Ref) and self.bound.name not in names(self.expr)
+        return self.variable and self.relation == "eq" and own
 
-    def completes(self, kept: Iterable[Candidate]) -> bool:
-        """Whether it is the other bound of a kept rule."""
-        twins = (c for c in kept if c.expr == self.expr and c.over == self.over)
-        return any({c.relation, self.relation} == {"le", "ge"} for c in twins)
-
-    def threshold(self, kept: Iterable[Candidate]) -> float:
-        """The evidence that makes it a rule. What has one bound is likely to have the other."""
-        if self.completes(kept):
-            return 2 if self.exceptions else 3.5
-        # A long rule that holds is more often the shadow of one that the grammar lacks.
-        return self.cost + MARGIN + 1.5 * max(self.cost - 9.5, 0) + 4 * bool(self.exceptions)
-
-    @property
-    def basic(self) -> bool:
-        """Whether it is plain, and has no exception."""
-        return self.plain and not self.exceptions
+    def completes(self, other: Candidate) -> bool:
+        """Whether the two are the lower and the upper bound of one quantity."""
+        sides = {self.relation, other.relation}
+        return sides == {"le", "ge"} and (self.expr, self.over) == (other.expr, other.over)
 
     @property
     def plain(self) -> bool:
-        """Whether it is short and exact, like all-different rows or a row sum."""
+        """Whether it is short, exact and seldom met by chance, as all-different rows are."""
         match self.relation, self.expr:
             case "eq", Ref() if not self.over.loops:
                 exact = False
@@ -81,7 +115,8 @@ class Candidate:
                 exact = not function.startswith("lex")
             case _:
                 exact = False
-        return exact and self.stark and self.rank <= BASIC
+        short = exact and self.rank <= _PLAIN and not self.tally.slips
+        return short and bool(self.tally.by_habit.mean() >= _STARK)
 
     @property
     def exact_sum(self) -> bool:
@@ -90,18 +125,13 @@ class Candidate:
 
     @property
     def linear(self) -> bool:
-        """Whether it is an exact sum, with no exception, that multiplies no two cells."""
+        """Whether it is an exact sum, with no slip, that multiplies no two cells."""
         products = (n for n in walk(self.expr) if isinstance(n, Op) and n.op == "mul")
         return (
             self.exact_sum
-            and not self.exceptions
+            and not self.tally.slips
             and not any(names(n.args[0]) & names(n.args[1]) for n in products)
         )
-
-    @property
-    def trusted(self) -> bool:
-        """Whether a bias in the examples could hardly have made it up."""
-        return self.basic or (self.rank <= (9 if self.stated else 4.5) and not self.exceptions)
 
     @property
     def rule(self) -> Rule:

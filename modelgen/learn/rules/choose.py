@@ -2,89 +2,141 @@
 
 from __future__ import annotations
 
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
-from modelgen.ir.model import Ints
-from modelgen.learn.rules.candidate import Candidate
-from modelgen.learn.rules.explore import DEEP, STEPS
-from modelgen.learn.rules.review import review
-from modelgen.learn.rules.samples import RIVALS
-from modelgen.learn.rules.selection import Selection
+from modelgen.learn.rules.candidate import PROMISE, Candidate
+from modelgen.learn.rules.grammar import Grammar
+from modelgen.learn.rules.judge import Choice, Judge
+from modelgen.learn.rules.review import CLOSE_LOOK, in_reach, review
+from modelgen.learn.rules.screen import screen
+from modelgen.learn.rules.tallies import Counter
 from modelgen.learn.rules.weighing import Weighing
+from modelgen.parallel import Executor
 
 MOST_RULES = 60
-_ROUNDS = 4
+"""Nobody reads more, and a model that needs more lacks the rule behind them."""
+_ROUNDS = 3
+"""Of adding and reviewing. Noise could keep a doubtful rule coming and going for ever."""
 _ENOUGH = 40
-"""With fewer assignments left in the pools, they are drawn again before the next choice."""
+"""With fewer contrasts left, they are drawn again before the next choice."""
+_TIERS = (0, 4, 7, math.inf)
+"""Proposals are tried by cost. The plain rules of one tier rule out most of the next quickly."""
+_SCREENED = 64
+"""Contrasts of each instance that a proposal is screened on."""
+_PAIRED = 2
+"""The most candidates that are tried as the first of a pair."""
+_TRUSTED, _TRUSTED_IF_STATED = 4.5, 9
+"""The ranks of a bound on one cell, and of a weighted sum that the data bounds."""
 
 
-def offer(selection: Selection, candidates: list[Candidate]) -> list[Ints] | None:
-    """Take more candidates, and keep the plainly true ones at once.
-
-    If there are any, the answer holds, for each sample, assignments that they allow.
-    """
-    selection.exact += [c for c in candidates if not c.exceptions]
-    selection.inexact += [c for c in candidates if c.exceptions]
-    trusted, added = {c for c in candidates if c.trusted}, False
-    while trusted and not selection.deadline.passed():
-        waiting = [c for c in selection.exact if c in trusted and c not in selection.kept]
-        weighing = selection.weigh(waiting, STEPS)
-        if not _add_from(selection, weighing):
-            return [pool.mixed(RIVALS) for pool in weighing.pools] if added else None
-        added = True
-    return None
-
-
-def choose(selection: Selection) -> None:
-    """Settle on the rules that hold on every example, then look for ones that nearly do."""
-    _grow(selection, [selection.exact])
-    _settle(selection, [selection.exact])
-    if selection.inexact and _grow(selection, [selection.inexact]):
-        _grow(selection, [selection.exact])
-        _settle(selection, [selection.exact, selection.inexact])
-
-
-def _settle(selection: Selection, sources: list[list[Candidate]]) -> None:
-    seen: list[set[Candidate]] = []
-    while review(selection) and len(seen) < _ROUNDS and set(selection.kept) not in seen:
-        seen.append(set(selection.kept))
-        if not _grow(selection, sources):
-            return
-
-
-def _grow(selection: Selection, sources: list[list[Candidate]]) -> bool:
-    """Keep candidates while any has the evidence, and say if there were any."""
-    before = len(selection.kept)
-    while len(selection.kept) < MOST_RULES and not selection.deadline.passed():
-        waiting = [c for source in sources for c in source if c not in selection.kept]
-        if not waiting:
-            break
-        if not _add_from(selection, selection.weigh(waiting, STEPS)):
-            waiting = [c for source in sources for c in source if c not in selection.kept]
-            close = [c for c in waiting if selection.in_reach(c, selection.gains.get(c, 0))]
-            if not close or not _add_from(selection, selection.weigh(close, DEEP)):
+def propose(choice: Choice, judge: Judge, grammar: Grammar, executor: Executor) -> Choice:
+    """Screen the grammar's proposals, tier by tier, and keep what is plainly true on the way."""
+    contrasts, walked = judge.sample.draws[:, :0], Choice().rules()
+    # Until every proposal is in, no candidate can claim to be what some data is for.
+    early = replace(judge, prices=replace(judge.prices, data=frozenset()))
+    for least, most in itertools.pairwise(_TIERS):
+        if (rules := choice.rules()) != walked:
+            found, walked = judge.walker.walk(rules), rules
+            if not found.alive.any():
                 break
-    return len(selection.kept) > before
+            contrasts = found.columns[:, :_SCREENED]
+        proposals = grammar.between(least, most, [rule.rule for rule in choice.kept])
+        counter = Counter(judge.sample, contrasts, judge.nearly)
+        choice = choice.offered(screen(grammar.words, proposals, counter, judge.deadline, executor))
+        if most < math.inf:
+            if not all(rule.plain for rule in choice.kept):
+                # A stronger form of a kept rule goes first, or others would make up for it.
+                choice = review(choice.noting(judge.weigh(choice.open, rules)), judge)
+            choice = _grow(choice, early, _is_trusted, look_closely=False)
+    return choice
 
 
-def _add_from(selection: Selection, weighing: Weighing) -> bool:
-    """Keep candidates for as long as one pool can tell, and say if there were any."""
-    candidates, added = weighing.candidates, False
-    open_, gains = np.ones(len(candidates), bool), weighing.gains()
-    while (ready := open_ & (gains >= weighing.thresholds())).any():
-        row, ranks, rejections = (
-            weighing.best(gains, ready),
-            weighing.ranks(),
-            weighing.rejections(),
-        )
-        # A simpler candidate may lack only a fuller pool.
+def _is_trusted(candidate: Candidate) -> bool:
+    """Whether a bias in the examples could hardly have made it up."""
+    most = _TRUSTED_IF_STATED if candidate.stated else _TRUSTED
+    return candidate.plain or (candidate.rank <= most and not candidate.tally.slips)
+
+
+def choose(choice: Choice, judge: Judge) -> Choice:
+    """Settle on the rules that hold on every example, then on those that nearly do."""
+    choice = _grow(choice, judge, lambda candidate: not candidate.tally.slips)
+    choice = _grow(choice, judge, lambda candidate: True)
+    for _ in range(_ROUNDS):
+        reviewed = review(choice, judge)
+        if reviewed.kept == choice.kept:
+            return reviewed
+        choice = _grow(reviewed, judge, lambda candidate: True)
+    return review(choice, judge)
+
+
+def _grow(
+    choice: Choice, judge: Judge, wanted: Callable[[Candidate], bool], *, look_closely: bool = True
+) -> Choice:
+    """Keep wanted candidates while any has the evidence."""
+    while len(choice.kept) < MOST_RULES and not judge.deadline.passed():
+        if not (waiting := list(filter(wanted, choice.open))):
+            break
+        before = choice
+        choice = _add_from(choice, judge, weighing := judge.weigh(waiting, choice.rules()))
+        if choice.waiting == before.waiting and look_closely:
+            gains = np.array(list(map(choice.gain, waiting)))
+            hopeful = [c for c, gain in zip(waiting, gains, strict=True) if gain > 0]
+            near = in_reach(gains[gains > 0], judge.thresholds(hopeful, choice))
+            near |= weighing.contrasts.stuck
+            if close := [c for c, is_near in zip(hopeful, near, strict=True) if is_near]:
+                choice = _add_from(choice, judge, judge.weigh(close, choice.rules(), CLOSE_LOOK))
+                if choice.waiting == before.waiting:
+                    choice = _add_pair(choice, judge, close)
+        if choice.waiting == before.waiting:
+            break
+    return choice
+
+
+def _add_from(choice: Choice, judge: Judge, weighing: Weighing) -> Choice:
+    """Keep candidates for as long as one set of contrasts can tell."""
+    candidates, before = weighing.candidates, choice.kept
+    open_, choice = np.ones(len(candidates), bool), choice.noting(weighing)
+    while (ready := open_ & judge.ready(weighing, choice)).any():
+        ranks, rejections = judge.ranks(candidates, choice), weighing.rejections
+        row = weighing.best(ranks, ready)
+        # A simpler candidate may lack only fresh contrasts.
         simpler = open_ & ~ready & (ranks < ranks[row] - 1) & (rejections.mean(axis=1) > 0.1)
-        if added and (rejections.shape[1] < _ENOUGH or simpler.any()):
-            return True
+        if choice.kept != before and (rejections.shape[1] < _ENOUGH or simpler.any()):
+            return choice
         open_[row] = False
-        if selection.admit(candidates[row], float(gains[row])):
-            added = True
-            weighing.enforce(row)
-            gains = weighing.gains()
-    selection.gains.update({candidates[row]: float(gains[row]) for row in np.flatnonzero(open_)})
-    return added
+        choice = judge.admit(choice, candidates[row], weighing.verdicts[row])
+        if candidates[row] in choice.kept:
+            if candidates[row].tally.slips:
+                return choice
+            weighing = weighing.given(row)
+    return choice
+
+
+def _add_pair(choice: Choice, judge: Judge, close: list[Candidate]) -> Choice:
+    """Keep two variants that have the evidence together, as a square's two diagonals may.
+
+    The second is short once the first is kept, and they need the margin only once.
+    """
+    lacking = judge.thresholds(close, choice) - list(map(choice.gain, close))
+    rules = choice.rules()
+    for row in np.argsort(lacking)[:_PAIRED].tolist():
+        first = close[row]
+        if first.tally.slips or choice.verdicts[first].next_to < PROMISE:
+            continue
+        lengths = {c: judge.prices.length(c, (*rules, first)) for c in close if c is not first}
+        needs = {c: length + max(lacking[row], 1) for c, length in lengths.items()}
+        variants = [c for c in lengths if lengths[c] < judge.prices.length(c, rules)]
+        if variants := [c for c in variants if choice.gain(c) >= needs[c] and not c.tally.slips]:
+            one = judge.admit(choice, first, choice.verdicts[first])
+            weighing = judge.weigh(variants, one.rules(), CLOSE_LOOK)
+            for second, verdict in zip(variants, weighing.verdicts, strict=True):
+                if verdict.evidence >= needs[second] and verdict.next_to >= PROMISE:
+                    both = judge.admit(one, second, verdict)
+                    if len(both.kept) == len(choice.kept) + 2:
+                        return both
+    return choice

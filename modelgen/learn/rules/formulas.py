@@ -32,10 +32,9 @@ class Formula:
     """Whether it is a number that the input data states, and that sizes nothing."""
 
 
-def constant(value: int, instances: int) -> Formula:
-    """The same number in every instance."""
-    cost = 0.8 if abs(value) <= 1 else 1.1 + 0.6 * math.log(abs(value))
-    return Formula(Const(value), np.full(instances, value), cost)
+def constant_cost(value: int) -> float:
+    """The length of a number, which grows as its digits do."""
+    return 0.8 if abs(value) <= 1 else 1.1 + 0.6 * math.log(abs(value))
 
 
 @dataclass(frozen=True)

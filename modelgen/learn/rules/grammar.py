@@ -15,7 +15,7 @@ from modelgen.learn.rules import dataviews, groupings, kinds, views
 from modelgen.learn.rules.datagroups import data_groups
 from modelgen.learn.rules.groupings import Group
 from modelgen.learn.rules.scope import Scope, alike_sets, placed
-from modelgen.learn.rules.views import View
+from modelgen.learn.rules.views import Sort, View
 from modelgen.learn.rules.vocabulary import Vocabulary
 
 LONGEST = 12.5
@@ -42,6 +42,7 @@ class Quantity:
     cost: float
     gaps: bool = False
     """Whether it might also avoid some value."""
+    sort: Sort = "number"
 
 
 @dataclass(frozen=True)

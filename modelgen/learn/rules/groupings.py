@@ -127,7 +127,9 @@ def window_lengths(words: Vocabulary, view: View, span: Span) -> Iterator[tuple[
         if lookup.field.fits(span):
             yield lookup.ref, 2 + (max(lookup.used) >= len(view.context.roles))
             yield plus(lookup.ref, 1), 3.5
-    for length in range(2, min(LONGEST_WINDOW + 1, max(span.sizes))):
+    # Where sizes vary, a window of most of every line cannot be told from one that grows with it.
+    longest = max(span.sizes) - 1 if len(set(span.sizes)) == 1 else 2 * max(span.sizes) // 3
+    for length in range(2, min(LONGEST_WINDOW, longest) + 1):
         yield Const(length), 3.5 + 0.2 * length
 
 

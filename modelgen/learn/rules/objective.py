@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
@@ -11,7 +12,7 @@ import numpy as np
 from modelgen.errors import InputError
 from modelgen.ir import evaluate
 from modelgen.ir.build import minus, plus, times
-from modelgen.ir.model import Ints, Objective
+from modelgen.ir.model import Ints
 from modelgen.ir.nodes import (
     ONCE,
     ZERO,
@@ -23,28 +24,52 @@ from modelgen.ir.nodes import (
     Items,
     Op,
     is_boolean,
-    names,
 )
 from modelgen.ir.problem import Problem
-from modelgen.learn.rules.bench import Bench
+from modelgen.learn.evidence import NEARLY
+from modelgen.learn.linear import whole_weights
+from modelgen.learn.rules.corpus import Corpus
 from modelgen.learn.rules.grammar import Grammar, Quantity
+from modelgen.learn.rules.sample import Batch
 from modelgen.learn.rules.vocabulary import Vocabulary
 
-_EXAMPLES = 24
-"""Of each instance, to find an equation. All the examples then have to satisfy it."""
+_EXAMPLES, _EACH = 36, 12
+"""The examples that an equation is found on, and the most of one instance."""
+_TIERS = (0, 6, 9, 13)
+"""Terms are tried by cost."""
 
 
 @dataclass(frozen=True)
 class Stated:
-    """The examples of one instance, and the objective values that they state."""
+    """The examples of the instance with this `number`, and the objective values that they state."""
 
+    number: int
     problem: Problem
     examples: Ints
     values: Ints
 
 
-def find_objective(grammar: Grammar, stated: list[Stated], allowed: float) -> Expr | None:
-    """The shortest expression that gives the stated value of all but a share of the examples."""
+def stated_in(corpus: Corpus, words: Vocabulary) -> list[Stated]:
+    """The instances whose solutions state an objective, which counts in the data's least unit."""
+    stated = [each.solutions.objective for each in corpus.instances]
+    decimal = any(values is not None and values.dtype.kind == "f" for values in stated)
+    unit = 10 ** max((p.type.places for p in words.model.parameters if decimal), default=0)
+    return [
+        Stated(
+            number,
+            corpus.problems[number],
+            corpus.solutions[number],
+            np.rint(values[rows] * unit).astype(int) if unit > 1 else values[rows],
+        )
+        for number, (values, rows) in enumerate(zip(stated, corpus.rows, strict=True))
+        if values is not None and len(rows)
+    ]
+
+
+def find_objective(grammar: Grammar, stated: list[Stated]) -> Expr | None:
+    """The shortest expression that gives the stated value of nearly all the examples."""
+    if not stated:
+        return None
     total = sum(len(each.values) for each in stated)
 
     def holds(expr: Expr) -> bool:
@@ -55,39 +80,22 @@ def find_objective(grammar: Grammar, stated: list[Stated], allowed: float) -> Ex
             )
         except InputError:
             return False
-        return wrong <= allowed * total
+        return wrong <= NEARLY * total
 
+    small = sorted(stated, key=lambda each: each.problem.cells)
+    counts = np.cumsum([min(len(each.values), _EACH) for each in small])
+    some = small[: int(np.searchsorted(counts, _EXAMPLES)) + 1]
     # A wrong value among the first examples would hide the equation, so try others too.
-    for part in (slice(_EXAMPLES), slice(-_EXAMPLES // 4, None))[: 1 + bool(allowed)]:
-        search = _Search(grammar.words, stated[:6], part)
-        for least, most in ((0, 6), (6, 9), (9, 13)):
+    for examples, part, tiers in (
+        (some, slice(_EACH), _TIERS),
+        (stated[::-1][: len(some)], slice(-_EACH, None), _TIERS[:-1]),
+    ):
+        search = _Search(grammar.words, examples, part)
+        for least, most in itertools.pairwise(tiers):
             search.extend([(e, cost) for e, cost in _terms(grammar, most) if least < cost <= most])
             if found := next(filter(holds, search.sums()), None):
                 return found
     return None
-
-
-def with_sense(expr: Expr, stated: list[Stated]) -> Objective:
-    """Examples state a value, not a direction. It is shown only where the other one is trivial.
-
-    Nobody minimises what doing nothing makes least, or maximises the largest of many things.
-    """
-    if isinstance(expr, Call) and expr.function in ("min", "max"):
-        return Objective(expr, "minimize" if expr.function == "max" else "maximize")
-    least, most = (all(_is_trivial(expr, each, sign) for each in stated) for sign in (-1, 1))
-    return Objective(expr, "maximize" if least and not most else "minimize", open=least == most)
-
-
-def _is_trivial(expr: Expr, stated: Stated, sign: int) -> bool:
-    """Whether the objective's variables, all at one end of their domains, match the examples."""
-    problem = stated.problem
-    cells = np.concatenate(
-        [problem.positions(name).ravel() for name in names(expr) & set(problem.shapes)]
-    )
-    trials = np.vstack([problem.lower, problem.upper, stated.examples[0], stated.examples[0]])
-    trials[2:, cells] = trials[:2, cells]
-    values = sign * evaluate.evaluate(problem, expr, trials)[:, 0].astype(np.int64)
-    return bool((evaluate.valid(problem, trials) & (values >= (sign * stated.values).max())).any())
 
 
 def _terms(grammar: Grammar, most: float) -> Iterator[tuple[Expr, float]]:
@@ -131,19 +139,16 @@ class _Search:
     """Terms with their values on a few examples, and the sums of them that match."""
 
     def __init__(self, words: Vocabulary, stated: list[Stated], part: slice) -> None:
-        self._benches = [(b := Bench(s.problem), b.columns(s.examples[part])) for s in stated]
+        self._batch = Batch.of([s.problem for s in stated], [s.examples[part] for s in stated])
         self._target = np.concatenate([s.values[part] for s in stated]).astype(np.int64)
         self._factors = words.settings
         self._weights = np.random.default_rng(0).integers(2**62, size=len(self._target))
         self._terms: dict[int, tuple[Expr, float, Ints]] = {}
 
     def _values(self, expr: Expr) -> Ints:
-        return np.concatenate(
-            [
-                np.broadcast_to(bench.compiled(expr, ONCE).values(columns)[0], columns.shape[1])
-                for bench, columns in self._benches
-            ]
-        ).astype(np.int64)
+        batch = self._batch
+        values = batch.stack.compiled(expr, ONCE).values(batch.examples)
+        return np.broadcast_to(values, batch.real.shape)[batch.real].astype(np.int64)
 
     def extend(self, terms: list[tuple[Expr, float]]) -> None:
         for term, cost in terms:
@@ -207,9 +212,7 @@ class _Search:
         fits = [[k] for k in np.flatnonzero(along**2 > 1 - 1e-9).tolist()]
         fits += sorted(np.argwhere(np.triu(abs(explained - 1) < 1e-9, 1)).tolist(), key=sum)
         for rows in fits[:8]:
-            design = np.vstack([values[rows], np.ones(len(goal))]).T
-            *factors, shift = np.linalg.lstsq(design, self._target)[0].round().astype(int).tolist()
-            parts = [
-                times(Const(f), self._terms[keys[r]][0]) for f, r in zip(factors, rows, strict=True)
-            ]
-            yield plus(reduce(plus, parts), shift)
+            if linear := whole_weights(values[rows].T.astype(np.int64), self._target):
+                pairs = zip(linear.weights, rows, strict=True)
+                parts = [times(Const(weight), self._terms[keys[row]][0]) for weight, row in pairs]
+                yield plus(reduce(plus, parts), linear.constant)

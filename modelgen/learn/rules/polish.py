@@ -35,11 +35,7 @@ def merged(candidates: list[Candidate]) -> list[list[Candidate]]:
         for group in groups:
             sides = sorted(c.relation for c in (*group, new))
             old = group[0]
-            same = (old.expr, old.over, bool(old.exceptions)) == (
-                new.expr,
-                new.over,
-                bool(new.exceptions),
-            )
+            same = (old.expr, old.over) == (new.expr, new.over)
             if same and sides == ["ge", "le"] and not (old.variable or new.variable):
                 group.append(new)
                 break
@@ -66,6 +62,12 @@ def as_rule(group: list[Candidate], taken: Collection[str]) -> Rule:
 def with_plain_names(expr: Expr, taken: Collection[str]) -> Expr:
     """An expression with loop names that are not `taken`."""
     return _Namer(frozenset(taken), {}).expr(expr)
+
+
+def with_plain_loops(rule: Rule, taken: Collection[str]) -> Rule:
+    """A rule with constant bounds, with loop names that are not `taken`."""
+    namer, over = _Namer(frozenset(taken), {}).within(rule.over)
+    return Rule(namer.expr(rule.expr), over, rule.lb, rule.ub)
 
 
 def _as_precedence(candidate: Candidate) -> Expr | None:

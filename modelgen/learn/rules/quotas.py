@@ -17,6 +17,7 @@ from modelgen.ir.model import Ints, Model, Parameter, Rule, Source, Variable
 from modelgen.ir.nodes import Const, Expr, Generator, Op, Ref
 from modelgen.ir.problem import Problem
 from modelgen.ir.schema import WEEKDAYS, Axis, Set
+from modelgen.learn.evidence import SLIPS
 from modelgen.learn.rules.views import FEW_VALUES
 from modelgen.learn.rules.vocabulary import BY_WEEKDAY
 from modelgen.learn.statistics import distinct_rows
@@ -26,8 +27,8 @@ _FEWEST, _MOST = 6, 200
 """Examples to go by. With fewer, a list of counts would only repeat them."""
 
 
-def with_quotas(frame: Model, dataset: Dataset, share: float) -> Model:
-    """The frame with the quotas that all but a `share` of the examples meet."""
+def with_quotas(frame: Model, dataset: Dataset) -> Model:
+    """The frame with the quotas that the examples meet, but for some slips."""
     problems = [Problem(frame, binding) for binding in frame.instances]
     solutions = [instance.solutions.values[:_MOST] for instance in dataset.instances]
     solutions = [
@@ -41,7 +42,7 @@ def with_quotas(frame: Model, dataset: Dataset, share: float) -> Model:
         for word, axis, counts in _counts(variable, grids):
             own = variable.axes[axis] if variable.axes else Axis("")
             weekdays = _weekdays(frame, own.key)
-            if weekdays and (quota := _met(counts, weekdays, len(WEEKDAYS), share)) is not None:
+            if weekdays and (quota := _met(counts, weekdays, len(WEEKDAYS))) is not None:
                 frame = (
                     _with_weekly(frame, f"{word}_per_weekday", quota) if np.ptp(quota) else frame
                 )
@@ -55,7 +56,7 @@ def with_quotas(frame: Model, dataset: Dataset, share: float) -> Model:
             ):
                 continue
             size = lines.pop()
-            quota = _met(counts, [np.arange(size)] * len(counts), size, share)
+            quota = _met(counts, [np.arange(size)] * len(counts), size)
             if quota is not None and np.ptp(quota) and not any(_holds(d, quota) for d in stated):
                 name = f"{word}_per_{own.name or f'line{axis}'}"
                 frame = _with(
@@ -99,14 +100,14 @@ def _weekdays(frame: Model, key: str) -> list[Ints]:
     return [binding.values[name] for name in names for binding in frame.instances]
 
 
-def _met(counts: list[Ints], classes: list[Ints], size: int, share: float) -> Ints | None:
-    """The usual count in each class of line, if nearly all examples have it in every line."""
+def _met(counts: list[Ints], classes: list[Ints], size: int) -> Ints | None:
+    """The usual count in each class of line, if nearly all lines have it."""
     pairs = list(zip(counts, classes, strict=True))
     each = [np.concatenate([c[:, own == k].ravel() for c, own in pairs]) for k in range(size)]
     overall = np.median(np.concatenate(each))
     quota = np.array([np.median(seen) if len(seen) else overall for seen in each], np.int64)
-    met = np.concatenate([(c == quota[own]).all(axis=1) for c, own in pairs])
-    return quota if met.mean() >= 1 - share else None
+    met = np.concatenate([(c == quota[own]).ravel() for c, own in pairs])
+    return quota if met.mean() >= 1 - SLIPS else None
 
 
 def _with_weekly(frame: Model, name: str, quota: Ints) -> Model:

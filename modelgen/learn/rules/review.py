@@ -2,71 +2,126 @@
 
 from __future__ import annotations
 
+import itertools
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from modelgen.learn.rules.candidate import Candidate
-from modelgen.learn.rules.explore import DEEP, STEPS
-from modelgen.learn.rules.selection import Selection
+from modelgen.learn.rules.judge import Choice, Judge
+from modelgen.learn.rules.prices import MARGIN, SLIPPING
+from modelgen.learn.rules.weighing import Weighing
 
+CLOSE_LOOK = 3
+"""The effort of a walk for what hangs in the balance."""
+_NOISE = 1
+"""How far two walks differ in the evidence for a rule that hangs in the balance."""
 _RIVALS = 30
-_LONE = 2
-"""So few exceptions are mistakes, and a rule that only they reach is none."""
+"""The most candidates that are tried as a stronger form of a rule."""
 
 
-def review(selection: Selection) -> bool:
-    """Review the rules, the longest first, and say if any changed."""
-    before = list(selection.kept)
-    for rule in sorted(before, key=lambda c: (not c.exceptions, c.rank), reverse=True):
-        if not selection.deadline.passed():
-            _review(selection, rule)
-    return selection.kept != before
+def in_reach(gain: Any, threshold: Any) -> Any:
+    """Whether evidence falls short by no more than a short walk can be off: about half."""
+    return (gain < threshold) & (gain >= threshold / 2 - 1)
 
 
-def _review(selection: Selection, rule: Candidate) -> None:
-    kept = selection.kept
-    rivals = [] if rule.basic else selection.waiting(selection.exact)
-    rivals = [c for c in rivals if selection.gains.get(c, 0) > 0 or c.completes(kept)]
-    tried = [rule, *rivals[:_RIVALS]]
-    weighing = selection.weigh(tried, 0, rule)
-    if not weighing.witness(0):
-        if not rule.exceptions and any(c.exceptions > _LONE for c in kept):
-            return  # What is often broken may be a habit, and this the real limit behind it.
-        if _weaker_form(selection, rule):
-            kept.remove(rule)
-            return
-    gains, threshold = weighing.gains(), rule.threshold(kept)
-    if gains[0] < 1.5 * threshold and not (rule.basic and weighing.witness(0)):
-        gains = (weighing := selection.weigh(tried, 2 * STEPS, rule)).gains()
-    if not rule.basic and selection.in_reach(rule, gains[0]):
-        gains = (weighing := selection.weigh(tried, DEEP, rule)).gains()
-    if witness := weighing.witness(0):
-        selection.witnesses[rule] = witness
-    if gains[0] >= threshold or not rule.basic:
-        selection.gains[rule] = float(gains[0])
-    if rule.basic:
-        return  # Moves cannot reach everything, so only a solver may call such a rule implied.
-
-    scores = gains - weighing.thresholds()
-    best = weighing.strongest_form(0, gains, np.ones(len(tried), bool))
-    better = scores[best] > scores[0] or weighing.ranks()[best] < weighing.ranks()[0]
-    swapped = better and scores[best] > 0 and selection.admit(tried[best], float(gains[best]))
-    # A second bound has just had its close look, which noise alone must not undo.
-    if swapped or scores[0] < -int(rule.completes(kept)):
-        kept.remove(rule)
+def review(choice: Choice, judge: Judge) -> Choice:
+    """Review the rules, the longest first."""
+    before = choice.kept
+    for rule in sorted(before, key=lambda c: c.rank, reverse=True):
+        if not judge.deadline.passed():
+            choice = _reviewed(choice, judge, rule)
+    # What a dropped rule implied may now say something.
+    return choice if choice.kept == before else replace(choice, implied=frozenset())
 
 
-def _weaker_form(selection: Selection, rule: Candidate) -> bool:
+def _reviewed(choice: Choice, judge: Judge, rule: Candidate) -> Choice:
+    dropped, others = choice.without(rule), choice.rules(without=rule)
+    if (threshold := judge.thresholds([rule], dropped)[0]) == np.inf:
+        return dropped
+    weaker, rivals = _weaker_form(choice, judge, rule), _rivals(choice, judge, rule)
+    verdict, near = choice.verdicts[rule], judge.neighbours(choice.rules())
+    at_least = verdict._replace(expected=verdict.alone * near.unhindered([rule], others)[0])
+    # Moves cannot reach everything, so only a solver may call a plain rule implied by several.
+    stands = rule.plain or at_least.evidence >= threshold
+    if stands and not weaker and not rivals:
+        return choice
+    tried = [rule, *rivals]
+    weighing = judge.weigh(tried, others)
+    needed = weighing.rejections[0].any()
+    if weaker and weighing.gains[0] < threshold:
+        return dropped.offered([rule])
+    if not stands and weighing.gains[0] < threshold and (needed or weighing.contrasts.stuck):
+        weighing = judge.weigh(tried, others, CLOSE_LOOK)
+    for row in _better_forms(choice, judge, weighing):
+        swapped = judge.admit(dropped, tried[row], weighing.verdicts[row])
+        if tried[row] in swapped.kept:
+            # What the other candidates had to add may now be said.
+            return swapped.noting(judge.weigh(swapped.open, swapped.rules())).offered([rule])
+    if rule.plain:
+        return choice
+    # It has had the evidence once, which noise alone must not undo.
+    gain = max(weighing.gains[0], min(weighing.gains[0], choice.gain(rule)) + _NOISE)
+    if gain >= threshold and weighing.verdicts[0].ratio <= judge.nearly:
+        return choice.keeping(rule, weighing.verdicts[0])
+    return dropped.offered([rule]).noting(weighing)
+
+
+def _rivals(choice: Choice, judge: Judge, rule: Candidate) -> list[Candidate]:
+    """Candidates that reject all the neighbours which only a rule does, and that are shorter than
+    it or say something new."""
+    others, near = choice.rules(without=rule), judge.neighbours(choice.rules())
+    lengths = {c: _length(judge, c, others) for c in (rule, *choice.waiting)}
+    shorter = [c for c in choice.waiting if lengths[c] < lengths[rule] - _NOISE]
+    stronger = [] if rule.plain else [c for c in choice.waiting if choice.gain(c) > 0]
+    alone = near.rejects(rule) & near.allowed(others)
+    rivals = sorted(dict.fromkeys(stronger + shorter), key=lambda c: lengths[c] - choice.gain(c))
+    covering = (rival for rival in rivals if near.rejects(rival)[alone].all())
+    return list(itertools.islice(covering, _RIVALS if alone.any() or not rule.plain else 0))
+
+
+def _length(judge: Judge, candidate: Candidate, others: tuple[Candidate, ...]) -> float:
+    """Its description, and half of what makes a person think of it sooner or later than that."""
+    return judge.prices.length(candidate, others) + (candidate.rank - candidate.cost) / 2
+
+
+def _better_forms(choice: Choice, judge: Judge, weighing: Weighing) -> list[int]:
+    """The rivals that say all that the first candidate adds, and are worth more, the best first.
+
+    What a rival says beyond it must pay for any greater length, and for the search if its bound
+    is fitted.
+    """
+    tried, rejections = weighing.candidates, weighing.rejections
+    others = choice.without(rule := tried[0])
+    covers = judge.ready(weighing, others) & rejections[:, rejections[0]].all(axis=1)
+    lengths = [_length(judge, candidate, others.rules()) for candidate in tried]
+    worth = {}
+    for row in (np.flatnonzero(covers[1:]) + 1).tolist():
+        rival = tried[row]
+        if (rejections[row] == rejections[0]).all() and rule.tally.slips:
+            extra = 0.0
+        elif rival.tally.slips:
+            extra = weighing.gains[row] - weighing.gains[0] - SLIPPING * (not rule.tally.slips)
+        else:
+            extra = max(choice.gain(rival) - MARGIN * (not rival.stated), 0)
+        # Explaining more of the data counts too, but for no more than the evidence does.
+        extra += min(extra, judge.prices.credit(rival, choice.rules()))
+        if extra > lengths[row] - lengths[0]:
+            worth[row] = extra - lengths[row]
+    return sorted(worth, key=worth.__getitem__, reverse=True)
+
+
+def _weaker_form(choice: Choice, judge: Judge, rule: Candidate) -> bool:
     """Whether all that a rule rejects is rejected by one other rule, as a circuit does for
     all-different; or, for a total, by the finer totals that add up to it.
 
     Any move breaks an exact sum, which so seems to imply everything, and is not believed.
     """
-    kept, row = selection.kept, selection.kept.index(rule)
-    judged = [explorer.judged(kept) for explorer in selection.explorers]
-    accept = np.concatenate([verdicts[:, ~verdicts[row]] for verdicts in judged], axis=1)
-    if rule.exact_sum:
-        tuples = [selection.samples[0].bench.expand(c.over)[0].count for c in kept]
-        finer = [c.linear and count > tuples[row] for c, count in zip(kept, tuples, strict=True)]
-        return rule.linear and any(finer) and not accept[finer].all(axis=0).any()
-    others = [c is not rule and not c.exact_sum for c in kept]
-    return bool(accept.size) and not accept[others].any(axis=1).all()
+    others = [c for c in choice.kept if c is not rule]
+    near = judge.neighbours(choice.rules())
+    if not rule.exact_sum:
+        return any(near.covers(other, rule) for other in others if not other.exact_sum)
+    tuples = {c: judge.sample.stack.tuples(c.over).sum() for c in (rule, *others)}
+    finer = [c for c in others if c.linear and tuples[c] > tuples[rule]]
+    return rule.linear and bool(finer) and not (near.allowed(finer) & near.rejects(rule)).any()

@@ -191,7 +191,7 @@ class Vocabulary:
         distinct = sum(len(np.unique(values)) for values in field.values)
         start, name = max(field.lowest, 0), f"g#{field.name}{field.column}"
         counts = tuple(top - start + 1 for top in field.highest)
-        if entries < 1.3 * distinct or distinct < 0.6 * sum(counts) or max(counts) < 2:
+        if entries == distinct or distinct < 0.6 * sum(counts) or max(counts) < 2:
             return None
         for count in () if field.nominal else (*self.scalars, *self._extents):
             sizes = self.sizes(count)

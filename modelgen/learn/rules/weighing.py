@@ -1,88 +1,166 @@
-"""Candidates side by side on one pool of assignments, and which of them to prefer."""
+"""Candidates side by side on one set of contrasts: the evidence for each, and which to prefer."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
 
-from modelgen.ir.model import Bools, Ints
+from modelgen.ir.model import Bools
+from modelgen.learn import evidence
 from modelgen.learn.rules.candidate import Candidate
-from modelgen.learn.rules.chance import Trial, evidence
-from modelgen.learn.rules.explore import Pool
-from modelgen.learn.rules.samples import Sample
+from modelgen.learn.rules.contrasts import Contrasts
+from modelgen.learn.rules.neighbours import Neighbours
+from modelgen.learn.rules.sample import Sample
+from modelgen.learn.rules.tallies import hazards
 from modelgen.learn.statistics import Floats
 
 _STRONGER = 10
 """A stronger form of a rule may be one nat longer for each tenth more evidence."""
+_SEVERAL, _ELSEWHERE = 3, 0.2
+"""Among this many instances, evidence counts in full if this share lies outside the best."""
+_LONGER = 4
+"""The most that a stronger form may be longer."""
 
 
+class Verdict(NamedTuple):
+    """The breaches of a candidate, with those that come in clumps counted once."""
+
+    observed: float
+    expected: float
+    next_to: float
+    """The evidence that its bound is not one too tight."""
+    alone: float
+    """What would be expected with no other rule."""
+
+    @property
+    def evidence(self) -> float:
+        """In nats."""
+        return float(evidence.deviance(self.observed, self.expected))
+
+    @property
+    def has_slips(self) -> bool:
+        """Whether its breaches are as rare as slips are. A slip heeds no other rule either."""
+        return self.observed <= evidence.SLIPS * self.alone
+
+    @property
+    def ratio(self) -> float:
+        """Observed over expected: 0 for an exact rule."""
+        return min(self.observed / max(self.expected, 1e-9), 1)
+
+
+@dataclass(frozen=True, eq=False)
 class Weighing:
-    """Some candidates, tried on a pool from each sample that the `kept` rules allow."""
+    """`counts` [candidates, instances, walks] are the tuples that break in each contrast."""
 
-    def __init__(
-        self,
-        candidates: list[Candidate],
-        kept: list[Candidate],
-        samples: list[Sample],
-        pools: list[Pool],
-        independence: float,
-    ) -> None:
-        self.candidates, self.pools, self.independence = candidates, pools, independence
-        self._kept, self._samples = kept, samples
-        pairs = zip(samples, pools, strict=True)
-        self._trials = [Trial.of(sample, candidates, pool.assignments) for sample, pool in pairs]
-        self._alive = [np.ones(len(pool.far), bool) for pool in pools]
+    sample: Sample
+    candidates: Sequence[Candidate]
+    contrasts: Contrasts
+    counts: Floats
+    alive: Bools
+    neighbours: Neighbours
+    rules: tuple[Candidate, ...]
 
-    def gains(self) -> Floats:
-        """The evidence for each candidate. Neighbours understate it, so walks count alone too."""
-        if not self.candidates:
-            return np.zeros(0)
-        far = [alive & pool.far for alive, pool in zip(self._alive, self.pools, strict=True)]
-        both = (
-            evidence(self.candidates, self._samples, self._trials, m) for m in (self._alive, far)
-        )
-        return np.maximum(*both) * self.independence
+    @classmethod
+    def of(
+        cls,
+        sample: Sample,
+        candidates: Sequence[Candidate],
+        contrasts: Contrasts,
+        neighbours: Neighbours,
+        rules: tuple[Candidate, ...],
+    ) -> Weighing:
+        """Try the candidates on contrasts that the `rules` allow."""
+        stack, columns = sample.stack, contrasts.columns
+        counts = np.zeros((len(candidates), *contrasts.alive.shape), np.float32)
+        last, values = None, columns
+        for row, candidate in enumerate(candidates):
+            if (candidate.expr, candidate.over) != last:
+                last = candidate.expr, candidate.over
+                values = stack.compiled(*last).values(columns)
+            if (broken := candidate.broken(stack, columns, values)).any():
+                counts[row] = stack.by_instance(broken, candidate.over)
+        return cls(sample, candidates, contrasts, counts, contrasts.alive, neighbours, rules)
 
-    def thresholds(self) -> Floats:
-        """The evidence that each candidate needs."""
-        return np.array([candidate.threshold(self._kept) for candidate in self.candidates])
+    def given(self, row: int) -> Weighing:
+        """The same, without the contrasts that one candidate rejects."""
+        alive, rules = self.alive & (self.counts[row] == 0), (*self.rules, self.candidates[row])
+        return replace(self, alive=alive, rules=rules)
 
-    def ranks(self) -> Floats:
-        """How early a person would think of each candidate, given the kept rules."""
-        return np.array([c.rank - 3 * c.completes(self._kept) for c in self.candidates])
-
+    @cached_property
     def rejections(self) -> Bools:
-        """[candidates, assignments that no enforced candidate rejects]"""
-        pairs = zip(self._trials, self._alive, strict=True)
-        return np.concatenate([trial.worst[:, alive] > 0 for trial, alive in pairs], axis=1)
+        """[candidates, contrasts that are alive]"""
+        return self.counts[:, self.alive] > 0
 
-    def enforce(self, row: int) -> None:
-        """Leave out what one candidate rejects."""
-        for trial, alive in zip(self._trials, self._alive, strict=True):
-            alive &= trial.worst[row] <= 0
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        """What is expected of a candidate is the least that habits, parts and contrasts give."""
+        if not self.candidates:
+            return []
+        sample, tallies = self.sample, [candidate.tally for candidate in self.candidates]
+        examples = sample.worth(self.contrasts.likeness)
+        worth = examples.sum() / sample.counts.sum() / np.array([t.clump for t in tallies])
+        slips, by_parts, next_to = np.array([(t.slips, t.by_parts, t.next_to) for t in tallies]).T
+        rates = np.array([tally.by_habit for tally in tallies])
+        by_habit = evidence.from_draws(rates, examples, sample.draws.shape[1]).sum(axis=1)
+        alone = np.minimum(by_habit, by_parts * worth)
+        # A habit that explains an exact rule away has to pay for its own parameter.
+        expected = np.minimum(
+            alone + evidence.PARAMETER * (slips == 0), self._by_contrast(examples, alone)
+        )
+        return list(map(Verdict, slips * worth, expected, next_to * worth, alone))
 
-    def witness(self, row: int) -> tuple[int, Ints] | None:
-        """The number of an instance, and an assignment of it that a candidate rejects."""
-        for sample, pool, trial in zip(self._samples, self.pools, self._trials, strict=True):
-            if len(rejected := np.flatnonzero(trial.worst[row] > 0)):
-                return sample.number, pool.assignments[rejected[0]]
-        return None
+    @cached_property
+    def gains(self) -> Floats:
+        """The evidence for each candidate."""
+        observed, expected = np.array([verdict[:2] for verdict in self.verdicts]).reshape(-1, 2).T
+        gains: Floats = evidence.deviance(observed, expected)
+        return gains
 
-    def best(self, gains: Floats, among: Bools) -> int:
+    def _by_contrast(self, examples: Floats, alone: Floats) -> Floats:
+        """What is expected given the rules. `alone` is what would be without them."""
+        stack, walks = self.sample.stack, self.alive.sum(axis=1)
+        tuples = np.array([stack.tuples(candidate.over) for candidate in self.candidates])
+        mean, rates = hazards(self.counts, self.alive, tuples)
+        # Slips are counted one by one, and so must be what they are set against.
+        slipping = np.array([bool(candidate.tally.slips) for candidate in self.candidates])
+        rates = np.where(slipping[:, None], np.minimum(rates, mean), rates)
+        expected = evidence.from_draws(rates, examples, walks)
+        # A short walk leaves most tuples as they were, and those would break as often as the rest.
+        widths = np.array([max(candidate.tally.width, 1) for candidate in self.candidates])
+        touched = 1 - (1 - self.contrasts.stirred) ** widths[:, None]
+        # A few rejections may themselves be luck, so count one standard deviation less.
+        trust = 1 - 1 / np.sqrt(np.maximum(self.rejections.sum(axis=1), 1))
+        total = np.maximum(expected.sum(axis=1), trust * (expected / touched).sum(axis=1))
+        rows = np.flatnonzero((total > 0) & (total < alone)).tolist()
+        share = self.neighbours.unhindered([self.candidates[row] for row in rows], self.rules)
+        total[rows] = np.maximum(total[rows], share * alone[rows])
+        if len(walks) < _SEVERAL:
+            return np.asarray(total)
+        # What only one of several instances puts to the test may be true of that one alone.
+        share = 1 - expected.max(axis=1) / np.maximum(expected.sum(axis=1), 1e-9)
+        plain = np.array([candidate.plain for candidate in self.candidates])
+        return np.asarray(total * np.where(plain, 1, np.minimum(share / _ELSEWHERE, 1)))
+
+    def best(self, ranks: Floats, among: Bools) -> int:
         """What a person would write first, unless another says all that and clearly more."""
-        ranks, basic = self.ranks(), np.array([c.basic for c in self.candidates])
-        row = int(np.where(among, ranks - np.log(np.maximum(gains, 1)), np.inf).argmin())
-        if basic[row]:
-            return int(np.where(among & basic, ranks, np.inf).argmin())
-        return self.strongest_form(row, gains, among & (ranks <= ranks[row] + 4))
+        plain = np.array([candidate.plain for candidate in self.candidates])
+        row = int(np.where(among, ranks - np.log(np.maximum(self.gains, 1)), np.inf).argmin())
+        if plain[row]:
+            return int(np.where(among & plain, ranks, np.inf).argmin())
+        return self.strongest_form(row, ranks, among & (ranks <= ranks[row] + _LONGER))
 
-    def strongest_form(self, row: int, gains: Floats, among: Bools) -> int:
+    def strongest_form(self, row: int, ranks: Floats, among: Bools) -> int:
         """The best of the candidates that reject all that one of them does."""
-        rejections = self.rejections()
+        rejections = self.rejections
         covers = among & rejections[:, rejections[row]].all(axis=1)
-        lengths = self.ranks() - _STRONGER * np.log(np.maximum(gains, 1))
+        lengths = ranks - _STRONGER * np.log(np.maximum(self.gains, 1))
         best = int(np.where(covers, lengths, np.inf).argmin())
         if rejections[best].all():
             return best
-        # Of those that the pool cannot tell apart, the others only claim more than it shows.
+        # Of those that the contrasts cannot tell apart, the others only claim more than they show.
         same = covers & (rejections == rejections[best]).all(axis=1)
-        return int(np.where(same, self.ranks(), np.inf).argmin())
+        return int(np.where(same, ranks, np.inf).argmin())

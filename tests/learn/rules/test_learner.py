@@ -100,7 +100,7 @@ def test_an_objective_with_no_formula_is_said(truth):
     noise = np.random.default_rng(0).integers(10**6, size=30)
     model = learn_rules(Dataset((replace(instance, solutions=Examples(permutations(30), noise)),)))
     assert model.objective is None
-    assert "No formula" in model.notes[-1]
+    assert "No formula" in model.trust.gaps[-1]
 
 
 def test_bad_input_is_refused(truth):

@@ -29,15 +29,17 @@ def propose(grammar: Grammar) -> Iterator[Proposal]:
 def _cells(words: Vocabulary, view: View) -> Iterator[Proposal]:
     at = placed(view.spans)
     scope = view.context + loops(view.spans) + Scope(roles=view.linked(at))
-    gaps = view.sort != "flag"
-    yield Quantity(view.at(at), scope, view.cost + 1, gaps)
+    sort, gaps = view.sort, view.sort != "flag"
+    yield Quantity(view.at(at), scope, view.cost + 1, gaps, sort)
     for lookup in words.lookups(scope.roles, nominal=True):
         for test in filled(lookup):
-            yield Quantity(view.at(at), scope.only(test), view.cost + 2.5, gaps)
+            yield Quantity(view.at(at), scope.only(test), view.cost + 2.5, gaps, sort)
     for p, q in views.squares(view):
         rest = view.context + loops(others(view.spans, q))
-        yield Quantity(view.at(placed(view.spans, {q: at[p]})), rest, view.cost + 3)
-        yield Quantity(view.at(at), scope.only(Op("ne", (at[p], at[q]))), view.cost + 2.5)
+        yield Quantity(view.at(placed(view.spans, {q: at[p]})), rest, view.cost + 3, sort=sort)
+        yield Quantity(
+            view.at(at), scope.only(Op("ne", (at[p], at[q]))), view.cost + 2.5, sort=sort
+        )
 
 
 def _landmarks(view: View) -> Iterator[Proposal]:
@@ -50,10 +52,10 @@ def _landmarks(view: View) -> Iterator[Proposal]:
     ordered = [axis for axis, span in enumerate(spans) if span.ordered]
     for corner in (first, last):
         if len(ordered) == len(spans):
-            yield Quantity(view.at(corner), Scope(), 4)
+            yield Quantity(view.at(corner), Scope(), 4, sort=view.sort)
         for axis in ordered if len(spans) > 1 else ():
             line = view.at(placed(spans, {axis: corner[axis]}))
-            yield Quantity(line, loops(others(spans, axis)), 4.5)
+            yield Quantity(line, loops(others(spans, axis)), 4.5, sort=view.sort)
     if view.sort == "number" and len(ordered) == len(spans):
         for op in ("lt", "gt", "eq"):
             yield Statement(Op(op, (view.at(first), view.at(last))), Scope(), 6)

@@ -51,7 +51,7 @@ def _compare(
     yield Statement(Op("eq", (a, b)), scope, cost + 1)
     if first.values:
         yield Quantity(Call("sum", listed(changes)), outer, cost + 4.5)
-    yield Quantity(changes, scope, cost + 4)
+    yield Quantity(changes, scope, cost + 4, sort="flag")
     if first.values and second.values:
         roles = (first.values.role(a), second.values.role(b))
         for lookup in words.lookups(roles):

@@ -1,0 +1,138 @@
+"""What the stages of the choice share: the kept rules, and the means to weigh more."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from modelgen.ir.model import Bools
+from modelgen.learn.evidence import in_doubt
+from modelgen.learn.rules.candidate import PROMISE, Candidate
+from modelgen.learn.rules.contrasts import Rules, Walker
+from modelgen.learn.rules.corpus import Corpus
+from modelgen.learn.rules.neighbours import Neighbours
+from modelgen.learn.rules.prices import SLIPPING, Prices
+from modelgen.learn.rules.sample import Sample
+from modelgen.learn.rules.weighing import Verdict, Weighing
+from modelgen.learn.statistics import Floats
+from modelgen.parallel import Deadline
+
+_SECOND_BOUND = 3
+"""How much earlier one thinks of a quantity's other bound."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The rules so far and the candidates that wait, each with its latest verdict."""
+
+    known: tuple[Candidate, ...] = ()
+    """The user's own rules. They condition the evidence, and need none."""
+    kept: tuple[Candidate, ...] = ()
+    waiting: tuple[Candidate, ...] = ()
+    verdicts: Mapping[Candidate, Verdict] = field(default_factory=dict)
+    implied: frozenset[Candidate] = frozenset()
+    """Those that wait, and reject nothing that the kept rules allow."""
+
+    @property
+    def open(self) -> list[Candidate]:
+        """The candidates that are worth weighing."""
+        return [c for c in self.waiting if c not in self.implied]
+
+    def rules(self, without: Candidate | None = None) -> Rules:
+        """What a walk has to keep to."""
+        return (*self.known, *(rule for rule in self.kept if rule is not without))
+
+    def gain(self, candidate: Candidate) -> float:
+        """The evidence for a candidate, when it was last weighed."""
+        return self.verdicts[candidate].evidence if candidate in self.verdicts else 0
+
+    def noting(self, weighing: Weighing) -> Choice:
+        """With the new verdicts on the candidates that wait."""
+        pairs = zip(weighing.candidates, weighing.verdicts, strict=True)
+        fresh = {candidate: verdict for candidate, verdict in pairs if candidate not in self.kept}
+        idle = () if weighing.contrasts.stuck else np.flatnonzero(~weighing.rejections.any(axis=1))
+        implied = self.implied.union(weighing.candidates[int(row)] for row in idle)
+        return replace(self, verdicts={**self.verdicts, **fresh}, implied=implied)
+
+    def keeping(self, candidate: Candidate, verdict: Verdict) -> Choice:
+        """With one more rule, or a new verdict on one."""
+        kept = self.kept if candidate in self.kept else (*self.kept, candidate)
+        verdicts = {**self.verdicts, candidate: verdict}
+        return replace(self.without(candidate), kept=kept, verdicts=verdicts)
+
+    def without(self, candidate: Candidate) -> Choice:
+        """With a candidate gone for good."""
+        kept, waiting = (
+            tuple(c for c in some if c is not candidate) for some in (self.kept, self.waiting)
+        )
+        return replace(self, kept=kept, waiting=waiting)
+
+    def offered(self, candidates: Sequence[Candidate]) -> Choice:
+        """With more candidates waiting."""
+        return replace(self, waiting=(*self.waiting, *candidates))
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Weighs candidates on a sample, and confirms them on the whole corpus."""
+
+    corpus: Corpus
+    sample: Sample
+    walker: Walker
+    prices: Prices
+    nearly: float
+    deadline: Deadline
+    _neighbours: dict[tuple[Candidate, ...], Neighbours] = field(default_factory=dict)
+
+    def neighbours(self, rules: Rules) -> Neighbours:
+        """The neighbours of the examples, in which the variables that rules define follow suit."""
+        if (key := tuple(rule for rule in rules if rule.defines)) not in self._neighbours:
+            self._neighbours[key] = Neighbours(self.walker, rules)
+        return self._neighbours[key]
+
+    def weigh(self, candidates: Sequence[Candidate], rules: Rules, effort: int = 1) -> Weighing:
+        """Try candidates on what some rules allow."""
+        contrasts = self.walker.walk(rules, effort)
+        return Weighing.of(self.sample, candidates, contrasts, self.neighbours(rules), rules)
+
+    def thresholds(self, candidates: Sequence[Candidate], choice: Choice) -> Floats:
+        """The evidence that each candidate needs."""
+        rules = choice.rules()
+        return np.array([self.prices.threshold(c, rules) for c in candidates])
+
+    def ranks(self, candidates: Sequence[Candidate], choice: Choice) -> Floats:
+        """How early a person would think of each candidate, given the kept rules."""
+        second = [any(map(candidate.completes, choice.kept)) for candidate in candidates]
+        own = [c.rank + SLIPPING / 2 * bool(c.tally.slips) for c in candidates]
+        return np.asarray(np.array(own) - _SECOND_BOUND * np.array(second))
+
+    def ready(self, weighing: Weighing, choice: Choice) -> Bools:
+        """Which candidates have the evidence to be rules."""
+        observed, expected, next_to, _ = np.array(weighing.verdicts).reshape(-1, 4).T
+        ready: Bools = (observed <= self.nearly * expected) & (next_to >= PROMISE)
+        # Thresholds are slow to work out, and most candidates are nowhere near.
+        rows = np.flatnonzero(ready := ready & (weighing.gains >= PROMISE))
+        some = [weighing.candidates[row] for row in rows.tolist()]
+        needed = self.thresholds(some, choice)
+        ready[rows] = weighing.gains[rows] >= needed
+        # What the examples do break may be a mere habit, so what is expected of it is in doubt.
+        for row, least in zip(rows.tolist(), needed - SLIPPING, strict=True):
+            if ready[row] and observed[row]:
+                ready[row] = in_doubt(observed[row], expected[row]) >= least
+        return ready
+
+    def admit(self, choice: Choice, candidate: Candidate, verdict: Verdict) -> Choice:
+        """Keep a candidate, if all the examples bear it out as the sample did.
+
+        If they do not, it waits again, with the rate of slips that they show.
+        """
+        if (counted := self.corpus.slips(candidate)) is None:
+            return choice.without(candidate)
+        share = counted.broken / max(counted.tested, 1)
+        slips = share * int(self.sample.stack.tuples(candidate.over) @ self.sample.counts)
+        if slips <= candidate.tally.slips * (1 + 1e-6):
+            return choice.keeping(candidate, verdict)
+        again = replace(candidate, tally=replace(candidate.tally, slips=slips))
+        return choice.without(candidate).offered([again])

@@ -1,0 +1,223 @@
+"""Many instances as one space, so that a candidate is compiled once for all of them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from modelgen import limits
+from modelgen.errors import InputError
+from modelgen.ir import terms
+from modelgen.ir.model import Ints
+from modelgen.ir.nodes import Each, Expr, Generator, Index, Ref, children, names, walk
+from modelgen.ir.space import Space, Tuples
+from modelgen.ir.terms import Term
+
+INSTANCE = "@"
+"""The index, in every tuple, that says which instance it belongs to."""
+_FEWEST_TUPLES = 60
+"""Thinning leaves a generator this many tuples: enough to break a rule that is none."""
+_TUPLES, _TUPLES_A_CELL = 150_000, 30
+"""A candidate with more terms than both is too slow to try, and to solve."""
+_CACHED, _CACHED_A_CELL = 3_000_000, 100
+"""Rows that are kept for use again: some 100 MB."""
+_OVERHEAD = 20
+"""What an entry takes besides its rows, in rows."""
+
+
+@dataclass(frozen=True)
+class _Array:
+    """One array in each instance. The first axis of each field runs over the instances."""
+
+    starts: Ints
+    extents: Ints
+    strides: Ints
+    lowest: Ints
+    highest: Ints
+    data: Ints | None
+
+
+class _Cache(dict[Any, Any]):
+    """Results, up to so many rows in all. When it is full it starts again."""
+
+    def __init__(self, room: int) -> None:
+        self._room, self._rows = room, 0
+
+    def keep(self, key: Any, value: Any, owner: Tuples, rows: int) -> tuple[Any, Tuples]:
+        self._rows += rows + _OVERHEAD
+        if self._rows > self._room:
+            self.clear()
+            self._rows = 0
+        # Holding the owner keeps its id from being used again.
+        self[key] = value, owner
+        return value, owner
+
+
+class Stack(Space):
+    """An assignment lists the cells of each instance in turn.
+
+    It refuses unwieldy candidates. With a `share` below 1, it tries only some index tuples.
+    """
+
+    def __init__(self, spaces: Sequence[Space], share: float = 1) -> None:
+        lower = np.concatenate([space.lower for space in spaces])
+        upper = np.concatenate([space.upper for space in spaces])
+        super().__init__(spaces[0].values, spaces[0].shapes, lower, upper)
+        self.spaces = [Space(s.values, s.shapes, s.lower, s.upper) for s in spaces]
+        self.starts: Ints = np.cumsum([0, *(space.cells for space in spaces)])
+        """The first cell of each instance, and then the end."""
+        self.ground_limit = max(2_500_000, 12 * self.cells)
+        self.share = share
+        self._root = Tuples(len(spaces), {INSTANCE: np.arange(len(spaces))})
+        self._arrays: dict[str, _Array] = {}
+        room = max(_CACHED, _CACHED_A_CELL * self.cells)
+        self._expansions, self._terms = _Cache(room), _Cache(room)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Stack, (self.spaces, self.share)
+
+    def compiled(self, expr: Expr, over: Generator) -> Term:
+        """`expr` for each tuple of `over`, in each instance."""
+        return self.term(expr, self.expand(over)[0])
+
+    def owners(self, over: Generator) -> Ints:
+        """The instance of each tuple, in rising order."""
+        return self.expand(over)[1]
+
+    def tuples(self, over: Generator) -> Ints:
+        """How many tuples each instance has."""
+        if (known := self._expansions.get(over)) is None:
+            counts = np.bincount(self.owners(over), minlength=len(self.spaces))
+            known = self._expansions.keep(over, counts, self._root, len(counts))
+        found: Ints = known[0]
+        return found
+
+    def by_instance(self, values: Any, over: Generator, function: np.ufunc = np.add) -> Any:
+        """Values [tuples, ...] reduced to [instances, ...]. An instance with no tuple gets 0."""
+        counts, dtype = self.tuples(over), np.int32 if values.dtype == bool else values.dtype
+        result = np.zeros((len(counts), *values.shape[1:]), dtype)
+        if len(values):
+            starts = (np.cumsum(counts) - counts)[counts > 0]
+            result[counts > 0] = function.reduceat(values, starts, axis=0, dtype=dtype)
+        return result
+
+    def width(self, expr: Expr, over: Generator) -> float:
+        """About how many cells one tuple of an expression reads."""
+
+        def cells(node: Any, tuples: Tuples) -> float:
+            if isinstance(node, Each):
+                inner = self.expand(node.over, tuples)[0]
+                return cells(node.body, inner) * inner.count / max(tuples.count, 1)
+            own = isinstance(node, Ref) and node.name in self.shapes
+            return own + sum(cells(child, tuples) for child in children(node))
+
+        return cells(expr, self.expand(over)[0])
+
+    def expand(self, over: Generator, outer: Tuples | None = None) -> tuple[Tuples, Ints]:
+        owner = outer or self._root
+        if (known := self._expansions.get((over, id(outer)))) is None:
+            tuples, parents = super().expand(over, owner)
+            most = max(_TUPLES, _TUPLES_A_CELL * self.cells) * self.share ** bool(outer)
+            limits.require(tuples.count, int(most), "terms in a candidate")
+            wanted = max(_FEWEST_TUPLES, math.ceil(tuples.count * self.share))
+            if outer is None and wanted < tuples.count:
+                rows = np.sort(np.random.default_rng(0).choice(tuples.count, wanted, replace=False))
+                tuples, parents = tuples.take(rows), parents[rows]
+            known = self._expansions.keep((over, id(outer)), (tuples, parents), owner, tuples.count)
+        found: tuple[Tuples, Ints] = known[0]
+        return found
+
+    def term(self, expr: Expr, tuples: Tuples) -> Term:
+        if (known := self._terms.get((expr, id(tuples)))) is None:
+            looks_up = isinstance(expr, Ref) and not names(*expr.indices).isdisjoint(self.shapes)
+            term = self._looked_up(expr, tuples) if looks_up else super().term(expr, tuples)
+            known = self._terms.keep((expr, id(tuples)), term, tuples, tuples.count)
+        found: Term = known[0]
+        return found
+
+    def _looked_up(self, expr: Expr, tuples: Tuples) -> Term:
+        """A look-up by a variable is slow, and pairs and windows repeat each one many times."""
+        key = tuples.indices[INSTANCE]
+        for name in {n.name for n in walk(expr) if isinstance(n, Index)} & set(tuples.indices):
+            index = tuples.indices[name] - tuples.indices[name].min(initial=0)
+            key = key * (index.max(initial=0) + 1) + index
+        _, first, again = np.unique(key, return_index=True, return_inverse=True)
+        once = super().term(expr, tuples.take(first))
+        return Term(
+            once.lower[again],
+            once.upper[again],
+            once.magnitude,
+            lambda x: once.values(x).take(again, 0),
+        )
+
+    def _array(self, name: str) -> _Array:
+        if name not in self._arrays:
+            if name in self.shapes:
+                cells = [space.positions(name) for space in self.spaces]
+                lows = [s.lower[own] for s, own in zip(self.spaces, cells, strict=True)]
+                highs = [s.upper[own] for s, own in zip(self.spaces, cells, strict=True)]
+                starts = self.starts[:-1] + np.array([s.offsets[name] for s in self.spaces], int)
+                data = None
+            else:
+                lows = highs = cells = [np.asarray(space.values[name]) for space in self.spaces]
+                starts = np.cumsum([0, *(own.size for own in cells)])[:-1]
+                data = np.concatenate([own.ravel() for own in cells]).astype(np.int64)
+            extents = np.array([own.shape for own in cells], np.int64)
+            strides = np.ones_like(extents)
+            strides[:, :-1] = np.cumprod(extents[:, :0:-1], axis=1)[:, ::-1]
+            lowest = np.array([own.min() if own.size else 0 for own in lows], np.int64)
+            highest = np.array([own.max() if own.size else 0 for own in highs], np.int64)
+            self._arrays[name] = _Array(starts, extents.T, strides.T, lowest, highest, data)
+        return self._arrays[name]
+
+    def address(self, ref: Ref, tuples: Tuples) -> Term:
+        """The place of a cell in an assignment, or among the data of all instances."""
+        array, owners = self._array(ref.name), tuples.indices[INSTANCE]
+        still, moving = array.starts[owners], []
+        for expr, extents, strides in zip(ref.indices, array.extents, array.strides, strict=True):
+            index, stride = self.term(expr, tuples), strides[owners]
+            if tuples.count and (index.lower.min() < 0 or (index.upper >= extents[owners]).any()):
+                raise InputError(f"an index of {ref.name!r} can leave it")
+            if index.run is None:
+                still = still + index.lower * stride
+            else:
+                moving.append((index, stride[:, None]))
+
+        def run(x: Ints) -> Ints:
+            place: Ints = still[:, None]
+            for index, stride in moving:
+                place = place + index.values(x) * stride
+            return place
+
+        return Term(still, still, int(still.max(initial=0)), run if moving else None)
+
+    def _reference(self, ref: Ref, tuples: Tuples) -> Term:
+        array, address = self._array(ref.name), self.address(ref, tuples)
+        if address.run is None or not tuples.count:
+            cells = address.lower
+            if array.data is not None:
+                return terms.fixed(array.data[cells])
+            lower, upper = self.lower[cells], self.upper[cells]
+            return Term(lower, upper, terms.magnitude_of(lower, upper), lambda x: x.take(cells, 0))
+        owners = tuples.indices[INSTANCE]
+        lower, upper = array.lowest[owners], array.highest[owners]
+        magnitude = terms.magnitude_of(array.lowest, array.highest)
+        if array.data is None:
+            return Term(lower, upper, magnitude, lambda x: _picked(x, address.values(x)))
+        narrow = array.data.astype(terms.dtype_for(magnitude))
+        return Term(lower, upper, magnitude, lambda x: narrow.take(address.values(x)))
+
+
+def _picked(columns: Ints, cells: Ints) -> Ints:
+    return np.take_along_axis(columns, cells, axis=0)
+
+
+def subtract(a: Ints, b: Ints) -> Ints:
+    """`a - b`, in a type wide enough for it."""
+    width = min(2 * max(a.itemsize, b.itemsize), 8)
+    difference: Ints = np.subtract(a, b, dtype=np.dtype(f"i{width}"))
+    return difference
