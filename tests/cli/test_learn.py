@@ -24,7 +24,7 @@ def spoilt(root, tmp_path):
 
 
 def test_one_bad_example_is_named_with_its_cells(cli, spoilt):
-    ran = cli("learn", spoilt, *QUICK)
+    ran = cli("learn", spoilt, "--tolerate", 0, *QUICK)
     assert "No nurse has N followed by E." in sentences(ran, "nearly") - sentences(ran)
     assert any(
         "draft" in breach["example"] and breach["where"].startswith("Nurse 4, ")
@@ -32,8 +32,9 @@ def test_one_bad_example_is_named_with_its_cells(cli, spoilt):
     )
 
 
-def test_tolerating_it_gives_the_clean_model(cli, spoilt, ward):
-    ran = cli("learn", spoilt, "--tolerate", "5%", *QUICK)
+@pytest.mark.parametrize("options", [(), ("--tolerate", "5%")])
+def test_tolerating_it_gives_the_clean_model(cli, spoilt, ward, options):
+    ran = cli("learn", spoilt, *options, *QUICK)
     assert sentences(ran) == sentences(cli("show", ward, "--json"))
     assert (
         [name for name in ran.json["set_aside"] if "draft" in name] == ran.json["set_aside"] != []

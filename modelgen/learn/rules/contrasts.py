@@ -112,7 +112,7 @@ class Walker:
     def _steps(
         self, state: Ints, rules: Rules, steps: int, leniency: float = 0
     ) -> Iterator[dict[Candidate, Ints]]:
-        """Move the state in place, and give the energy of each rule that it may break, step by step."""
+        """Move the state in place. After each step, give the energy of each rule it may break."""
         energies = {
             c: c.energy(self.sample.stack, state) for c in rules if leniency or c.tally.slips
         }
