@@ -1,0 +1,64 @@
+"""One solution for each of many instances, and what optimal ones tell."""
+
+import numpy as np
+import pytest
+
+from modelgen.data.examples import Dataset
+from modelgen.ir import evaluate
+from modelgen.learn.rules.learner import learn_rules
+
+TAKE = {"take": (["n"], 0, 1)}
+FITS = "sum(weight[i] * take[i] for i in range(n)) <= capacity"
+WORTH = "sum(value[i] * take[i] for i in range(n))"
+ORDER = {"x": (["n"], 0, "n - 1")}
+DIFFERENT = "all_different(x[i] for i in range(n))"
+SCORE = "sum(score[i, x[i]] for i in range(n))"
+
+
+def knapsack(rng):
+    n = int(rng.integers(8, 11))
+    weight, value = rng.integers(1, 30, (2, n))
+    capacity = int(weight.sum() * rng.uniform(0.3, 0.6))
+    return {"n": n, "weight": weight, "value": value, "capacity": capacity}
+
+
+def assignment(rng):
+    return {"n": 5, "score": rng.integers(1, 50, (5, 5))}
+
+
+def one_each(truth, make, count, pick=None):
+    """Instances with one solution: any, or that which `pick` finds among the objective's values."""
+    rng, instances = np.random.default_rng(0), []
+    for number in range(count):
+        problem, rows = truth.problem(data := make(rng)), truth.everything(data)
+        rows = rows[evaluate.valid(problem, rows)]
+        row = pick(evaluate.objective(problem, rows)) if pick else rng.integers(len(rows))
+        instances.append(truth.instance(data, rows[[row]], name=f"instance{number}"))
+    return Dataset(tuple(instances))
+
+
+def test_any_one_packing_of_each_knapsack_gives_its_capacity(truth):
+    problem = truth(TAKE, [FITS])
+    model = learn_rules(one_each(problem, knapsack, 100))
+    problem.assert_exact(model, knapsack(np.random.default_rng(1)))
+
+
+def test_optimal_packings_give_the_capacity_the_objective_and_its_direction(truth):
+    problem = truth(TAKE, [FITS], WORTH)
+    model = learn_rules(one_each(problem, knapsack, 30, np.argmax))
+    problem.assert_exact(model, knapsack(np.random.default_rng(1)))
+    assert (model.objective.sense, model.objective.open) == ("maximize", False)
+    assert model.trust.gaps == ()
+
+
+@pytest.mark.parametrize(("pick", "sense"), [(np.argmin, "minimize"), (np.argmax, "maximize")])
+def test_optima_show_a_direction_that_the_formula_does_not(truth, pick, sense):
+    problem = truth(ORDER, [DIFFERENT], SCORE)
+    model = learn_rules(one_each(problem, assignment, 20, pick))
+    problem.assert_exact(model, assignment(np.random.default_rng(1)))
+    assert (model.objective.sense, model.objective.open) == (sense, False)
+
+
+def test_solutions_of_no_special_merit_leave_the_direction_open(truth):
+    model = learn_rules(one_each(truth(ORDER, [DIFFERENT], SCORE), assignment, 20))
+    assert model.objective.open
