@@ -35,6 +35,7 @@ from modelgen.ir.text import label_of
 
 NATIVE = {
     "sum": Native("cp.sum", shortest=0),
+    "product": Native("prod", shortest=0),
     "min": Native("cp.min"),
     "max": Native("cp.max"),
     "any": Native("cp.any", shortest=0),
@@ -55,12 +56,12 @@ NATIVE = {
 _KEYWORDS = {"cp.Cumulative": ("", "", "demand=", "capacity=")}
 _WITH_HELPERS = ("connected", "connected_grid", "regular", "subcircuit")
 """Definitions that add variables, and so take the model."""
-_BUILT_IN = ("sum", "min", "max", "any", "all")
+_BUILT_IN = ("sum", "product", "min", "max", "any", "all")
 _RESERVED = (
-    *keyword.kwlist, *NATIVE, *GLOBALS, "cp", "np", "json", "sys", "model", "build", "main",
-    "range", "abs", "int", "len", "set", "zip", "list", "enumerate", "isinstance", "print", "open",
-    "combinations", "div", "mod", "number", "truth", "intvars", "numbers", "DATA", "LABELS",
-    "Expression", "amount", "regular_of",
+    *keyword.kwlist, *NATIVE.keys() - {"product"}, "prod", *GLOBALS, "cp", "np", "json", "sys",
+    "model", "build", "main", "range", "abs", "int", "len", "set", "zip", "list", "enumerate",
+    "isinstance", "print", "open", "combinations", "div", "mod", "number", "truth", "intvars",
+    "numbers", "DATA", "LABELS", "Expression", "amount", "regular_of",
 )  # fmt: skip
 
 _COMPARE, _SUM, _PRODUCT, _UNARY = 4, 7, 8, 9
@@ -164,6 +165,8 @@ class PythonPrinter(Printer):
         plain = function in _BUILT_IN
         args = self._arguments(expr)
         if not listing.varies(expr):
+            if function == "product":
+                return self.helper("prod", *args)
             if plain:
                 return f"{function}({args[0]})", ATOM
             return self.helper(function, *["None"] * (function in _WITH_HELPERS), *args)

@@ -1,4 +1,4 @@
-"""Global constraints, tables and `distinct` as MiniZinc: the library's, or our definitions."""
+"""Global constraints, tables, `distinct` and `product` as MiniZinc: the library's, or ours."""
 
 from __future__ import annotations
 
@@ -63,6 +63,8 @@ class GlobalPrinter(ListPrinter):
         if function in _ORDER_ONLY:
             as_they_are = native and function != "distinct"
             return self.comparable(lists, sliced=as_they_are, typed=as_they_are)
+        if function == "product":
+            return [self.vector(lists[0])]
         if function in _POSITIONS:
             return self.pointing(*lists) if native else [self.vector(each, 1) for each in lists]
         constraint = GLOBALS[function]

@@ -52,6 +52,7 @@ DEFINED = {
     "lex_less": "sorts_before",
     "lex_lesseq": "sorts_no_later",
     "distinct": "distinct_values",
+    "product": "product_of",
     "circuit": "single_cycle",
     "no_overlap": "tasks_apart",
     "table": "is_row_of",

@@ -14,7 +14,7 @@ from modelgen.ir.globals import GLOBALS, Global
 from modelgen.ir.globals.all_different import distinct
 from modelgen.ir.model import Bools, Ints
 from modelgen.ir.nodes import Function
-from modelgen.ir.terms import Term, dtype_for, fixed
+from modelgen.ir.terms import Term, dtype_for, fixed, magnitude_of
 
 _NO_VARIABLES = np.zeros((0, 1), np.int8)
 
@@ -51,6 +51,11 @@ class _Block:
         result: Ints = np.einsum("lwe->le", real.astype(dtype, copy=False))
         return result
 
+    def factors(self, items: Ints) -> Ints:
+        """Like `of`, but a short list is filled up with 1."""
+        block = self.of(items)
+        return block if self.real is None else np.where(self.real[:, :, None], block, 1)
+
 
 def call(function: Function, lists: list[Lists]) -> Term:
     """The term for an aggregate or a global."""
@@ -64,11 +69,13 @@ def _aggregate(function: Function, lists: Lists) -> Term:
     empty = lengths == 0
     if function in ("min", "max") and empty.any():
         raise InputError(f"{function} has no items; give it at least one")
-    of_nothing = int(function == "all")
+    of_nothing = int(function in ("all", "product"))
     if empty.all():
         return fixed(np.full(len(lengths), of_nothing, np.int64))
 
     layout = _Block(lengths)
+    if function == "product":
+        return _product(term, layout)
     sizes = {"min": term.magnitude, "max": term.magnitude, "distinct": layout.width}
     magnitude = term.magnitude * layout.width if function == "sum" else sizes.get(function, 1)
     dtype = dtype_for(magnitude)
@@ -97,6 +104,27 @@ def _aggregate(function: Function, lists: Lists) -> Term:
         lower, upper = np.minimum(lengths, 1), lengths
     else:
         lower, upper = np.where(empty, of_nothing, 0), np.where(empty, of_nothing, 1)
+    return Term(lower, upper, magnitude, run)
+
+
+def _product(term: Term, layout: _Block) -> Term:
+    """The limits grow a factor at a time, so each partial product is checked before it is made."""
+    lower = upper = np.ones(layout.count, np.int64)
+    ends = layout.factors(np.stack([term.lower, term.upper], axis=1))
+    for least, most in ends.transpose(1, 2, 0):
+        sizes = np.maximum(-lower, upper).astype(object) * np.maximum(-least, most).astype(object)
+        dtype_for(sizes.max())  # It raises past 2^62.
+        corners = [a * b for a in (lower, upper) for b in (least, most)]
+        lower, upper = np.minimum.reduce(corners), np.maximum.reduce(corners)
+    if term.run is None:
+        return fixed(lower)
+    magnitude = magnitude_of(lower, upper)
+    dtype = dtype_for(max(magnitude, term.magnitude))
+
+    def run(x: Ints) -> Ints:
+        result: Ints = layout.factors(term.values(x)).prod(axis=1, dtype=dtype)
+        return result.astype(dtype_for(magnitude), copy=False)
+
     return Term(lower, upper, magnitude, run)
 
 

@@ -19,7 +19,7 @@ Operator: TypeAlias = Literal[
     "and", "or", "not", "implies",
 ]  # fmt: skip
 Function: TypeAlias = Literal[
-    "sum", "min", "max", "distinct", "any", "all",
+    "sum", "product", "min", "max", "distinct", "any", "all",
     "all_different", "all_different_except", "all_equal", "bin_packing", "circuit", "connected",
     "connected_grid", "cumulative", "diffn", "inverse", "lex_less", "lex_lesseq", "no_overlap",
     "regular", "subcircuit",
@@ -27,7 +27,7 @@ Function: TypeAlias = Literal[
 
 COMPARISONS = frozenset({"eq", "ne", "lt", "le", "gt", "ge"})
 LOGIC = frozenset({"and", "or", "not", "implies"})
-NUMERIC_FUNCTIONS = frozenset({"sum", "min", "max", "distinct"})
+NUMERIC_FUNCTIONS = frozenset({"sum", "product", "min", "max", "distinct"})
 AGGREGATES = NUMERIC_FUNCTIONS | {"any", "all"}
 """The functions of one list that are not global constraints."""
 

@@ -1,12 +1,15 @@
-"""Globals, tables and `distinct` in simpler ground nodes, exact under negation too."""
+"""Globals, tables, `distinct` and `product` in simpler ground nodes, exact under negation too."""
 
 from __future__ import annotations
 
+from functools import reduce
+
 from modelgen import limits
+from modelgen.ir.build import times
 from modelgen.ir.globals import GLOBALS
 from modelgen.ir.globals.definition import Helpers
 from modelgen.ir.globals.parts import all_of, any_of, op, sum_of
-from modelgen.ir.nodes import Call, Cell, Const, Expr, Items, Table
+from modelgen.ir.nodes import ONE, Call, Cell, Const, Expr, Items, Table
 from modelgen.ir.space import Space
 from modelgen.rewrite.conditions import items_of
 
@@ -37,6 +40,8 @@ def decompose(expr: Call | Table, space: Space, helpers: Helpers | None = None) 
         rows = dict.fromkeys(map(tuple, space.values[expr.relation].tolist()))
         tests = ([op("eq", x, v) for x, v in zip(items, row, strict=True)] for row in rows)
         return any_of(map(all_of, tests))
+    if expr.function == "product":
+        return reduce(times, items_of(expr.lists[0]) or (ONE,))
     if expr.function == "distinct":
         xs = items_of(expr.lists[0])
         limits.require(len(xs) ** 2, limits.GROUND, "pairs in one distinct")

@@ -30,7 +30,7 @@ from modelgen.ir.problem import Problem
 _COMPARISONS: tuple[Operator, ...] = ("eq", "ne", "lt", "le", "gt", "ge")
 _ARITHMETIC: tuple[Operator, ...] = ("add", "add", "sub", "sub", "mul", "div", "mod", "neg", "abs")
 _LOGIC: tuple[Operator, ...] = ("and", "or", "implies", "not", "not")
-_NUMERIC: tuple[Function, ...] = ("sum", "sum", "min", "max", "distinct")
+_NUMERIC: tuple[Function, ...] = ("sum", "sum", "product", "min", "max", "distinct")
 _CONSTRAINTS = ("any", "all", "any", "all", "table", "table", "all_different", *GLOBALS)
 _LOOP_NAMES = ("i", "j", "k", "l", "r", "c", "p", "q")
 

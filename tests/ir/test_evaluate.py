@@ -29,6 +29,9 @@ def problem_of(rule, lower=0, upper=3):
         ("sum(w[x[i]] for i in range(n)) == 4", 16),
         ("sum(x[j] for j in range(i)) <= 0 for i in range(n)", 4),
         ("distinct(x[i] for i in range(n)) == 2", 84),
+        ("product(x[i] for i in range(n)) == 6", 4 * 3),
+        ("product(x[j] - 2 for j in range(i)) == 1 for i in range(3)", 4 * 4),
+        ("product(x[i] * 100 for i in range(n)) == 8100000000", 1),
         ("lex_less([x[0], x[1]], [x[2], x[3]])", 120),
         ("lex_lesseq([x[0], x[1]], [x[2], x[3]])", 136),
         ("no_overlap([x[i] for i in range(2)], [w[i] for i in range(2)])", 7 * 16),
@@ -60,6 +63,19 @@ def test_grounding_fills_in_the_data():
 def test_partial_expressions_are_refused(rule):
     with pytest.raises(InputError):
         evaluate.valid(problem_of(rule), np.zeros((1, 4), int))
+
+
+def test_a_product_has_tight_limits_up_to_the_largest_number():
+    def limits(lower, upper):
+        problem = problem_of("product(x[i] for i in range(n)) == 0", lower, upper)
+        total = problem.model.rules[0].expr.args[0]
+        term = problem.term(total, problem.expand(problem.model.rules[0].over)[0])
+        return int(term.lower[0]), int(term.upper[0])
+
+    assert limits(-3, 2) == (-54, 81)
+    assert limits(1, 2**15) == (1, 2**60)
+    with pytest.raises(LimitError):
+        limits(1, 2**16)
 
 
 def test_sums_never_wrap():

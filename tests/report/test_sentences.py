@@ -90,6 +90,7 @@ CASES = [
     (ROSTER, f"sum(s[i, d] == 'off' {WINDOW} | 1 |", "Each nurse has at least 1 day off in any 5 consecutive days."),
     (LEAGUE, f"sum(x[d, i, j] for d in range(w, w + 3) {COLUMNS}) | {ROWS} for w in range(m - 2) | 1 | 2", "Each club appears as home once or twice in any 3 consecutive matchdays."),
     (LIST, f"sum(weight[i] * (bin[i] == v) {ITEMS}) | for v in range(b) | | weight[v]", "For each value v, the sum of weight[i] over all items i where bin[i] = v is at most weight[v]."),
+    (LIST, f"product(bin[i] {ITEMS}) | | | 6", "The product of bin is at most 6."),
     (LIST, f"max(bin[i] {ITEMS}) | | | most", "The largest value in bin is at most most."),
     (LIST, f"all_different(bin[i] {ITEMS} if weight[i] == w) for w in range(4)", "Items with the same weight differ in bin."),
     (LIST, f"all_different(bin[i] {ITEMS})", "The values of bin are all different."),

@@ -109,6 +109,7 @@ MEANING = {
     "or": lambda a, b: bool(a or b),
     "not": lambda a: not a,
     "implies": lambda a, b: bool(b or not a),
+    "product": math.prod,
     "distinct": lambda xs: len(set(xs)),
     "all_different": lambda xs: len(set(xs)) == len(xs),
     "all_equal": lambda xs: len(set(xs)) <= 1,

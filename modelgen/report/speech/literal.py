@@ -36,11 +36,11 @@ _RELATIONS = {
 }  # fmt: skip
 _MEASURES = {
     "sum": "the sum of", "min": "the smallest of", "max": "the largest of",
-    "distinct": "the number of different values among",
+    "distinct": "the number of different values among", "product": "the product of",
 }  # fmt: skip
 _WHOLE = {
     "sum": "the sum of", "min": "the smallest value in", "max": "the largest value in",
-    "distinct": "the number of different values in",
+    "distinct": "the number of different values in", "product": "the product of",
 }  # fmt: skip
 _TIMES = {"1": "once", "2": "twice"}
 _LONGEST_LIST = 30
