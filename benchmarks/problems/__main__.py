@@ -8,14 +8,20 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from benchmarks.problems import first, second, third
+from benchmarks.problems import first, fresh_designs, fresh_plans, second, third
 from benchmarks.problems.instances import write_problem
 from benchmarks.problems.spec import Problem
 
-SETS = {"first": first, "second": second, "third": third}
+SETS = {
+    "first": [first],
+    "second": [second],
+    "third": [third],
+    "fresh": [fresh_plans, fresh_designs],
+}
 PROBLEMS = {
     name: (title, problem)
-    for title, module in SETS.items()
+    for title, modules in SETS.items()
+    for module in modules
     for name, problem in vars(module).items()
     if isinstance(problem, Problem)
 }
@@ -25,7 +31,7 @@ def main() -> None:
     """Write the problems that the command line names, or all of them."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks.problems", description=__doc__)
     parser.add_argument("folder", type=Path, metavar="DIR")
-    parser.add_argument("names", nargs="*", metavar="NAME", help="a problem, or a set of twelve")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="a problem, or a set of them")
     options = parser.parse_args()
     if unknown := set(options.names) - {*PROBLEMS, *SETS}:
         parser.error(f"there is no {min(unknown)!r}; choose from {', '.join(PROBLEMS)}")

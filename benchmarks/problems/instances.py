@@ -61,7 +61,7 @@ def _draw(
 def _collect(sampler: Sampler, wanted: dict[str, tuple[int, Callable[[], Goal]]]) -> list[Ints]:
     """For each kind of goal, the wanted number of different assignments."""
     found: dict[str, dict[bytes, Ints]] = {kind: {} for kind in wanted}
-    steps = 25 * len(sampler.low)
+    steps = 25 * len(sampler.low) * sampler.spec.patience
     for effort in (1, 1, 2, 4, 8, 8):
         missing = {kind: count - len(found[kind]) for kind, (count, _) in wanted.items()}
         kinds = [kind for kind, n in missing.items() if n > 0 for _ in range(n * 3 // 2 + 8)]

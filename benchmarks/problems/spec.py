@@ -44,6 +44,8 @@ class Spec:
     arrays: Mapping[str, Cells]
     rules: Callable[..., Families]
     objective: Callable[..., Ints] | None = None
+    patience: int = 1
+    """How many times longer than usual to anneal, where solutions lie far apart."""
 
     def split(self, rows: Ints) -> dict[str, Ints]:
         """The arrays of flat assignments [examples, cells]."""
@@ -108,6 +110,11 @@ def pairs(rng: Random, among: int, count: int) -> Ints:
     """Two rows, of `count` different pairs in random order, with no directed cycle."""
     every = np.array(np.triu_indices(among, 1))
     return rng.permutation(among)[every[:, rng.choice(every.shape[1], count, replace=False)]]
+
+
+def subset(rng: Random, among: int, count: int) -> Ints:
+    """`count` different numbers below `among`, in order."""
+    return np.sort(rng.choice(among, count, replace=False))
 
 
 def records(rng: Random | None = None, **fields: ArrayLike) -> list[dict[str, int]]:
