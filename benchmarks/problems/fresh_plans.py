@@ -41,7 +41,7 @@ def machine_tests(rng: Random, tests: int, machines: int, resources: int, horizo
     A test runs on a machine that it lists. A machine or a resource serves one test at a time.
     """
     duration = rng.integers(1, 6, tests)
-    hosts = [subset(rng, machines, rng.integers(1, machines + 1)) for _ in range(tests)]
+    hosts = [subset(rng, machines, int(rng.integers(1, machines + 1))) for _ in range(tests)]
     uses = _members([subset(rng, tests, tests // 3 + 1) for _ in range(resources)], tests).T
     allowed, (a, b) = _members(hosts, machines), np.triu_indices(tests, 1)
     share = (uses[a] & uses[b]).any(1)
@@ -123,7 +123,7 @@ def tank_allocation(rng: Random, tanks: int, cargoes: int, clashes: int) -> Spec
     """
     capacity = rng.integers(3, 10, tanks)
     volume = capacity.sum() // (2 * cargoes) + rng.integers(0, 5, cargoes)
-    barred = [subset(rng, cargoes, rng.integers(0, 3)) + 1 for _ in range(tanks)]
+    barred = [subset(rng, cargoes, int(rng.integers(0, 3))) + 1 for _ in range(tanks)]
     unfit, incompatible = _members(barred, cargoes + 1), pairs(rng, cargoes, clashes) + 1
     clash = np.zeros((cargoes + 1, cargoes + 1), bool)
     clash[tuple(incompatible)] = clash[tuple(incompatible[::-1])] = True
