@@ -1,5 +1,7 @@
 """One solution for each of many instances, and what optimal ones tell."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -62,3 +64,26 @@ def test_optima_show_a_direction_that_the_formula_does_not(truth, pick, sense):
 def test_solutions_of_no_special_merit_leave_the_direction_open(truth):
     model = learn_rules(one_each(truth(ORDER, [DIFFERENT], SCORE), assignment, 20))
     assert model.objective.open
+
+
+def test_a_model_that_beats_some_optimal_examples_is_incomplete(truth):
+    # In one instance of five, a rule that is not stated forbids the best quarter.
+    places = itertools.cycle([-30, -1, -1, -1, -1])
+    problem = truth(ORDER, [DIFFERENT], SCORE)
+    model = learn_rules(one_each(problem, assignment, 20, lambda v: v.argsort()[next(places)]))
+    (gap,) = model.trust.gaps
+    assert "beats the examples in 4 of 20 instances" in gap
+
+
+def test_a_model_that_leaves_some_puzzles_a_second_solution_is_incomplete(truth):
+    """Each line is a palindrome with one clue for each pair of cells, but three lack a clue."""
+    rng, problem, instances = np.random.default_rng(0), truth({"x": (["n"], 1, 4)}, []), []
+    for number in range(30):
+        half, left = rng.integers(1, 5, 4), rng.random(4) < 0.5
+        line = np.concatenate([half, half[::-1]])
+        clue = line * np.concatenate([left, ~left[::-1]])
+        clue[[0, -1]] *= number >= 3
+        instances.append(problem.instance({"n": 8, "clue": clue}, line[None], name=f"p{number}"))
+    assert learn_rules(Dataset(tuple(instances[3:]))).trust.gaps == ()
+    (gap,) = learn_rules(Dataset(tuple(instances))).trust.gaps
+    assert "a second solution for 3 of 30 instances" in gap
