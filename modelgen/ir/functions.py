@@ -46,9 +46,13 @@ class _Block:
             return items.reshape(self.count, self.width, items.shape[1])
         return items.take(self.picks, 0)
 
-    def total(self, block: Ints, dtype: Any) -> Ints:
+    def total(self, block: Ints, dtype: Any, *, signed: bool) -> Ints:
+        block = block.astype(dtype, copy=False)
+        # With no negative item there is no carry, so one addition serves a word full of examples.
+        if not signed and block.flags.c_contiguous and block.shape[2] * block.itemsize % 8 == 0:
+            block = block.view(np.int64)
         real = block if self.real is None else block * self.real[:, :, None]
-        result: Ints = np.einsum("lwe->le", real.astype(dtype, copy=False))
+        result: Ints = np.einsum("lwe->le", real, order="C").view(dtype)
         return result
 
     def factors(self, items: Ints) -> Ints:
@@ -78,9 +82,9 @@ def _aggregate(function: Function, lists: Lists) -> Term:
         return _product(term, layout)
     sizes = {"min": term.magnitude, "max": term.magnitude, "distinct": layout.width}
     magnitude = term.magnitude * layout.width if function == "sum" else sizes.get(function, 1)
-    dtype = dtype_for(magnitude)
+    dtype, signed = dtype_for(magnitude), bool(term.lower.min() < 0)
     kernels: dict[Function, Callable[[Ints], Any]] = {
-        "sum": lambda a: layout.total(a, dtype),
+        "sum": lambda a: layout.total(a, dtype, signed=signed),
         "min": lambda a: a.min(axis=1),
         "max": lambda a: a.max(axis=1),
         "distinct": distinct,

@@ -35,6 +35,14 @@ class Term:
             return self.lower.astype(dtype_for(self.magnitude))[:, None]
         return self.run(columns)
 
+    def operand(self) -> Run:
+        """Like `values`, with a single row for a constant: NumPy broadcasts that far faster."""
+        if self.run is not None:
+            return self.run
+        own = self.lower[:1] if (self.lower == self.lower[:1]).all() else self.lower
+        column = own.astype(dtype_for(self.magnitude))[:, None]
+        return lambda _: column
+
 
 def dtype_for(magnitude: int) -> type[np.signedinteger[Any]]:
     """The narrowest integer type that holds `magnitude`."""
@@ -82,7 +90,8 @@ def apply(op: Operator, args: list[Term]) -> Term:
             value = test(*(arg.lower for arg in args)).astype(np.int64)
             return Term(value, value, 1)
         zeros = np.zeros(len(args[0].lower), np.int64)
-        return Term(zeros, zeros + 1, 1, lambda x: test(*(a.values(x) for a in args)).view(np.int8))
+        operands = [arg.operand() for arg in args]
+        return Term(zeros, zeros + 1, 1, lambda x: test(*(f(x) for f in operands)).view(np.int8))
 
     first, last = args[0], args[-1]
     if op in ("div", "mod") and ((last.lower <= 0) & (last.upper >= 0)).any():
@@ -96,8 +105,10 @@ def apply(op: Operator, args: list[Term]) -> Term:
     if op in ("div", "mod") and len(np.unique(last.lower)) == 1 and last.run is None:
         function = _by_constant(op, first, int(last.lower[0])) or function
 
+    operands = [arg.operand() for arg in args]
+
     def run(x: Ints) -> Ints:
-        result: Ints = function(*(arg.values(x).astype(dtype, copy=False) for arg in args))
+        result: Ints = function(*(f(x).astype(dtype, copy=False) for f in operands))
         return result
 
     return Term(*_interval(op, first, last), magnitude, run)

@@ -44,15 +44,17 @@ def deviance(observed: Any, expected: Any) -> Any:
     return expected - seen + seen * np.log(np.maximum(seen, 1e-9) / np.maximum(expected, 1e-9))
 
 
-def in_doubt(observed: float, expected: float) -> float:
+def in_doubt(observed: float, expected: float, seen: float = 0, due: float = 0) -> float:
     """The evidence where what is expected may itself be off, as it is while some rule is missing.
 
     The true rate then has a gamma distribution, and the count a negative binomial one. Evidence
-    grows only as the log of what is expected.
+    grows only as the log of what is expected. Near misses, `seen` where `due` were expected, show
+    how far off it is, and so narrow the doubt.
     """
-    seen, size = min(observed, expected), _SHAPE
-    gain = (size + seen) * math.log((size + expected) / (size + seen))
-    return gain + (seen * math.log(seen / expected) if seen else 0)
+    size, expected = _SHAPE + seen, expected * min((_SHAPE + seen) / (_SHAPE + due), 1)
+    broken = min(observed, expected)
+    gain = (size + broken) * math.log((size + expected) / (size + broken))
+    return gain + (broken * math.log(broken / expected) if broken else 0)
 
 
 def from_draws(rate: Any, examples: Any, draws: Any) -> Any:

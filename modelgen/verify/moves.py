@@ -18,6 +18,9 @@ Move = Callable[[Ints, Rng], None]
 Part = Callable[[Ints, Ints, Rng], Bools]
 """Given the values of two lines, picks the places where they are exchanged."""
 
+_STRETCH = 6
+"""The longest stretch: a run of shifts and the rest after it. Long lines seldom get one by chance."""
+
 
 def moves(space: Space) -> list[Move]:
     """All the moves that suit the arrays of an instance."""
@@ -93,6 +96,8 @@ def _on_places(array: Ints) -> Iterator[Move]:
         yield partial(_shuffle, lines.transpose(1, 0, 2))
         for part in (_whole, _one, _segment, _cycle):
             yield partial(_exchange, lines, part)
+        if lines.shape[1] > 2 * _STRETCH:
+            yield partial(_exchange, lines, _stretch)
         for other in range(len(shape) - 1) if len(shape) > 2 else ():
             place = np.indices(moved.shape[1:-1])[other].ravel()
             yield partial(_exchange, lines, partial(_line, place))
@@ -226,6 +231,12 @@ def _one(a: Ints, b: Ints, rng: Rng) -> Bools:
 def _segment(a: Ints, b: Ints, rng: Rng) -> Bools:
     start, stop = np.sort(np.stack(_two(a.shape[1] + 1, len(a), rng)), axis=0)[..., None]
     chosen: Bools = (np.arange(a.shape[1]) >= start) & (np.arange(a.shape[1]) < stop)
+    return chosen
+
+
+def _stretch(a: Ints, b: Ints, rng: Rng) -> Bools:
+    past = np.arange(a.shape[1]) - rng.integers(-1, a.shape[1] - 1, (len(a), 1))
+    chosen: Bools = (past >= 0) & (past < rng.integers(2, _STRETCH + 1, (len(a), 1)))
     return chosen
 
 

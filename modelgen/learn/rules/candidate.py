@@ -67,9 +67,9 @@ class Candidate:
         """Which tuples break it: [tuples, assignments]. `values` may be those of `expr`."""
         if values is None:
             values = stack.compiled(self.expr, self.over).values(columns)
-        bound = stack.compiled(self.bound, self.over).values(columns)
-        broken = _BREAKS[self.relation](values, bound)
-        return np.broadcast_to(broken, (len(values), columns.shape[1]))
+        broken = _BREAKS[self.relation](values, stack.operand(self.bound, self.over)(columns))
+        shape = len(values), columns.shape[1]
+        return broken if broken.shape == shape else np.broadcast_to(broken, shape)
 
     def breaches(self, stack: Stack, columns: Ints) -> Ints:
         """How many tuples break it: [instances, assignments]."""

@@ -6,9 +6,9 @@ A candidate that is no rule breaks as often in the examples as where the walks e
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from modelgen.ir.nodes import Ref
 from modelgen.ir.space import Space
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.sample import Sample
+from modelgen.learn.rules.sweeps import Changes, Sweep
 from modelgen.learn.statistics import Floats
 from modelgen.verify.moves import moves
 
@@ -33,6 +34,14 @@ _DETOUR = 0.1
 """The chance that a detour takes a move with one more breach: cold enough to come back."""
 _WALKS, _VALUES = 480, 60_000
 """Budgets: the walks of all instances together, and the cells of them all."""
+_SMALL = 8
+"""The most cells that a small move changes: a short cycle or stretch between two lines."""
+_APART = 24
+"""A sweep has one move for this many cells. Any closer, and they would undo one another."""
+_SWEEPS = 20
+"""With `_APART`, enough to offer each cell a move or two."""
+_SWEPT = 1_500_000
+"""A budget: a sweep makes each move on a copy of its walk, and these are their cells."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +55,8 @@ class Contrasts:
     likeness: float
     """The share of their cells that pairs of examples have in common, beyond what rules and
     habits explain."""
+    unhindered: Ints | None = None
+    """Where as long walks end that keep to no rule. Only large instances need that yardstick."""
 
     def seconds(self, sample: Sample) -> int:
         """If the instances seem to have one solution each, how many turned out to have more."""
@@ -76,6 +87,19 @@ class _Shape:
         self.moves[kind](rows, rng)
         columns[self.cells] = rows.reshape(block.shape).transpose(0, 2, 1)
 
+    def scatter(self, kind: int, columns: Ints, most: int, rng: np.random.Generator) -> Changes:
+        """Many moves for each walk, each on its own. A move's number is unique in the stack."""
+        size, walks = self.cells.shape[1], columns.shape[1]
+        count = max(min(size // _APART, most), 1)
+        before = columns[self.cells].transpose(0, 2, 1).reshape(-1, size).repeat(count, axis=0)
+        after = before.copy()
+        self.moves[kind % len(self.moves)](after, rng)
+        changed = np.flatnonzero(after != before)
+        rows, cells = np.divmod(changed, size)
+        members, walk = np.divmod(rows // count, walks)
+        numbers = rows % (count * walks) + np.array(self.members)[members] * most * walks
+        return Changes(numbers, self.cells[members, cells], walk, after.take(changed))
+
 
 class Walker:
     """Walks away from the examples of a sample."""
@@ -88,26 +112,89 @@ class Walker:
         self._shapes = [_Shape(sample, members) for members in alike.values()]
         self.kinds = range(max(len(shape.moves) for shape in self._shapes))
         self._sizes = np.diff(stack.starts)
-        self.walks = int(np.clip(min(_WALKS / len(stack.spaces), _VALUES / stack.cells), 8, 256))
+        walks = np.clip(min(_WALKS / len(stack.spaces), _VALUES / stack.cells), 8, 256)
+        # Rows of whole machine words are the quickest to copy and to add up.
+        self.walks = 8 * round(walks / 8)
         self._low, self._high = (e.astype(stack.dtype)[:, None] for e in (stack.lower, stack.upper))
         self._hash = rng.integers(2**62, size=(stack.cells, 1))
+        self._free: dict[int, Ints] = {}
+        self._reads: dict[Candidate, Ints] = {}
+        self._small = self._small_kinds() if stack.cells > 2 * STEPS * len(stack.spaces) else []
+        """The kinds of move for sweeps. One move at a time mixes a small instance well enough."""
+
+    def _small_kinds(self) -> list[int]:
+        pairs = (self.one_move(kind, self.walks, ()) for kind in self.kinds)
+        changed = [self._in_each(starts != ends).mean() for starts, ends in pairs]
+        return [kind for kind in self.kinds if changed[kind] <= _SMALL]
 
     def one_move(self, kind: int, count: int, rules: Rules) -> tuple[Ints, Ints]:
         """`count` examples, and each after a move of one of the `kinds`: [cells, count]."""
         starts = self._starts(count)
-        return starts, self._moved(starts, [kind % len(s.moves) for s in self._shapes], rules)[0]
+        moved = self._moved(starts, [kind % len(s.moves) for s in self._shapes])
+        return starts, self._completed(starts, moved, rules)
 
     def walk(self, rules: Rules, effort: int = 1) -> Contrasts:
-        """Where walks end that keep to the rules. `effort` makes them longer, and more."""
-        starts = self._starts(self.walks * effort)
+        """Where walks end that keep to the rules. `effort` makes them longer, and perhaps more."""
+        starts = self._starts(self.walks)
         state = starts.copy()
-        for _ in self._steps(state, rules, STEPS * effort):
+        swept = self._sweeps(state, rules, self._small, effort)
+        if effort > 1 and not swept:
+            starts = self._starts(self.walks * effort)
+            state = starts.copy()
+        for _ in self._steps(state, rules, STEPS // 2 if swept else STEPS * effort):
             pass
         contrasts = self._contrasts(starts, state)
         if rules and effort > 1 and contrasts.stuck:
             starts = self._starts(max(_VALUES // self.sample.stack.cells, self.walks))
             return self._contrasts(starts, self._detour(starts.copy(), rules, STEPS * effort))
-        return contrasts
+        return replace(contrasts, unhindered=self._unhindered(effort)) if swept else contrasts
+
+    def _unhindered(self, effort: int) -> Ints:
+        """Where sweeps end that keep to no rule, and write each value as often as habits do."""
+        if effort not in self._free:
+            pairs = (np.sort(self.one_move(kind, self.walks, ()), axis=1) for kind in self._small)
+            carrying = [k for k, (a, b) in zip(self._small, pairs, strict=True) if (a == b).all()]
+            writes = effort * _SWEEPS / _APART * (1 - len(carrying) / len(self._small))
+            starts, draws = self._starts(self.walks), self.sample.draws
+            drawn = draws[:, np.arange(self.walks) % draws.shape[1]]
+            state = np.where(self._rng.exponential(size=starts.shape) < writes, drawn, starts)
+            self._free[effort] = state = self.sample.as_entered(starts, state)
+            self._sweeps(state, (), carrying, effort)
+        return self._free[effort]
+
+    def _sweeps(self, state: Ints, rules: Rules, small: list[int], effort: int) -> bool:
+        """Move the state in place by sweeps, and say whether they kept getting somewhere."""
+        kinds = deque(small)
+        energies = {c: c.energy(self.sample.stack, state) for c in rules if c.tally.slips}
+        for _ in range(_SWEEPS * effort):
+            if not kinds:
+                break
+            before, kind = state.copy(), kinds.popleft()
+            self._step(state, self._mended(self._sweep(state, kind), rules), rules, energies, 0)
+            if self._in_each(state != before).mean() >= _STUCK:
+                kinds.append(kind)
+        return bool(kinds)
+
+    def _sweep(self, state: Ints, kind: int) -> Sweep:
+        most = max(_SWEPT // state.size, 1)
+        parts = (shape.scatter(kind, state, most, self._rng) for shape in self._shapes)
+        sweep = Sweep(state, Changes(*map(np.concatenate, zip(*parts, strict=True))))
+        moved = sweep.moved
+        entered = self.sample.as_entered(state, moved)
+        sweep.forbid((moved < self._low) | (moved > self._high) | (moved != entered))
+        return sweep
+
+    def _mended(self, sweep: Sweep, rules: Rules) -> Ints:
+        """The state after a sweep, less nearly all the moves that the rules do not allow."""
+        stack, moved = self.sample.stack, sweep.moved
+        slips = {rule: rule.broken(stack, sweep.state) for rule in rules if rule.tally.slips}
+        # To take one move back may break a tuple that another needed it for, so go round twice.
+        for rule in 2 * [rule for rule in rules if not rule.defines]:
+            if rule not in self._reads:
+                self._reads[rule] = stack.reads(rule.rule.expr, rule.over)
+            broken = rule.broken(stack, moved)
+            sweep.mend(broken & ~slips[rule] if rule in slips else broken, self._reads[rule])
+        return moved
 
     def _steps(
         self, state: Ints, rules: Rules, steps: int, leniency: float = 0
@@ -119,9 +206,10 @@ class Walker:
         yield energies
         # Each round tries the kinds of move by how they fared in the rounds before.
         tried = [np.zeros((2, len(shape.moves))) for shape in self._shapes]
-        for count in (STEPS // 2, STEPS // 2, steps - STEPS):
+        for count in np.diff(np.minimum([0, STEPS // 2, STEPS, steps], steps)).tolist():
             for kinds in np.array([self._kinds(counts, count) for counts in tried]).T.tolist():
-                passed = self._step(state, kinds, rules, energies, leniency).mean(axis=1)
+                moved = self._moved(state, kinds)
+                passed = self._step(state, moved, rules, energies, leniency).mean(axis=1)
                 for shape, kind, counts in zip(self._shapes, kinds, tried, strict=True):
                     counts[:, kind] += 1, passed[shape.members].mean()
                 yield energies
@@ -151,11 +239,16 @@ class Walker:
         """Of marks [cells, walks], how many each instance has."""
         return np.add.reduceat(cells, self.sample.stack.starts[:-1], axis=0, dtype=np.int32)
 
-    def _moved(self, state: Ints, kinds: list[int], rules: Rules) -> tuple[Ints, Bools]:
-        """The state after one move, and where that is new and within the domains."""
-        stack, moved = self.sample.stack, state.copy()
+    def _moved(self, state: Ints, kinds: list[int]) -> Ints:
+        """The state after one move, of a kind for each shape."""
+        moved = state.copy()
         for shape, kind in zip(self._shapes, kinds, strict=True):
             shape.move(kind, moved, self._rng)
+        return self.sample.as_entered(state, moved)
+
+    def _completed(self, state: Ints, moved: Ints, rules: Rules) -> Ints:
+        """The moves that stay within the domains, with the variables that follow from them."""
+        stack = self.sample.stack
         outside = (moved < self._low) | (moved > self._high)
         if outside.any():
             moved = np.where(np.repeat(self._in_each(outside) > 0, self._sizes, 0), state, moved)
@@ -165,18 +258,19 @@ class Walker:
                 cells = stack.address(rule.bound, stack.expand(rule.over)[0]).lower
                 values = stack.compiled(rule.expr, rule.over).values(moved)
                 moved[cells] = np.clip(values, self._low[cells], self._high[cells])
-        return moved, self._in_each(moved != state) > 0
+        return moved
 
     def _step(
         self,
         state: Ints,
-        kinds: list[int],
+        moved: Ints,
         rules: Rules,
         energies: dict[Candidate, Ints],
         leniency: float,
     ) -> Bools:
         """Move the state and its `energies` where the rules allow, and say where that was."""
-        moved, passed = self._moved(state, kinds, rules)
+        moved = self._completed(state, moved, rules)
+        passed = self._in_each(moved != state) > 0
         after = {}
         for rule in rules:
             walks = np.flatnonzero(passed.any(axis=0))

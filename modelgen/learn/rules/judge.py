@@ -34,6 +34,8 @@ class Choice:
     verdicts: Mapping[Candidate, Verdict] = field(default_factory=dict)
     implied: frozenset[Candidate] = frozenset()
     """Those that wait, and reject nothing that the kept rules allow."""
+    basis: Mapping[Candidate, tuple[Candidate, ...]] = field(default_factory=dict)
+    """For each kept rule, those that were kept when it got its verdict."""
 
     @property
     def open(self) -> list[Candidate]:
@@ -60,7 +62,8 @@ class Choice:
         """With one more rule, or a new verdict on one."""
         kept = self.kept if candidate in self.kept else (*self.kept, candidate)
         verdicts = {**self.verdicts, candidate: verdict}
-        return replace(self.without(candidate), kept=kept, verdicts=verdicts)
+        basis = {**self.basis, candidate: kept}
+        return replace(self.without(candidate), kept=kept, verdicts=verdicts, basis=basis)
 
     def without(self, candidate: Candidate) -> Choice:
         """With a candidate gone for good."""
@@ -95,7 +98,7 @@ class Judge:
     def weigh(self, candidates: Sequence[Candidate], rules: Rules, effort: int = 1) -> Weighing:
         """Try candidates on what some rules allow."""
         contrasts = self.walker.walk(rules, effort)
-        return Weighing.of(self.sample, candidates, contrasts, self.neighbours(rules), rules)
+        return Weighing.of(self.sample, candidates, contrasts)
 
     def thresholds(self, candidates: Sequence[Candidate], choice: Choice) -> Floats:
         """The evidence that each candidate needs."""

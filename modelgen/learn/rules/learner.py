@@ -64,7 +64,7 @@ def learn_rules(
         stated = stated_in(corpus, words)
         goal = find_objective(grammar, stated)
         rng = np.random.default_rng(seed)
-        sample = draw_sample(corpus.problems, corpus.solutions, rng)
+        sample = draw_sample(corpus.problems, corpus.solutions, rng, given.variables)
         nearly = max(evidence.NEARLY, 2 * (tolerate or 0))
         judge = Judge(corpus, sample, Walker(sample, rng), Prices.of(words, goal), nearly, deadline)
 

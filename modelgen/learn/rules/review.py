@@ -11,12 +11,14 @@ import numpy as np
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.judge import Choice, Judge
 from modelgen.learn.rules.prices import MARGIN, SLIPPING
-from modelgen.learn.rules.weighing import Weighing
+from modelgen.learn.rules.weighing import Verdict, Weighing
 
 CLOSE_LOOK = 3
 """The effort of a walk for what hangs in the balance."""
 _NOISE = 1
 """How far two walks differ in the evidence for a rule that hangs in the balance."""
+_AMPLE = 2
+"""Single moves tell what is expected of a rule to within about this factor."""
 _RIVALS = 30
 """The most candidates that are tried as a stronger form of a rule."""
 
@@ -41,18 +43,18 @@ def _reviewed(choice: Choice, judge: Judge, rule: Candidate) -> Choice:
     if (threshold := judge.thresholds([rule], dropped)[0]) == np.inf:
         return dropped
     weaker, rivals = _weaker_form(choice, judge, rule), _rivals(choice, judge, rule)
-    verdict, near = choice.verdicts[rule], judge.neighbours(choice.rules())
-    at_least = verdict._replace(expected=verdict.alone * near.unhindered([rule], others)[0])
     # Moves cannot reach everything, so only a solver may call a plain rule implied by several.
-    stands = rule.plain or at_least.evidence >= threshold
-    if stands and not weaker and not rivals:
-        return choice
+    if not weaker and not rivals:
+        if rule.plain:
+            return choice
+        if verdict := _unshaken(choice, judge, rule, threshold):
+            return choice.keeping(rule, verdict)
     tried = [rule, *rivals]
     weighing = judge.weigh(tried, others)
     needed = weighing.rejections[0].any()
     if weaker and weighing.gains[0] < threshold:
         return dropped.offered([rule])
-    if not stands and weighing.gains[0] < threshold and (needed or weighing.contrasts.stuck):
+    if not rule.plain and weighing.gains[0] < threshold and (needed or weighing.contrasts.stuck):
         weighing = judge.weigh(tried, others, CLOSE_LOOK)
     for row in _better_forms(choice, judge, weighing):
         swapped = judge.admit(dropped, tried[row], weighing.verdicts[row])
@@ -68,6 +70,25 @@ def _reviewed(choice: Choice, judge: Judge, rule: Candidate) -> Choice:
     return dropped.offered([rule]).noting(weighing)
 
 
+def _unshaken(choice: Choice, judge: Judge, rule: Candidate, threshold: float) -> Verdict | None:
+    """The verdict on a rule, if the neighbours show that later rules have left it ample evidence."""
+    verdict, basis = choice.verdicts[rule], choice.basis[rule]
+    if set(choice.kept) == set(basis):
+        return verdict if verdict.evidence >= threshold else None
+    near = judge.neighbours(choice.rules())
+    earlier = (*choice.known, *(other for other in basis if other is not rule))
+    then, now = (
+        np.count_nonzero(near.rejects(rule) & near.allowed(rules))
+        for rules in (earlier, choice.rules(without=rule))
+    )
+    # So many may be left by luck, so count one standard deviation less.
+    least, likely = (
+        verdict._replace(expected=verdict.expected * min(left / max(then, 1), 1))
+        for left in (now - np.sqrt(now), now)
+    )
+    return likely if least.evidence >= _AMPLE * threshold and least.ratio <= judge.nearly else None
+
+
 def _rivals(choice: Choice, judge: Judge, rule: Candidate) -> list[Candidate]:
     """Candidates that reject all the neighbours which only a rule does, and that are shorter than
     it or say something new."""
@@ -77,8 +98,17 @@ def _rivals(choice: Choice, judge: Judge, rule: Candidate) -> list[Candidate]:
     stronger = [] if rule.plain else [c for c in choice.waiting if choice.gain(c) > 0]
     alone = near.rejects(rule) & near.allowed(others)
     rivals = sorted(dict.fromkeys(stronger + shorter), key=lambda c: lengths[c] - choice.gain(c))
-    covering = (rival for rival in rivals if near.rejects(rival)[alone].all())
+    hopeful = (c for c in rivals if _news(choice, judge, c) > lengths[c] - lengths[rule])
+    covering = (rival for rival in hopeful if near.rejects(rival)[alone].all())
     return list(itertools.islice(covering, _RIVALS if alone.any() or not rule.plain else 0))
+
+
+def _news(choice: Choice, judge: Judge, rival: Candidate, gain: float | None = None) -> float:
+    """What a rival says beyond the kept rules. A fitted bound has to pay for the search."""
+    if gain is None:
+        gain = max(choice.gain(rival) - MARGIN * (not rival.stated and not rival.tally.slips), 0)
+    # Explaining more of the data counts too, but for no more than the evidence does.
+    return gain + min(gain, judge.prices.credit(rival, choice.rules())) if gain else 0
 
 
 def _length(judge: Judge, candidate: Candidate, others: tuple[Candidate, ...]) -> float:
@@ -89,8 +119,7 @@ def _length(judge: Judge, candidate: Candidate, others: tuple[Candidate, ...]) -
 def _better_forms(choice: Choice, judge: Judge, weighing: Weighing) -> list[int]:
     """The rivals that say all that the first candidate adds, and are worth more, the best first.
 
-    What a rival says beyond it must pay for any greater length, and for the search if its bound
-    is fitted.
+    What a rival says beyond it must pay for any greater length.
     """
     tried, rejections = weighing.candidates, weighing.rejections
     others = choice.without(rule := tried[0])
@@ -102,11 +131,10 @@ def _better_forms(choice: Choice, judge: Judge, weighing: Weighing) -> list[int]
         if (rejections[row] == rejections[0]).all() and rule.tally.slips:
             extra = 0.0
         elif rival.tally.slips:
-            extra = weighing.gains[row] - weighing.gains[0] - SLIPPING * (not rule.tally.slips)
+            more = weighing.gains[row] - weighing.gains[0] - SLIPPING * (not rule.tally.slips)
+            extra = _news(choice, judge, rival, more)
         else:
-            extra = max(choice.gain(rival) - MARGIN * (not rival.stated), 0)
-        # Explaining more of the data counts too, but for no more than the evidence does.
-        extra += min(extra, judge.prices.credit(rival, choice.rules()))
+            extra = _news(choice, judge, rival)
         if extra > lengths[row] - lengths[0]:
             worth[row] = extra - lengths[row]
     return sorted(worth, key=worth.__getitem__, reverse=True)

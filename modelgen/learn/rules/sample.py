@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from modelgen.ir.model import Bools, Ints
+from modelgen.ir.model import Bools, Ints, Variable
 from modelgen.ir.nodes import Generator
 from modelgen.ir.space import Space
 from modelgen.learn.evidence import independent
@@ -24,7 +24,7 @@ _INSTANCES = 5
 """The fewest instances, if there are that many: enough to tell most formulas apart."""
 _ENOUGH, _MOST = 200, 1200
 """Instances are added until they have the first number of examples, and cut to the second."""
-_CELLS, _VALUES = 3000, 100_000
+_CELLS, _VALUES = 7000, 100_000
 """The cells of all instances together, and their values in all examples."""
 _SHAPES = 12
 """Instances of one shape are moved together, so only the number of shapes costs time."""
@@ -79,6 +79,17 @@ class Sample(Batch):
     numbers: tuple[int, ...]
     """The place of each instance in the data set."""
     draws: Ints
+    given_only: tuple[tuple[Bools, int], ...] = ()
+    """Each code that only the user enters, after the cells that could hold it."""
+
+    def as_entered(self, before: Ints, after: Ints) -> Ints:
+        """`after` [cells, columns], but with the given-only codes where they were `before`."""
+        for cells, code in self.given_only:
+            places = np.flatnonzero((before == code) != (after == code))
+            places = places[cells[places // after.shape[1]]]
+            after = after.copy()
+            after.put(places, before.take(places))
+        return after
 
     @cached_property
     def restarts(self) -> Floats:
@@ -101,7 +112,10 @@ class Sample(Batch):
 
 
 def draw_sample(
-    spaces: Sequence[Space], solutions: Sequence[Ints], rng: np.random.Generator
+    spaces: Sequence[Space],
+    solutions: Sequence[Ints],
+    rng: np.random.Generator,
+    variables: Sequence[Variable] = (),
 ) -> Sample:
     """A sample of the instances that tell the most for their size, the best first."""
     solutions = _pooled(spaces, solutions)
@@ -115,7 +129,17 @@ def draw_sample(
     batch = Batch.of([spaces[number] for number in numbers], picked)
     count = int(np.clip(min(_DRAWS / len(numbers), _VALUES / cells), 8, 96))
     draws = batch.stack.columns(habits.draws(batch.stack.spaces, picked, count, rng))
-    return Sample(batch.stack, batch.examples, batch.real, tuple(numbers), draws)
+    given_only = tuple(_given_only(batch.stack, variables))
+    sample = Sample(batch.stack, batch.examples, batch.real, tuple(numbers), draws, given_only)
+    entered = batch.examples[:, np.arange(count) % batch.examples.shape[1]]
+    return replace(sample, draws=sample.as_entered(entered, draws))
+
+
+def _given_only(stack: Stack, variables: Sequence[Variable]) -> Iterator[tuple[Bools, int]]:
+    for variable in variables:
+        for label in variable.type.given_only:
+            own = [np.isin(np.arange(s.cells), s.positions(variable.name)) for s in stack.spaces]
+            yield np.concatenate(own), variable.labels.index(label)
 
 
 def _chosen(spaces: Sequence[Space], solutions: Sequence[Ints]) -> list[int]:

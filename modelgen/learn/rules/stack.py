@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,10 +12,10 @@ import numpy as np
 from modelgen import limits
 from modelgen.errors import InputError
 from modelgen.ir import terms
-from modelgen.ir.model import Ints
+from modelgen.ir.model import Bools, Ints
 from modelgen.ir.nodes import Each, Expr, Generator, Index, Ref, children, names, walk
 from modelgen.ir.space import Space, Tuples
-from modelgen.ir.terms import Term
+from modelgen.ir.terms import Run, Term
 
 INSTANCE = "@"
 """The index, in every tuple, that says which instance it belongs to."""
@@ -27,6 +27,8 @@ _CACHED, _CACHED_A_CELL = 3_000_000, 100
 """Rows that are kept for use again: some 100 MB."""
 _OVERHEAD = 20
 """What an entry takes besides its rows, in rows."""
+_SPARSE, _OVERHEAD_MARKS = 20, 4000
+"""Listing a true mark takes as long as adding up 20 marks, and starting the list as 4,000."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,14 @@ class Stack(Space):
         """`expr` for each tuple of `over`, in each instance."""
         return self.term(expr, self.expand(over)[0])
 
+    def operand(self, expr: Expr, over: Generator) -> Run:
+        """What gives the values of `expr`, fit only to be combined with those of another."""
+        if (known := self._terms.get((expr, over))) is None:
+            term = self.compiled(expr, over)
+            known = self._terms.keep((expr, over), term.operand(), self._root, len(term.lower))
+        found: Run = known[0]
+        return found
+
     def owners(self, over: Generator) -> Ints:
         """The instance of each tuple, in rising order."""
         return self.expand(over)[1]
@@ -100,6 +110,10 @@ class Stack(Space):
         """Values [tuples, ...] reduced to [instances, ...]. An instance with no tuple gets 0."""
         counts, dtype = self.tuples(over), np.int32 if values.dtype == bool else values.dtype
         result = np.zeros((len(counts), *values.shape[1:]), dtype)
+        if values.dtype == bool and function is np.add and _sparse(values):
+            rows, columns = np.divmod(np.flatnonzero(values), values.shape[1])
+            places = self.owners(over)[rows] * values.shape[1] + columns
+            return np.bincount(places, minlength=result.size).reshape(result.shape)
         if len(values):
             starts = (np.cumsum(counts) - counts)[counts > 0]
             result[counts > 0] = function.reduceat(values, starts, axis=0, dtype=dtype)
@@ -116,6 +130,28 @@ class Stack(Space):
             return own + sum(cells(child, tuples) for child in children(node))
 
         return cells(expr, self.expand(over)[0])
+
+    def reads(self, expr: Expr, over: Generator) -> Ints:
+        """The cells that each tuple is sure to read: [tuples, most cells]. Repeats fill the rows."""
+
+        def pairs(node: Any, tuples: Tuples, rows: Ints) -> Iterator[Ints]:
+            if isinstance(node, Each):
+                inner, parents = self.expand(node.over, tuples)
+                yield from pairs(node.body, inner, rows[parents])
+                return
+            own = isinstance(node, Ref) and node.name in self.shapes
+            if own and (address := self.address(node, tuples)).run is None:
+                yield np.stack([rows, address.lower])
+            for child in children(node):
+                yield from pairs(child, tuples, rows)
+
+        tuples = self.expand(over)[0]
+        every = np.arange(tuples.count)
+        rows, cells = np.hstack([np.zeros((2, 0), int), *pairs(expr, tuples, every)])
+        counts = np.bincount(rows, minlength=tuples.count)[:, None]
+        places = np.cumsum(counts)[:, None] - 1 - np.arange(counts.max(initial=0)) % counts.clip(1)
+        found: Ints = cells[np.argsort(rows, kind="stable")][places]
+        return found
 
     def expand(self, over: Generator, outer: Tuples | None = None) -> tuple[Tuples, Ints]:
         owner = outer or self._root
@@ -210,6 +246,10 @@ class Stack(Space):
             return Term(lower, upper, magnitude, lambda x: _picked(x, address.values(x)))
         narrow = array.data.astype(terms.dtype_for(magnitude))
         return Term(lower, upper, magnitude, lambda x: narrow.take(address.values(x)))
+
+
+def _sparse(marks: Bools) -> bool:
+    return marks.ndim == 2 and np.count_nonzero(marks) * _SPARSE < marks.size - _OVERHEAD_MARKS
 
 
 def _picked(columns: Ints, cells: Ints) -> Ints:

@@ -15,6 +15,7 @@ from modelgen.learn.rules.candidate import PROMISE, Candidate, Tally
 from modelgen.learn.rules.grammar import Grammar, Quantity
 from modelgen.learn.rules.judge import Choice, Judge
 from modelgen.learn.rules.prices import MARGIN, SLIPPING
+from modelgen.learn.rules.review import CLOSE_LOOK, in_reach
 from modelgen.learn.rules.trial import Trial
 from modelgen.learn.rules.weighing import Verdict
 
@@ -26,6 +27,8 @@ _LIMITS = 2
 """Limits that are given a looser form."""
 _OVERWHELMING = 2
 """A rule with slips is enforced with this many times the evidence that it needs."""
+_SIZES = 3
+"""A limit that is reached at fewer sizes may stand for a formula: a line fits any two points."""
 
 
 class Standing(NamedTuple):
@@ -50,25 +53,33 @@ def standings(
     """The kept rules, and then the best of those that only lack the margin."""
     incomplete = bool(trial.differences or trial.seconds)
 
-    def weight(candidate: Candidate, verdict: Verdict) -> float:
+    def weight(candidate: Candidate, verdict: Verdict, sizes: int = 1) -> float:
         """Where the model is incomplete, a rule may be the shadow of the one that it lacks."""
-        doubtful = incomplete and not candidate.plain
-        return evidence.in_doubt(*verdict[:2]) if doubtful else verdict.evidence
+        if not incomplete or candidate.plain:
+            return verdict.evidence
+        return evidence.in_doubt(*verdict[:2], *_pressing(candidate, judge, trial, sizes))
 
     found: list[Standing] = []
     doubtful, tolerated = list(choice.waiting), list[Candidate]()
     for rule, needed in zip(choice.kept, judge.thresholds(choice.kept, choice), strict=True):
-        verdict = choice.verdicts[rule]
-        gain = weight(rule, verdict)
+        verdict, others = _with_other_bound(rule, choice), choice.rules(without=rule)
+        # Its likeness to another rule earns nothing here, as both may be shadows.
+        least = rule.cost + MARGIN - judge.prices.credit(rule, others)
+        gain = weight(rule, verdict, _SIZES)
+        large = trial.contrasts.unhindered is not None
+        if incomplete and large and in_reach(gain, least) and not judge.deadline.passed():
+            # On large instances, a short walk can only fall short of what is to be expected.
+            again = judge.weigh([rule], others, CLOSE_LOOK).verdicts[0]
+            gain = max(gain, weight(rule, again, _SIZES))
         if not rule.tally.slips:
-            if gain >= min(rule.cost + MARGIN, verdict.evidence):
+            if gain >= min(least, verdict.evidence):
                 found.append(Standing(rule, "enforced", gain))
             else:
                 doubtful.append(rule)
         elif tolerate and _within(judge, [*tolerated, rule], tolerate):
             tolerated.append(rule)
             found.append(Standing(rule, "enforced", gain))
-        elif gain >= rule.cost + MARGIN:
+        elif gain >= least:
             sure = verdict.has_slips and verdict.evidence >= _OVERWHELMING * needed
             found.append(Standing(rule, "enforced" if sure and tolerate != 0 else "nearly", gain))
     if not trial.alike:
@@ -79,6 +90,34 @@ def standings(
         once = {standing.candidate.rule: standing for standing in reversed(possible)}
         found += list(reversed(once.values()))[:MOST_POSSIBLE]
     return Standings(tuple(found), _left_out(choice, judge, found, weight))
+
+
+def _with_other_bound(rule: Candidate, choice: Choice) -> Verdict:
+    """Two limits at one value are an equation, and the slips of one are set against both."""
+    verdict = choice.verdicts[rule]
+    for other in choice.kept if rule.tally.slips else ():
+        if rule.completes(other) and rule.bound == other.bound:
+            return Verdict(*np.add(verdict, choice.verdicts[other]).tolist())
+    return verdict
+
+
+def _pressing(candidate: Candidate, judge: Judge, trial: Trial, sizes: int) -> tuple[float, float]:
+    """The tuples that lie right on a limit: in the examples, and in the model's own solutions.
+
+    They count only if the examples reach it in instances of so many `sizes`.
+    """
+    if candidate.relation not in ("le", "ge"):
+        return 0, 0
+    sample, contrasts = judge.sample, trial.contrasts
+    on_it = replace(candidate, relation="ne")
+    seen = (on_it.breaches(sample.stack, sample.examples) * sample.real).sum(axis=1) / sample.counts
+    spaces = sample.stack.spaces
+    if len({tuple(spaces[k].shapes.values()) for k in np.flatnonzero(seen)}) < sizes:
+        return 0, 0
+    due = on_it.breaches(sample.stack, contrasts.columns).mean(axis=1)
+    # Each of the examples counts as far as walks got away from it.
+    worth = sample.worth(contrasts.likeness) * contrasts.alive.mean(axis=1) / candidate.tally.clump
+    return float(seen @ worth), float(due @ worth)
 
 
 def _within(judge: Judge, rules: list[Candidate], share: float) -> bool:

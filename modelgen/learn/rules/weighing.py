@@ -13,7 +13,6 @@ from modelgen.ir.model import Bools
 from modelgen.learn import evidence
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.contrasts import Contrasts
-from modelgen.learn.rules.neighbours import Neighbours
 from modelgen.learn.rules.sample import Sample
 from modelgen.learn.rules.tallies import hazards
 from modelgen.learn.statistics import Floats
@@ -61,34 +60,29 @@ class Weighing:
     contrasts: Contrasts
     counts: Floats
     alive: Bools
-    neighbours: Neighbours
-    rules: tuple[Candidate, ...]
+    unhindered: Floats
+    """For each candidate, the tuples that break in walks which keep to no rule, if any do."""
 
     @classmethod
-    def of(
-        cls,
-        sample: Sample,
-        candidates: Sequence[Candidate],
-        contrasts: Contrasts,
-        neighbours: Neighbours,
-        rules: tuple[Candidate, ...],
-    ) -> Weighing:
-        """Try the candidates on contrasts that the `rules` allow."""
+    def of(cls, sample: Sample, candidates: Sequence[Candidate], contrasts: Contrasts) -> Weighing:
+        """Try the candidates on contrasts that the kept rules allow."""
         stack, columns = sample.stack, contrasts.columns
         counts = np.zeros((len(candidates), *contrasts.alive.shape), np.float32)
-        last, values = None, columns
+        unhindered, last, values = np.full(len(candidates), np.inf), None, columns
         for row, candidate in enumerate(candidates):
             if (candidate.expr, candidate.over) != last:
                 last = candidate.expr, candidate.over
                 values = stack.compiled(*last).values(columns)
             if (broken := candidate.broken(stack, columns, values)).any():
                 counts[row] = stack.by_instance(broken, candidate.over)
-        return cls(sample, candidates, contrasts, counts, contrasts.alive, neighbours, rules)
+                if contrasts.unhindered is not None:
+                    free = candidate.breaches(stack, contrasts.unhindered).mean(axis=1)
+                    unhindered[row] = free @ sample.counts or np.inf
+        return cls(sample, candidates, contrasts, counts, contrasts.alive, unhindered)
 
     def given(self, row: int) -> Weighing:
         """The same, without the contrasts that one candidate rejects."""
-        alive, rules = self.alive & (self.counts[row] == 0), (*self.rules, self.candidates[row])
-        return replace(self, alive=alive, rules=rules)
+        return replace(self, alive=self.alive & (self.counts[row] == 0))
 
     @cached_property
     def rejections(self) -> Bools:
@@ -135,15 +129,24 @@ class Weighing:
         # A few rejections may themselves be luck, so count one standard deviation less.
         trust = 1 - 1 / np.sqrt(np.maximum(self.rejections.sum(axis=1), 1))
         total = np.maximum(expected.sum(axis=1), trust * (expected / touched).sum(axis=1))
-        rows = np.flatnonzero((total > 0) & (total < alone)).tolist()
-        share = self.neighbours.unhindered([self.candidates[row] for row in rows], self.rules)
-        total[rows] = np.maximum(total[rows], share * alone[rows])
+        total = np.maximum(total, alone * self._share(mean @ self.sample.counts))
         if len(walks) < _SEVERAL:
             return np.asarray(total)
         # What only one of several instances puts to the test may be true of that one alone.
         share = 1 - expected.max(axis=1) / np.maximum(expected.sum(axis=1), 1e-9)
         plain = np.array([candidate.plain for candidate in self.candidates])
         return np.asarray(total * np.where(plain, 1, np.minimum(share / _ELSEWHERE, 1)))
+
+    def _share(self, broken: Floats) -> Floats:
+        """Of the breaches that walks would make with no rule, the share that they make with them.
+
+        Moves break and mend tuples at rates that balance. Rules can only slow the mending, so a
+        candidate would break at least this share as often as alone, however long the walks were.
+        """
+        slips = np.array([candidate.tally.slips for candidate in self.candidates])
+        # A few rejections may be luck, so count two standard deviations less.
+        trust = np.maximum(1 - 2 / np.sqrt(np.maximum(self.rejections.sum(axis=1), 1)), 0)
+        return np.asarray(trust * (broken - slips) / (np.maximum(self.unhindered - slips, 0) + 1))
 
     def best(self, ranks: Floats, among: Bools) -> int:
         """What a person would write first, unless another says all that and clearly more."""
