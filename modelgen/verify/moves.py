@@ -19,7 +19,7 @@ Part = Callable[[Ints, Ints, Rng], Bools]
 """Given the values of two lines, picks the places where they are exchanged."""
 
 _STRETCH = 6
-"""The longest stretch: a run of shifts and the rest after it. Long lines seldom get one by chance."""
+"""The longest stretch: a run of shifts and the rest after it. Few segments are so short."""
 
 
 def moves(space: Space) -> list[Move]:

@@ -10,13 +10,17 @@ from modelgen.ir.model import Bools
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.contrasts import Rules, Walker
 
+_FEWEST = 8
+"""Of each kind of move. With fewer, a large instance would show no breach of its rarer rules."""
+
 
 class Neighbours:
     """`rules` matter only where one of them computes a variable from others."""
 
     def __init__(self, walker: Walker, rules: Rules) -> None:
         self._sample = walker.sample
-        moved = [walker.one_move(kind, walker.walks // 8 + 1, rules) for kind in walker.kinds]
+        count = max(walker.walks // 8 + 1, _FEWEST)
+        moved = [walker.one_move(kind, count, rules) for kind in walker.kinds]
         self._starts, self._ends = (np.hstack(side) for side in zip(*moved, strict=True))
         self._rejects: dict[Candidate, Bools] = {}
 

@@ -71,14 +71,14 @@ def _reviewed(choice: Choice, judge: Judge, rule: Candidate) -> Choice:
 
 
 def _unshaken(choice: Choice, judge: Judge, rule: Candidate, threshold: float) -> Verdict | None:
-    """The verdict on a rule, if the neighbours show that later rules have left it ample evidence."""
+    """The verdict on a rule, if the neighbours show that later rules left it ample evidence."""
     verdict, basis = choice.verdicts[rule], choice.basis[rule]
     if set(choice.kept) == set(basis):
         return verdict if verdict.evidence >= threshold else None
     near = judge.neighbours(choice.rules())
     earlier = (*choice.known, *(other for other in basis if other is not rule))
     then, now = (
-        np.count_nonzero(near.rejects(rule) & near.allowed(rules))
+        int((near.rejects(rule) & near.allowed(rules)).sum())
         for rules in (earlier, choice.rules(without=rule))
     )
     # So many may be left by luck, so count one standard deviation less.

@@ -132,7 +132,7 @@ class Stack(Space):
         return cells(expr, self.expand(over)[0])
 
     def reads(self, expr: Expr, over: Generator) -> Ints:
-        """The cells that each tuple is sure to read: [tuples, most cells]. Repeats fill the rows."""
+        """The cells that each tuple is sure to read: [tuples, most cells]. Repeats fill a row."""
 
         def pairs(node: Any, tuples: Tuples, rows: Ints) -> Iterator[Ints]:
             if isinstance(node, Each):
@@ -249,7 +249,7 @@ class Stack(Space):
 
 
 def _sparse(marks: Bools) -> bool:
-    return marks.ndim == 2 and np.count_nonzero(marks) * _SPARSE < marks.size - _OVERHEAD_MARKS
+    return marks.ndim == 2 and int(np.count_nonzero(marks)) * _SPARSE < marks.size - _OVERHEAD_MARKS
 
 
 def _picked(columns: Ints, cells: Ints) -> Ints:
