@@ -32,13 +32,12 @@ class Neighbours:
             self._rejects[candidate] = candidate.breaches(stack, self._ends) > before
         return self._rejects[candidate]
 
-    def covers(self, rule: Candidate, weaker: Candidate) -> bool:
-        """Whether a rule rejects all that another does, leaving its own slips aside."""
-        among = self.rejects(weaker)
+    def covers(self, rule: Candidate, among: Bools) -> bool:
+        """Whether a rule rejects all of some neighbours, leaving its own slips aside."""
         if rule.tally.slips:
             clean = among & (rule.breaches(self._sample.stack, self._starts) == 0)
             among = clean if clean.any() else among
-        return bool(among.any() and self.rejects(rule)[among].all())
+        return bool(self.rejects(rule)[among].all())
 
     def allowed(self, rules: Iterable[Candidate]) -> Bools:
         """The neighbours that none of the rules rejects."""

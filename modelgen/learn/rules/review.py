@@ -99,7 +99,7 @@ def _rivals(choice: Choice, judge: Judge, rule: Candidate) -> list[Candidate]:
     alone = near.rejects(rule) & near.allowed(others)
     rivals = sorted(dict.fromkeys(stronger + shorter), key=lambda c: lengths[c] - choice.gain(c))
     hopeful = (c for c in rivals if _news(choice, judge, c) > lengths[c] - lengths[rule])
-    covering = (rival for rival in hopeful if near.rejects(rival)[alone].all())
+    covering = (rival for rival in hopeful if near.covers(rival, alone))
     return list(itertools.islice(covering, _RIVALS if alone.any() or not rule.plain else 0))
 
 
@@ -128,14 +128,17 @@ def _better_forms(choice: Choice, judge: Judge, weighing: Weighing) -> list[int]
     worth = {}
     for row in (np.flatnonzero(covers[1:]) + 1).tolist():
         rival = tried[row]
-        if (rejections[row] == rejections[0]).all() and rule.tally.slips:
+        same = (rejections[row] == rejections[0]).all()
+        if same and rule.tally.slips:
             extra = 0.0
         elif rival.tally.slips:
             more = weighing.gains[row] - weighing.gains[0] - SLIPPING * (not rule.tally.slips)
             extra = _news(choice, judge, rival, more)
         else:
             extra = _news(choice, judge, rival)
-        if extra > lengths[row] - lengths[0]:
+        # Where neither says more, a chance likeness to a kept rule must not decide.
+        tied = same and not extra and rival.rank >= rule.rank
+        if extra > lengths[row] - lengths[0] and not tied:
             worth[row] = extra - lengths[row]
     return sorted(worth, key=worth.__getitem__, reverse=True)
 
@@ -149,7 +152,8 @@ def _weaker_form(choice: Choice, judge: Judge, rule: Candidate) -> bool:
     others = [c for c in choice.kept if c is not rule]
     near = judge.neighbours(choice.rules())
     if not rule.exact_sum:
-        return any(near.covers(other, rule) for other in others if not other.exact_sum)
+        among = near.rejects(rule)
+        return bool(among.any()) and any(near.covers(c, among) for c in others if not c.exact_sum)
     tuples = {c: judge.sample.stack.tuples(c.over).sum() for c in (rule, *others)}
     finer = [c for c in others if c.linear and tuples[c] > tuples[rule]]
     return rule.linear and bool(finer) and not (near.allowed(finer) & near.rejects(rule)).any()
