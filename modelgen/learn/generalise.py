@@ -18,6 +18,7 @@ from modelgen.ir.nodes import (
     Expr,
     Generator,
     Index,
+    Items,
     Loop,
     Node,
     Op,
@@ -197,6 +198,13 @@ def _relimited(rule: Rule, change: Callable[[Loop], Loop]) -> Rule:
     def inside(expr: Expr) -> Expr:
         if not isinstance(expr, Call):
             return expr
+        match expr:
+            # The width of a grid follows the loop over its columns.
+            case Call("connected_grid", (Each(test, Generator((row, column), ())), width)) if (
+                width == Items((column.stop,))
+            ):
+                cells = Each(test, Generator((change(row), change(column))))
+                return Call(expr.function, (cells, Items((change(column).stop,))))
         lists = (
             Each(v.body, Generator(tuple(map(change, v.over.loops)), v.over.where))
             if isinstance(v, Each)

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from modelgen.ir.model import Model, Rule
 from modelgen.ir.nodes import ONCE
-from modelgen.report.speech import counts, occasions, sequences, tables
+from modelgen.report.speech import counts, occasions, regions, sequences, tables
 from modelgen.report.speech.literal import Speaker
 
 _PHRASES = (
@@ -28,8 +28,13 @@ _PHRASES = (
     tables.combinations,
 )
 """Each words a rule of its own shape, and gives None for any other."""
+_WITH_INDICES = (regions.area, regions.nodes, regions.edges, regions.edge_count)
+"""The same, and these can name an index."""
 
-_OPENINGS = ("each ", "no ", "the ", "for ", "if ", "it ", "in ", "on ", "at week", "outside ")
+_OPENINGS = (
+    "each ", "no ", "the ", "for ", "if ", "it ", "in ", "on ", "at week", "at each ", "outside ",
+    "round each ",
+)  # fmt: skip
 
 _speaker = lru_cache(maxsize=1)(Speaker)
 
@@ -41,7 +46,7 @@ def sentence(model: Model, rule: Rule) -> str:
     # A set phrase names no index, so it cannot say a bound that depends on one.
     bounds = [bound for bound in (rule.lb, rule.ub) if bound is not None]
     phrases = _PHRASES if bounds and all(map(speaker.is_fixed, bounds)) else ()
-    words = next(filter(None, (phrase(speaker, rule) for phrase in phrases)), None)
+    words = next(filter(None, (say(speaker, rule) for say in (*_WITH_INDICES, *phrases))), None)
     words = words or speaker.rule(rule)
     words = f"{days}, {words}" if days else words
     # The user's own names keep their letter case.

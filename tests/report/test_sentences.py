@@ -55,7 +55,7 @@ CASES = [
     (SITE, f"inverse([start[t] {TASKS}], [level[t] - 1 {TASKS}])", "The values of start and level pair off: start[t] is j just when level[j] is t."),
     (SITE, f"subcircuit(level[t] - 1 {TASKS})", "The successors in level make one round trip, which skips the tasks that are their own successor."),
     (SITE, f"connected([start[t] > 0 {TASKS}], [a[e] - 1 {ROADS}], [b[e] - 1 {ROADS}])", "The tasks t for which start[t] is more than 0 are connected, given a link between a[e] and b[e] for all roads e."),
-    (GRID, f"connected_grid([g[i, j] == 1 {ROWS} {COLUMNS}], n)", "The cells where g[i, j] is 1 form one region, joined by their sides."),
+    (GRID, f"connected_grid([g[i, j] == 1 {ROWS} {COLUMNS}], n)", "The cells where g is 1 form one connected area, joined by their sides."),
     (ROSTER, f"all_different_except([s[i, d] {NURSES}], 0) {DAYS}", "No day has the same value twice, except that off may repeat."),
     (ROSTER, f"regular([s[i, d] {DAYS}], {NIGHTS}) {NURSES}", "For each nurse i, the sequence s[i, d] over all days d follows a pattern, an automaton of 3 states that never allows “N, E” or “N, N, N”."),
     (ROSTER, f"sum(s[i, d] == 'E' {NURSES}) | {DAYS} | 3 | 3", "Each day has exactly 3 E."),

@@ -21,18 +21,27 @@ def _holds(chosen: Ints, sources: Ints, targets: Ints) -> Bools:
         return np.ones((tuples, 1), bool)
     there = chosen != 0
     first = there & (np.arange(nodes)[:, None] == there.argmax(axis=1)[:, None])
-    wanted, reached = (np.packbits(a.reshape(-1, examples), axis=1) for a in (there, first))
+    wanted, reached = (_as_words(a.reshape(-1, examples)) for a in (there, first))
 
     offsets, own = np.arange(tuples)[:, None] * nodes, np.arange(tuples * nodes)
     a, b = ((ends[:, :, 0] + offsets).ravel() for ends in (sources, targets))
     tails, heads = np.concatenate([own, a, b]), np.concatenate([own, b, a])
     order = np.argsort(heads)
     tails, cuts = tails[order], np.searchsorted(heads[order], own)
-    while ((wider := np.bitwise_or.reduceat(reached[tails], cuts) & wanted) != reached).any():
-        reached = wider
+    before = np.zeros_like(reached)
+    while (reached != before).any():
+        before, reached = reached, np.bitwise_or.reduceat(reached.take(tails, 0), cuts) & wanted
     missed = np.bitwise_or.reduce((wanted ^ reached).reshape(tuples, nodes, -1), axis=1)
-    result: Bools = np.unpackbits(missed, axis=1, count=examples) == 0
+    result: Bools = np.unpackbits(missed.view(np.uint8), axis=1, count=examples) == 0
     return result
+
+
+def _as_words(bits: Bools) -> Ints:
+    """Each row of truth values, packed into 64-bit words."""
+    packed = np.packbits(bits, axis=1)
+    words = np.zeros((len(bits), -(-packed.shape[1] // 8)), np.int64)
+    words.view(np.uint8)[:, : packed.shape[1]] = packed
+    return words
 
 
 def _check(chosen: Ints, sources: Ints, targets: Ints) -> None:

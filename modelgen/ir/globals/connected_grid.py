@@ -33,12 +33,39 @@ def _sides(cells: int, width: int) -> Ints:
 
 
 def _holds(chosen: Ints, width: Ints) -> Bools:
-    result = np.empty(chosen.shape[::2], bool)
-    for each in np.unique(width).tolist():
+    result = np.ones(chosen.shape[::2], bool)
+    for each in set(width.ravel().tolist()) if chosen.size else ():
         rows = width[:, 0] == each
-        sources, targets = _sides(chosen.shape[1], each)[:, None, :, None]
-        result[rows] = CONNECTED.holds(chosen[rows], sources, targets)
+        grids = chosen[rows].transpose(0, 2, 1).reshape(-1, chosen.shape[1] // each, each)
+        result[rows] = _filled(grids).reshape(-1, chosen.shape[2])
     return result
+
+
+def _filled(grids: Ints) -> Bools:
+    """Whether a flood fill from the first chosen cell of each grid reaches all the others.
+
+    The grids are the bits of one long integer, with a blank after each row and a blank row after
+    each grid, so that a shift moves every cell to a neighbour at once.
+    """
+    count, height, width = grids.shape
+    padded = np.zeros((count, height + 1, width + 1), bool)
+    padded[:, :-1, :-1] = grids
+    cells, step = padded.reshape(count, -1), width + 1
+    first = np.zeros_like(cells)
+    first[np.arange(count), cells.argmax(axis=1)] = True
+    wanted, reached = (
+        int.from_bytes(np.packbits(a, bitorder="little").tobytes(), "little")
+        for a in (cells, first & cells)
+    )
+    before = 0
+    while reached != before:
+        before = reached
+        # A carry runs along a whole stretch of chosen cells.
+        reached |= (((wanted + reached) ^ wanted) | reached >> 1) & wanted
+        reached |= (reached << step | reached >> step) & wanted
+    missed = np.frombuffer((wanted ^ reached).to_bytes(cells.size // 8 + 1, "little"), np.uint8)
+    bits = np.unpackbits(missed, count=cells.size, bitorder="little")
+    return np.asarray(~bits.reshape(count, -1).any(axis=1))
 
 
 def _check(chosen: Ints, width: Ints) -> None:
@@ -53,7 +80,7 @@ def _decompose(helpers: Helpers, chosen: Exprs, width: Const) -> Expr:
 
 
 def _claim(words: Words, chosen: Vector, width: Expr) -> str:
-    region = "form one region, joined by their sides"
+    region = "form one connected area, joined by their sides"
     match chosen:
         case Each(test, Generator((row, column), ())) if _is_grid(test, row, column, width):
             return f"the cells where {holding(words, test)} {region}"
