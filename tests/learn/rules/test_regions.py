@@ -187,6 +187,28 @@ def test_several_loops_leave_none_or_two_edges_at_each_point(truth):
     assert said == {CLUES, f"{count} never 1.", f"{count} at most 2."}
 
 
+def test_a_path_between_two_marked_points_is_learned(truth):
+    rng = np.random.default_rng(0)
+
+    def path(n, m):
+        """A loop, less a quarter of it."""
+        drawn = np.concatenate(fence(rng, n, m, single=True)[1:], axis=None)
+        edges, tips = lattice_edges(n + 1, m + 1), np.zeros((n + 1, m + 1), int)
+        start = tip = edges[rng.choice(np.flatnonzero(drawn))][0]
+        for _ in range(drawn.sum() // 4):
+            edge = next(k for k in np.flatnonzero(drawn) if tip in edges[k])
+            drawn[edge], (tip,) = 0, set(edges[edge]) - {tip}
+        tips[start] = tips[tip] = 1
+        return {"n": n, "m": m, "tip": tips}, [drawn]
+
+    edges = "edges where flat or upright is 1"
+    assert learned(truth(BORDERS, []), itertools.starmap(path, SIZES))[1] == {
+        f"The {edges} form one connected piece.",
+        f"At each point, the number of {edges} is at most 2.",
+        f"At each point (i, j) where tip[i, j] is 1, the number of {edges} is 1.",
+    }
+
+
 def roads(n):
     rng = np.random.default_rng(n)
     ring = {(k, (k + 1) % n) for k in range(n)}
