@@ -122,6 +122,8 @@ def _add_pair(choice: Choice, judge: Judge, close: list[Candidate]) -> Choice:
 
     The second is short once the first is kept, and they need the margin only once.
     """
+    # What a review has dropped would only be dropped again.
+    close = [candidate for candidate in close if candidate not in choice.basis]
     lacking = judge.thresholds(close, choice) - list(map(choice.gain, close))
     rules = choice.rules()
     for row in np.argsort(lacking)[:_PAIRED].tolist():

@@ -35,7 +35,7 @@ class Choice:
     implied: frozenset[Candidate] = frozenset()
     """Those that wait, and reject nothing that the kept rules allow."""
     basis: Mapping[Candidate, tuple[Candidate, ...]] = field(default_factory=dict)
-    """For each kept rule, those that were kept when it got its verdict."""
+    """For each rule that is or was kept, those that were kept when it got its verdict."""
 
     @property
     def open(self) -> list[Candidate]:

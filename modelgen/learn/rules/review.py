@@ -136,24 +136,33 @@ def _better_forms(choice: Choice, judge: Judge, weighing: Weighing) -> list[int]
             extra = _news(choice, judge, rival, more)
         else:
             extra = _news(choice, judge, rival)
-        # Where neither says more, a chance likeness to a kept rule must not decide.
+        # Where neither says more, a chance likeness to a kept rule must not decide,
+        # unless the rival would take the place of that rule too.
         tied = same and not extra and rival.rank >= rule.rank
+        tied = tied and not any(_subsumes(choice, judge, rival, other) for other in others.kept)
         if extra > lengths[row] - lengths[0] and not tied:
             worth[row] = extra - lengths[row]
     return sorted(worth, key=worth.__getitem__, reverse=True)
 
 
+def _subsumes(choice: Choice, judge: Judge, rule: Candidate, weaker: Candidate) -> bool:
+    """Whether a rule rejects all the neighbours that another does.
+
+    Any move breaks an exact sum, which so seems to imply everything, and is not believed.
+    """
+    near = judge.neighbours(choice.rules())
+    among = near.rejects(weaker)
+    return not rule.exact_sum and bool(among.any()) and near.covers(rule, among)
+
+
 def _weaker_form(choice: Choice, judge: Judge, rule: Candidate) -> bool:
     """Whether all that a rule rejects is rejected by one other rule, as a circuit does for
     all-different; or, for a total, by the finer totals that add up to it.
-
-    Any move breaks an exact sum, which so seems to imply everything, and is not believed.
     """
     others = [c for c in choice.kept if c is not rule]
     near = judge.neighbours(choice.rules())
     if not rule.exact_sum:
-        among = near.rejects(rule)
-        return bool(among.any()) and any(near.covers(c, among) for c in others if not c.exact_sum)
+        return any(_subsumes(choice, judge, other, rule) for other in others)
     tuples = {c: judge.sample.stack.tuples(c.over).sum() for c in (rule, *others)}
     finer = [c for c in others if c.linear and tuples[c] > tuples[rule]]
     return rule.linear and bool(finer) and not (near.allowed(finer) & near.rejects(rule)).any()
