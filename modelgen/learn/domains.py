@@ -17,7 +17,7 @@ from modelgen.ir.model import Model, Parameter, Rule, Variable
 from modelgen.ir.nodes import ONE, ZERO, Call, Const, Generator, Index, Items, Loop, Op, Ref, names
 from modelgen.ir.problem import Problem
 from modelgen.ir.schema import End
-from modelgen.learn.rules.views import FEW_VALUES
+from modelgen.learn.features.feature import FEW_VALUES
 
 MARGIN = 4.6
 """Nats. If a next value were allowed, its absence would be a chance of one in a hundred."""

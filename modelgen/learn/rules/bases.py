@@ -2,32 +2,18 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
-
 from modelgen.ir.build import times
 from modelgen.ir.model import Variable
 from modelgen.ir.nodes import ONE, ZERO, Call, Each, Expr, Ref, names
+from modelgen.learn.features import prices
+from modelgen.learn.features.beside import Base, data_beside, totals_beside
+from modelgen.learn.features.scope import NUMBERS, alike_sets
+from modelgen.learn.features.vocabulary import Vocabulary
 from modelgen.learn.rules.grammar import Quantity
-from modelgen.learn.rules.scope import NUMBERS, alike_sets
-from modelgen.learn.rules.vocabulary import Vocabulary
-
-
-@dataclass(frozen=True)
-class Base:
-    """What a quantity is measured against. A bound is a base plus a constant."""
-
-    expr: Expr
-    cost: float
-    reach: int = 1
-    """The largest constant that may be added to it."""
-    stated: bool = False
-    variable: bool = False
-
 
 NOTHING = Base(ZERO, 0)
-_SHORT = 5.5
-"""The longest quantity that is measured against a position."""
+_PAST_A_POSITION = 3
+"""The largest constant that is added to a position."""
 
 
 def bases(words: Vocabulary, quantity: Quantity) -> list[Base]:
@@ -36,29 +22,32 @@ def bases(words: Vocabulary, quantity: Quantity) -> list[Base]:
     found = [NOTHING]
     if quantity.sort == "code":
         return found
-    cells = [cell for cell in words.lookups(roles) if cell.ref != quantity.expr]
-    cells = [cell for cell in cells if cell.field.is_flag or quantity.sort != "flag"]
-    found += [Base(cell.ref, 1 + math.log(len(cells)) / 2, stated=True) for cell in cells]
+    data = [base for base in data_beside(words, roles) if base.expr != quantity.expr]
+    found += (data := [base for base in data if base.flag or quantity.sort != "flag"])
     # A position bounds no count and no truth value, and a name has no position.
-    if quantity.cost <= _SHORT and quantity.sort == "number" and isinstance(quantity.expr, Ref):
-        numbered = (role for role in roles if alike_sets(role.of, NUMBERS))
-        found += [Base(role.position, 2.5, reach=3) for role in numbered]
     match quantity.expr:
-        case Call("max" | "sum", (Each(_, over),)) if over.where:
-            found.append(Base(Call("sum", (Each(ONE, over),)), 2, reach=0))
+        case Ref(name) if quantity.sort == "number" and name in words.arrays:
+            numbered = (role.position for role in roles if alike_sets(role.of, NUMBERS))
+            found += [Base(place, prices.INDEX, _PAST_A_POSITION) for place in numbered]
+        case Call("max" | "sum" as function, (Each(_, over),)):
+            if over.where:
+                found.append(Base(Call("sum", (Each(ONE, over),)), prices.SIZE, reach=0))
+            if function == "sum" and quantity.scope.is_array:
+                found += totals_beside(words, roles)
     own = names(quantity.expr)
     for variable in (v for v in words.model.variables if not words.is_nominal(v)):
         array = words.arrays[variable.name]
+        # Within one array, a cell is set against a count, as in a magic sequence, or against the
+        # cell that another variable points to.
+        counts = quantity.plain and "v#value" in _loops(quantity)
+        if variable.name in own and not (counts or _follows(words, quantity.expr, variable)):
+            continue
         for ref in [cell.ref for cell in array.lookups(roles)] if array.spans else [array.cell()]:
-            # Within one array, a cell is set against a count, as in a magic sequence, or against
-            # the cell that another variable points to.
-            counts = quantity.cost <= 4 and "v#value" in _loops(quantity)
-            if variable.name in own and not (counts or _follows(words, quantity.expr, variable)):
-                continue
-            found.append(Base(ref, 2.5, reach=0, variable=True))
+            found.append(Base(ref, prices.VARIABLE, reach=0, variable=True))
             if variable.upper == ONE:
-                sizes = [cell.ref for cell in cells] + words.settings
-                found += [Base(times(size, ref), 4, reach=0, variable=True) for size in sizes]
+                sizes = [base.expr for base in data] + words.settings
+                switched = (times(size, ref) for size in sizes)
+                found += [Base(each, prices.SWITCHED, reach=0, variable=True) for each in switched]
     return found
 
 

@@ -13,15 +13,17 @@ import numpy as np
 from modelgen.errors import InputError
 from modelgen.ir.build import plus
 from modelgen.ir.model import Ints
-from modelgen.ir.nodes import Call, Generator
+from modelgen.ir.nodes import Call, Const, Generator, Op
 from modelgen.learn import evidence
-from modelgen.learn.rules.bases import NOTHING, Base, bases
+from modelgen.learn.features import prices
+from modelgen.learn.features.beside import Base, guards
+from modelgen.learn.features.vocabulary import Vocabulary
+from modelgen.learn.rules.bases import NOTHING, bases
 from modelgen.learn.rules.candidate import Candidate, Relation
 from modelgen.learn.rules.formulas import constant_cost, formulas_of
 from modelgen.learn.rules.grammar import Quantity
 from modelgen.learn.rules.stack import subtract
 from modelgen.learn.rules.tallies import Counter
-from modelgen.learn.rules.vocabulary import Vocabulary
 
 _OFFSET = 0.7
 """The cost of adding a constant to a base, besides that of the constant: one choice of two."""
@@ -39,7 +41,8 @@ def bounded(words: Vocabulary, quantity: Quantity, counter: Counter) -> Iterator
         return
     plain = _Heights(quantity, counter, NOTHING, values)
     numeric = quantity.sort == "number"
-    for base in (*bases(words, quantity), *(_formulas(words, plain) if numeric else ())):
+    found = (*bases(words, quantity), *(_formulas(words, plain) if numeric else ()))
+    for base in (quantity.against,) if quantity.against else found:
         heights = plain
         if base is not NOTHING:
             try:
@@ -49,11 +52,36 @@ def bounded(words: Vocabulary, quantity: Quantity, counter: Counter) -> Iterator
             heights = _Heights(quantity, counter, base, above)
         fixed = list(heights.equalities())
         yield from fixed
+        if (base.stated or base is NOTHING) and (not fixed or fixed[0].tally.slips):
+            yield from _cases(words, heights)
         if quantity.sort != "code" and (not fixed or fixed[0].tally.slips):
             yield from heights.limits(1)
             yield from heights.limits(-1)
         if quantity.gaps and not base.variable and not isinstance(base.expr, Call):
             yield from heights.holes()
+
+
+def _cases(words: Vocabulary, heights: _Heights) -> Iterator[Candidate]:
+    """A clue may bind only where there is one, and an equation only for one code of the data."""
+    base, quantity, counter = heights.base, heights.quantity, heights.counter
+    seen, rare = heights.values[:, : counter.sample.real.shape[1]], counter.nearly
+    if quantity.against or not (met := (seen == 0).mean(axis=1)).any():
+        return
+    tests = guards(words, tuple(dict.fromkeys(quantity.scope.roles)))
+    if base.blank is not None:
+        tests = [(Op("ne", (base.expr, Const(base.blank))), prices.CLUE), *tests]
+    for test, price in (each for each in tests if each[0] not in quantity.scope.where):
+        rows = counter.sample.stack.compiled(test, heights.over).lower > 0
+        if not rows.any() or rows.all():
+            continue
+        # A limit is not looked for among the codes: by luck alone, some code would have one.
+        limit = (
+            price == prices.CLUE and min((seen[rows] > 0).mean(), (seen[rows] < 0).mean()) <= rare
+        )
+        if limit or met[rows].mean() >= 1 - rare:
+            scope, cost = quantity.scope.only(test), quantity.cost + price
+            narrow = replace(quantity, scope=scope, cost=cost, against=base)
+            yield from bounded(words, narrow, counter)
 
 
 def _formulas(words: Vocabulary, plain: _Heights) -> Iterator[Base]:

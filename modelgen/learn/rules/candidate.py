@@ -91,6 +91,11 @@ class Candidate:
         return PARAMETER * (self.stated and not self.tally.slips)
 
     @property
+    def explains(self) -> bool:
+        """Whether it gives exactly a number that the data states, as a clue's rule does."""
+        return self.stated and self.relation == "eq" and not self.tally.slips
+
+    @property
     def defines(self) -> bool:
         """Whether it gives a variable its value."""
         own = isinstance(self.bound, Ref) and self.bound.name not in names(self.expr)

@@ -13,7 +13,7 @@ import numpy as np
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import Ints
 from modelgen.ir.nodes import Call, Const, Each, Expr, Op
-from modelgen.learn.rules.vocabulary import Vocabulary
+from modelgen.learn.features.vocabulary import Vocabulary
 
 _PROBES = 3
 """Made-up instances. Formulas that agree on these too are one formula, written in two ways."""

@@ -1,27 +1,30 @@
-"""The grammar: views, groupings and pairings, which each kind of rule composes into proposals."""
+"""The grammar of one data set: its features, and what might be said of each."""
 
 from __future__ import annotations
 
-import importlib
-import itertools
-import pkgutil
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
-from modelgen.ir.model import Rule
-from modelgen.ir.nodes import Expr, names
-from modelgen.learn.rules import dataviews, groupings, kinds, views
-from modelgen.learn.rules.datagroups import data_groups
-from modelgen.learn.rules.groupings import Group
-from modelgen.learn.rules.scope import Scope, alike_sets, placed
-from modelgen.learn.rules.views import Sort, View
-from modelgen.learn.rules.vocabulary import Vocabulary
+from modelgen.errors import InputError, LimitError
+from modelgen.ir.build import plus
+from modelgen.ir.nodes import Const, Expr, Generator
+from modelgen.learn.features import prices
+from modelgen.learn.features.algebra import Search
+from modelgen.learn.features.beside import Base
+from modelgen.learn.features.feature import Feature, Sort
+from modelgen.learn.features.pairings import step
+from modelgen.learn.features.scope import Scope, loops, others, placed
+from modelgen.learn.features.stock import Stock
+from modelgen.learn.features.vocabulary import Vocabulary
+from modelgen.learn.rules.sample import Sample
 
-LONGEST = 12.5
-"""No proposal costs more. This is what keeps the composition finite."""
-_MOST = 3000
-"""Proposals in one range of costs."""
+_PROBES = 6
+"""Features are told apart on this many examples of each instance, and as many random draws."""
+_FIRST = 1200
+"""A budget: the features that are enumerated before any rule is known."""
+_TRIPLES = 5
+"""The most values of which each run of three is tried as a pattern."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Statement:
     expr: Expr
     scope: Scope
     cost: float
+    parts: tuple[Expr, ...] = ()
+    """If it is a clause, its literals."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,10 @@ class Quantity:
     gaps: bool = False
     """Whether it might also avoid some value."""
     sort: Sort = "number"
+    plain: bool = False
+    """Whether it takes at most two operators."""
+    against: Base | None = None
+    """The one thing to measure it against, where a proposer has found that."""
 
 
 @dataclass(frozen=True)
@@ -59,104 +68,93 @@ Proposal = Statement | Quantity | Pattern
 
 
 class Grammar:
-    """The views of one data set, by what they are good for."""
+    """Features with equal values on the `sample` are one."""
 
-    def __init__(self, words: Vocabulary) -> None:
-        self.words = words
-        self.arrays = [views.plain(words, variable) for variable in words.model.variables]
-        self.layers = each(views.layers, self.arrays)
-        self.whole = self.arrays + self.layers
+    def __init__(self, words: Vocabulary, sample: Sample) -> None:
+        self.words, self.stock, self._stack = words, Stock(words), sample.stack
+        self._probes = sample.examples[:, :_PROBES], sample.draws[:, :_PROBES]
+        self._search = Search(self.stock, self._fingerprint)
+        self.features: list[Feature] = []
+        """Those that have been enumerated so far, by rising effort."""
+        self.by_scope: dict[Generator, list[Feature]] = defaultdict(list)
+        """Those that have the same free indices."""
+        self.arrays: list[Feature] = []
+        """Those that have a value for each cell of an array, other than plain tests."""
+        self.proposals: list[Proposal] = []
+        """What might be said of each, the shortest first."""
+        self._said: set[tuple[Expr, Generator]] = set()
+        self._unused: list[Proposal] = []
+        self.extend(_FIRST)
 
-    @cached_property
-    def gathered(self) -> list[View]:
-        """The cells that records name."""
-        return _cheapest(each(lambda view: dataviews.gathered(self.words, view), self.arrays), 30)
+    def extend(self, count: int, explained: frozenset[str] = frozenset()) -> None:
+        """Enumerate more features. Those that use `explained` data are put off."""
+        new: list[Proposal] = []
+        for feature in self._search.take(count, explained):
+            self.features.append(feature)
+            self.by_scope[feature.scope.generator].append(feature)
+            self._said.add((feature.expr, feature.scope.generator))
+            alone = not (feature.context.loops or feature.linked or feature.only_along)
+            self.arrays += [feature] * bool(feature.axes and alone and not feature.is_test)
+            new += [] if _is_idle(feature) else [_said(feature)]
+            new += self._patterns(feature) if feature.bare and feature.sort != "flag" else ()
+        self._unused += new
+        self.proposals = sorted(self.proposals + new, key=lambda proposal: proposal.cost)
 
-    @cached_property
-    def mapped(self) -> list[View]:
-        """Values passed through the data, or through a division."""
-        return _cheapest(each(self._map, self.whole), 30)
+    def take(self, most: float) -> list[Proposal]:
+        """The proposals that cost up to `most` and have not been taken yet, the shortest first."""
+        taken = sorted((p for p in self._unused if p.cost <= most), key=lambda p: p.cost)
+        self._unused = [proposal for proposal in self._unused if proposal.cost > most]
+        return taken
 
-    def _map(self, view: View) -> list[View]:
-        return [*dataviews.looked_up(self.words, view), *views.divided(self.words, view)]
+    def _fingerprint(self, feature: Feature) -> Hashable | None:
+        try:
+            term = self._stack.compiled(feature.expr, feature.scope.generator)
+        except LimitError:
+            return feature.expr  # It may yet be small enough under a guard.
+        except InputError:
+            return None
+        seen, drawn = (term.values(columns).astype(int) for columns in self._probes)
+        varies = (drawn != seen[:, :1]).any() or (seen != seen[:, :1]).any()
+        return (hash(seen.tobytes()), hash(drawn.tobytes())) if varies else None
 
-    @cached_property
-    def values(self) -> list[View]:
-        """The views whose cells hold the user's values, or something known about them."""
-        lists = [view for view in self.gathered if len(view.spans) == 1]
-        return self.whole + self.gathered + self.mapped + _cheapest(each(self._map, lists), 16)
+    def has(self, proposal: Statement | Quantity) -> bool:
+        """Whether a proposal says no more than one that was enumerated."""
+        plain = isinstance(proposal, Statement) or proposal.against is None
+        return plain and (proposal.expr, proposal.scope.generator) in self._said
 
-    @cached_property
-    def flags(self) -> list[View]:
-        """The views that test a cell for a value."""
-        matched = each(lambda view: dataviews.matched(self.words, view), self.whole + self.gathered)
-        either = [view for pair in self.couples for view in views.either(*pair)]
-        derived = each(views.flags, self.values[len(self.arrays) :]) + matched
-        return each(views.flags, self.arrays) + either + _cheapest(derived, 80)
+    def _patterns(self, feature: Feature) -> Iterator[Pattern]:
+        """Pairs and runs of three of the user's own cells, and the cells of two arrays."""
+        if (values := self._few(feature)) is None:
+            return
+        spans, cost = feature.axes, feature.cost + prices.PATTERN
+        for pairing in (each for each in self.stock.pairings(feature, 0) if each.near):
+            cells = feature.at(pairing.left), feature.at(pairing.right)
+            yield Pattern(cells, values, pairing.scope, cost + pairing.cost)
+        for axis in feature.lines if len(values) <= _TRIPLES else ():
+            places = (placed(spans, {axis: plus(spans[axis].index, k)}) for k in range(3))
+            scope = loops(others(spans, axis)) + step(spans[axis], Const(2), 0).along
+            cost = feature.cost + prices.LONGER_PATTERN
+            yield Pattern(tuple(map(feature.at, places)), values, scope, cost)
+        for other in (each for each in self.stock.earlier(feature) if self._few(each) == values):
+            cells = other.at(placed(spans)), feature.expr
+            yield Pattern(cells, values, loops(spans), feature.cost + prices.ANOTHER_ARRAY)
 
-    @cached_property
-    def couples(self) -> list[tuple[View, View]]:
-        """The pairs of arrays, or of layers, that have one shape."""
-        return [pair for pair in itertools.combinations(self.whole, 2) if views.alike(*pair)]
-
-    @cached_property
-    def peers(self) -> list[tuple[View, View]]:
-        """The couples whose values are of one type, and so can be compared."""
-        return [
-            (a, b)
-            for a, b in self.couples
-            if not (a.values and b.values) or alike_sets(a.values.of, b.values.of)
-        ]
-
-    def groups(self, view: View, budget: float) -> Iterator[Group]:
-        """The groups of a view that leave `budget` for the measure."""
-        room = LONGEST - view.cost - budget
-        makers = [groupings.slices(view), data_groups(self.words, view)]
-        if room >= 2:
-            makers += [groupings.windows(self.words, view), groupings.blocks(self.words, view)]
-        if room >= 3 and not view.linked(placed(view.spans)):
-            makers += [groupings.diagonals(view), groupings.neighbourhoods(view)]
-        return (group for group in itertools.chain(*makers) if group.cost <= room)
-
-    @cached_property
-    def proposals(self) -> list[Proposal]:
-        """What every kind of rule proposes, shortest first. Each module of `kinds` is one."""
-        found: dict[object, Proposal] = {}
-        for module in pkgutil.iter_modules(kinds.__path__):
-            for proposal in importlib.import_module(f"{kinds.__name__}.{module.name}").propose(
-                self
-            ):
-                key = type(proposal), _bodies(proposal), proposal.scope.generator
-                if proposal.cost <= (found[key].cost if key in found else LONGEST):
-                    found[key] = proposal
-        return sorted(found.values(), key=lambda proposal: proposal.cost)
-
-    def between(self, least: float, most: float, known: list[Rule]) -> list[Proposal]:
-        """The proposals of a range of costs. Data that a rule explains seldom has a second role."""
-        used = names(*(part for rule in known for part in (rule.expr, rule.over))) & {
-            field.name for field in self.words.fields
-        }
-
-        def likely(p: Proposal) -> bool:
-            return (
-                p.cost <= LONGEST - 4
-                or not used
-                or not used & names(*_bodies(p), p.scope.generator)
-            )
-
-        within = (p for p in self.proposals if least < p.cost <= most)
-        return list(itertools.islice(filter(likely, within), _MOST))
+    def _few(self, feature: Feature) -> range | None:
+        """Its values, if they are few and the same in all instances."""
+        values = feature.values
+        starts = set(self.words.sizes(values.start)) if values and feature.few else ()
+        return range(min(starts), min(starts) + feature.few) if len(starts) == 1 else None
 
 
-def _cheapest(found: list[View], most: int) -> list[View]:
-    """Where many sizes match by accident, as in one instance, the data makes countless views."""
-    return sorted(found, key=lambda view: view.cost)[:most]
+def _is_idle(feature: Feature) -> bool:
+    """Whether it is only a step towards others: a new order of cells, or a test for all values."""
+    for_all = feature.sort == "flag" and not feature.unit and bool(feature.context.loops)
+    return not feature.measure and (feature.only_along or for_all)
 
 
-def _bodies(proposal: Proposal) -> tuple[Expr, ...]:
-    return proposal.cells if isinstance(proposal, Pattern) else (proposal.expr,)
-
-
-def each(derive: Callable[[View], Iterable[View]], sources: Iterable[View]) -> list[View]:
-    """All the views that `derive` makes from the sources."""
-    return [view for source in sources for view in derive(source)]
+def _said(feature: Feature) -> Statement | Quantity:
+    if feature.sort == "claim":
+        return Statement(feature.expr, feature.scope, feature.cost)
+    cost = feature.cost + prices.CELL * (not feature.measure)
+    gaps = feature.gaps and feature.sort != "flag"
+    return Quantity(feature.expr, feature.scope, cost, gaps, feature.sort, len(feature.steps) <= 2)

@@ -36,6 +36,8 @@ class Choice:
     """Those that wait, and reject nothing that the kept rules allow."""
     basis: Mapping[Candidate, tuple[Candidate, ...]] = field(default_factory=dict)
     """For each rule that is or was kept, those that were kept when it got its verdict."""
+    proposed: tuple[Candidate, ...] = ()
+    """The rules that were kept when the proposers last looked."""
 
     @property
     def open(self) -> list[Candidate]:

@@ -1,6 +1,6 @@
 """Learn the rules of shaped arrays from their solutions.
 
-    frame -> grammar -> propose -> choose -> settle -> try out -> model
+    frame -> grammar -> offer -> choose -> settle -> try out -> model
 
 COUNT-CP (Kumar, Kolb and Guns, CP 2022) keeps every bound that the examples obey. Here a
 candidate stays only if it has the `evidence`, given the examples' habits and the other rules.
@@ -19,8 +19,9 @@ from modelgen.errors import InputError
 from modelgen.ir.model import Model, Sense
 from modelgen.ir.text import rule_text
 from modelgen.learn import evidence
+from modelgen.learn.features.vocabulary import Vocabulary
 from modelgen.learn.frame import frame
-from modelgen.learn.rules.choose import choose, propose
+from modelgen.learn.rules.choose import choose
 from modelgen.learn.rules.contrasts import Walker
 from modelgen.learn.rules.corpus import Corpus
 from modelgen.learn.rules.direction import directed
@@ -28,6 +29,7 @@ from modelgen.learn.rules.grammar import Grammar
 from modelgen.learn.rules.judge import Choice, Judge
 from modelgen.learn.rules.known import as_candidates, with_known
 from modelgen.learn.rules.objective import find_objective, stated_in
+from modelgen.learn.rules.offer import offer, offer_more
 from modelgen.learn.rules.prices import Prices
 from modelgen.learn.rules.quotas import with_quotas
 from modelgen.learn.rules.refutations import settle
@@ -35,7 +37,7 @@ from modelgen.learn.rules.result import Describe, as_model
 from modelgen.learn.rules.sample import draw_sample
 from modelgen.learn.rules.standing import standings
 from modelgen.learn.rules.trial import try_out
-from modelgen.learn.rules.vocabulary import Vocabulary
+from modelgen.learn.rules.undecided import keep_undecided
 from modelgen.parallel import NEVER, SERIAL, Deadline, Executor
 
 
@@ -58,20 +60,22 @@ def learn_rules(
     with _without_collection():
         words = Vocabulary(with_quotas(frame(dataset), dataset))
         given = with_known(words.model, dataset, known)
-        corpus, grammar = Corpus(dataset, given), Grammar(words)
+        corpus = Corpus(dataset, given)
         if not corpus.size:
             raise InputError("there is no solution to learn from; add at least one")
-        stated = stated_in(corpus, words)
-        goal = find_objective(grammar, stated)
         rng = np.random.default_rng(seed)
         sample = draw_sample(corpus.problems, corpus.solutions, rng, given.variables)
+        grammar, stated = Grammar(words, sample), stated_in(corpus, words)
+        goal = find_objective(grammar, stated)
         nearly = max(evidence.NEARLY, 2 * (tolerate or 0))
         judge = Judge(corpus, sample, Walker(sample, rng), Prices.of(words, goal), nearly, deadline)
 
         choice = Choice(known=as_candidates(given, sample))
-        choice = propose(choice, judge, grammar, executor)
+        choice = offer(choice, judge, grammar, executor)
         choice = choose(choice, judge)
+        choice = offer_more(choice, judge, grammar, executor)
         choice = settle(choice, judge, goal, sense)
+        choice = keep_undecided(choice, judge)
         trial = try_out(choice, judge, grammar)
         objective = None if goal is None else directed(goal, sample, trial.contrasts)
         rules = standings(choice, judge, grammar, trial, tolerate)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -16,27 +15,27 @@ from modelgen.ir.model import Ints
 from modelgen.ir.nodes import (
     ONCE,
     ZERO,
-    Call,
     Const,
-    Each,
     Expr,
-    Function,
-    Items,
-    Op,
-    is_boolean,
 )
 from modelgen.ir.problem import Problem
 from modelgen.learn.evidence import NEARLY
+from modelgen.learn.features import prices
+from modelgen.learn.features.vocabulary import Vocabulary
 from modelgen.learn.linear import whole_weights
 from modelgen.learn.rules.corpus import Corpus
-from modelgen.learn.rules.grammar import Grammar, Quantity
+from modelgen.learn.rules.grammar import Grammar
 from modelgen.learn.rules.sample import Batch
-from modelgen.learn.rules.vocabulary import Vocabulary
+from modelgen.learn.rules.totals import Total, totals
 
 _EXAMPLES, _EACH = 36, 12
 """The examples that an equation is found on, and the most of one instance."""
-_TIERS = (0, 6, 9, 13)
-"""Terms are tried by cost."""
+_TIERS = (4, 7.5, prices.LONGEST)
+"""Features are tried by cost."""
+_MORE = 2500
+"""A budget: the features that the last tier adds."""
+_SETTING = 2
+"""The cost of a setting as a term's weight."""
 
 
 @dataclass(frozen=True)
@@ -90,85 +89,52 @@ def find_objective(grammar: Grammar, stated: list[Stated]) -> Expr | None:
         (some, slice(_EACH), _TIERS),
         (stated[::-1][: len(some)], slice(-_EACH, None), _TIERS[:-1]),
     ):
-        search = _Search(grammar.words, examples, part)
-        for least, most in itertools.pairwise(tiers):
-            search.extend([(e, cost) for e, cost in _terms(grammar, most) if least < cost <= most])
+        search = _Search(examples, part)
+        for most in tiers:
+            grammar.extend(_MORE * (most == _TIERS[-1]))
+            search.extend(grammar, most)
             if found := next(filter(holds, search.sums()), None):
                 return found
     return None
 
 
-def _terms(grammar: Grammar, most: float) -> Iterator[tuple[Expr, float]]:
-    for quantity in grammar.proposals:
-        if isinstance(quantity, Quantity) and quantity.cost <= min(most, 9):
-            yield from _totals(grammar.words, quantity)
-
-
-def _totals(words: Vocabulary, quantity: Quantity) -> Iterator[tuple[Expr, float]]:
-    expr, scope, cost = quantity.expr, quantity.scope, quantity.cost
-    if not scope.loops:
-        yield expr, cost
-        return
-
-    def over(function: Function, body: Expr) -> Expr:
-        return Call(function, (Each(body, scope.generator),))
-
-    yield over("sum", expr), cost + 0.5 + 2 * isinstance(expr, Call)
-    if not is_boolean(expr):
-        yield over("max", expr), cost + 1
-        yield over("min", expr), cost + 1.5
-        yield minus(over("max", expr), over("min", expr)), cost + 4
-    used = Op("gt", (expr, ZERO))
-    counted = isinstance(expr, Call) and expr.function == "sum"
-    if counted:
-        yield over("sum", used), cost + 2.5
-        yield over("sum", times(expr, expr)), cost + 4
-    for lookup in words.lookups(tuple(dict.fromkeys(scope.roles))):
-        yield over("sum", times(lookup.ref, expr)), cost + 2
-        yield over("max", times(lookup.ref, expr)), cost + 4
-        excess = minus(expr, lookup.ref)
-        yield over("sum", Call("max", (Items((ZERO, excess)),))), cost + 4.5
-        yield over("sum", Op("abs", (excess,))), cost + 4.5
-        yield over("max", excess), cost + 4.5
-        yield over("sum", Op("eq", (expr, lookup.ref))), cost + 4
-        if counted:
-            yield over("sum", times(lookup.ref, used)), cost + 4
+def _times(factor: Expr, total: Total) -> Expr:
+    return times(factor, total.write())
 
 
 class _Search:
     """Terms with their values on a few examples, and the sums of them that match."""
 
-    def __init__(self, words: Vocabulary, stated: list[Stated], part: slice) -> None:
+    def __init__(self, stated: list[Stated], part: slice) -> None:
         self._batch = Batch.of([s.problem for s in stated], [s.examples[part] for s in stated])
         self._target = np.concatenate([s.values[part] for s in stated]).astype(np.int64)
-        self._factors = words.settings
         self._weights = np.random.default_rng(0).integers(2**62, size=len(self._target))
-        self._terms: dict[int, tuple[Expr, float, Ints]] = {}
+        self._terms: dict[int, Total] = {}
 
-    def _values(self, expr: Expr) -> Ints:
+    def extend(self, grammar: Grammar, most: float) -> None:
+        """Add the totals of the features that cost up to `most`, also times each setting."""
         batch = self._batch
-        values = batch.stack.compiled(expr, ONCE).values(batch.examples)
-        return np.broadcast_to(values, batch.real.shape)[batch.real].astype(np.int64)
-
-    def extend(self, terms: list[tuple[Expr, float]]) -> None:
-        for term, cost in terms:
-            scaled = [(times(f, term), cost + 2) for f in self._factors if cost <= 7]
-            for expr, price in [(term, cost), *scaled]:
-                try:
-                    values = self._values(expr)
-                except InputError:
-                    break
+        settings = [
+            (each, np.repeat(batch.stack.compiled(each, ONCE).lower, batch.counts))
+            for each in grammar.words.settings
+        ]
+        for total in totals(grammar, batch, most):
+            scaled = (
+                Total(partial(_times, each, total), total.cost + _SETTING, total.values * factor)
+                for each, factor in settings
+            )
+            for term in (total, *scaled):
                 # The hash is linear, and wraps: that of a sum is the sum of those of its terms.
-                key = int(values @ self._weights)
-                if values.any() and (key not in self._terms or price < self._terms[key][1]):
-                    self._terms[key] = expr, price, values
+                key = int(term.values @ self._weights)
+                if key and (key not in self._terms or term.cost < self._terms[key].cost):
+                    self._terms[key] = term
 
     def sums(self) -> Iterator[Expr]:
         """Expressions that match the target on these examples, the shorter ones first."""
-        order = sorted(self._terms, key=lambda key: self._terms[key][1])
+        order = sorted(self._terms, key=lambda key: self._terms[key].cost)
         target = int(self._target @ self._weights)
         if target in self._terms:
-            yield self._terms[target][0]
+            yield self._terms[target].write()
         if not order:
             return
         keys = np.array(order, np.int64)
@@ -183,21 +149,23 @@ class _Search:
                 yield from self._scaled(order[:500])
 
     def _price(self, keys: list[int]) -> float:
-        return sum(self._terms[k][1] if k in self._terms else self._terms[-k][1] + 2 for k in keys)
+        return sum(
+            self._terms[k].cost if k in self._terms else self._terms[-k].cost + 2 for k in keys
+        )
 
     def _written(self, keys: list[int]) -> Expr:
         total: Expr = ZERO
         for key in sorted(keys, key=lambda key: key not in self._terms):
             total = (
-                plus(total, self._terms[key][0])
+                plus(total, self._terms[key].write())
                 if key in self._terms
-                else minus(total, self._terms[-key][0])
+                else minus(total, self._terms[-key].write())
             )
         return total
 
     def _scaled(self, keys: list[int]) -> Iterator[Expr]:
         """One or two terms with whole coefficients, and a constant, by least squares."""
-        values = np.array([self._terms[key][2] for key in keys], float)
+        values = np.array([self._terms[key].values for key in keys], float)
         centred, goal = (
             values - values.mean(axis=1, keepdims=True),
             self._target - self._target.mean(),
@@ -214,5 +182,7 @@ class _Search:
         for rows in fits[:8]:
             if linear := whole_weights(values[rows].T.astype(np.int64), self._target):
                 pairs = zip(linear.weights, rows, strict=True)
-                parts = [times(Const(weight), self._terms[keys[row]][0]) for weight, row in pairs]
+                parts = [
+                    times(Const(weight), self._terms[keys[row]].write()) for weight, row in pairs
+                ]
                 yield plus(reduce(plus, parts), linear.constant)

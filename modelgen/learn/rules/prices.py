@@ -23,8 +23,8 @@ from modelgen.ir.nodes import (
     names,
     walk,
 )
+from modelgen.learn.features.vocabulary import Vocabulary
 from modelgen.learn.rules.candidate import PROMISE, Candidate
-from modelgen.learn.rules.vocabulary import Vocabulary
 
 Column = tuple[str, tuple[Expr, ...]]
 """An array, and the constant indices that pick one field of its records."""

@@ -18,8 +18,8 @@ from modelgen.ir.nodes import Const, Expr, Generator, Op, Ref
 from modelgen.ir.problem import Problem
 from modelgen.ir.schema import WEEKDAYS, Axis, Set
 from modelgen.learn.evidence import SLIPS
-from modelgen.learn.rules.views import FEW_VALUES
-from modelgen.learn.rules.vocabulary import BY_WEEKDAY
+from modelgen.learn.features.feature import FEW_VALUES
+from modelgen.learn.features.vocabulary import BY_WEEKDAY
 from modelgen.learn.statistics import distinct_rows
 
 _PARTS_OF_WEEK = [[0, 1, 2, 3, 4], [5, 6]]

@@ -9,6 +9,7 @@ from dataclasses import replace
 from modelgen.ir import evaluate
 from modelgen.ir.model import Evidence, Model, Objective, Rule, Status, Trust
 from modelgen.ir.problem import Problem
+from modelgen.learn.features.vocabulary import Vocabulary
 from modelgen.learn.rules import polish
 from modelgen.learn.rules.corpus import Corpus
 from modelgen.learn.rules.direction import better, by_its_form
@@ -20,7 +21,6 @@ from modelgen.learn.rules.sample import Sample
 from modelgen.learn.rules.standing import Standing, Standings
 from modelgen.learn.rules.ties import ties
 from modelgen.learn.rules.trial import Trial
-from modelgen.learn.rules.vocabulary import Vocabulary
 from modelgen.learn.trim import trim
 
 Describe = Callable[[Model, Rule], str]

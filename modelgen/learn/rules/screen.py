@@ -13,11 +13,11 @@ from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import Bools, Ints
 from modelgen.ir.nodes import ZERO, Const, Expr, Generator, Loop, Op
 from modelgen.learn.expressions import every
+from modelgen.learn.features.vocabulary import Vocabulary
 from modelgen.learn.rules.bounds import bounded
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.grammar import Pattern, Proposal, Statement
 from modelgen.learn.rules.tallies import Counter
-from modelgen.learn.rules.vocabulary import Vocabulary
 from modelgen.parallel import Deadline, Executor
 
 _SHARDS, _SHARD = 8, 300
@@ -75,7 +75,7 @@ def _statement(statement: Statement, counter: Counter) -> Iterator[Candidate]:
     cost, over, sample = statement.cost, statement.scope.generator, counter.sample
     candidate = Candidate(statement.expr, over, cost, cost)
     broken = candidate.broken(sample.stack, counter.columns)
-    yield from counter.tallied(candidate, broken)
+    yield from counter.tallied(candidate, broken, _from_parts(statement, counter))
     failing = np.asarray(broken[:, : counter.drawn.start].any(axis=1))
     if cost <= _SHORT and 0 < 2 * np.count_nonzero(failing) < len(failing):
         for shorter in _without_an_end(over, failing, counter):
@@ -83,6 +83,17 @@ def _statement(statement: Statement, counter: Counter) -> Iterator[Candidate]:
             narrow = Candidate(statement.expr, shorter, longer, longer)
             broken = narrow.broken(sample.stack, counter.columns)
             yield from counter.tallied(narrow, broken, counter.unguarded(narrow, over, 0))
+
+
+def _from_parts(statement: Statement, counter: Counter) -> float:
+    """A clause would break as often as it does without any one literal, times that one's rate."""
+    sample, over = counter.sample, statement.scope.generator
+    if len(statement.parts) < 2:
+        return math.inf
+    terms = (sample.stack.compiled(part, over) for part in statement.parts)
+    fails = np.array([sample.own(term.values(sample.examples) == 0, over) for term in terms])
+    rest = (np.delete(fails, k, axis=0).all(axis=0).sum() for k in range(len(fails)))
+    return float(min(count * own.mean() for count, own in zip(rest, fails, strict=True)))
 
 
 def _without_an_end(over: Generator, failing: Bools, counter: Counter) -> Iterator[Generator]:

@@ -73,7 +73,7 @@ class Stack(Space):
         self.starts: Ints = np.cumsum([0, *(space.cells for space in spaces)])
         """The first cell of each instance, and then the end."""
         self.ground_limit = max(2_500_000, 12 * self.cells)
-        self.share = share
+        self.share, self._whole = share, False
         self._root = Tuples(len(spaces), {INSTANCE: np.arange(len(spaces))})
         self._arrays: dict[str, _Array] = {}
         room = max(_CACHED, _CACHED_A_CELL * self.cells)
@@ -156,8 +156,14 @@ class Stack(Space):
     def expand(self, over: Generator, outer: Tuples | None = None) -> tuple[Tuples, Ints]:
         owner = outer or self._root
         if (known := self._expansions.get((over, id(outer)))) is None:
-            tuples, parents = super().expand(over, owner)
-            most = max(_TUPLES, _TUPLES_A_CELL * self.cells) * self.share ** bool(outer)
+            # The tests of a generator are tried on all its tuples, before any is left out.
+            whole, self._whole = self._whole, self._whole or outer is None
+            try:
+                tuples, parents = super().expand(over, owner)
+            finally:
+                self._whole = whole
+            thinned = outer is not None and not whole
+            most = max(_TUPLES, _TUPLES_A_CELL * self.cells) * self.share**thinned
             limits.require(tuples.count, int(most), "terms in a candidate")
             wanted = max(_FEWEST_TUPLES, math.ceil(tuples.count * self.share))
             if outer is None and wanted < tuples.count:

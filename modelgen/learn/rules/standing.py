@@ -81,6 +81,7 @@ def standings(
             found.append(Standing(rule, "enforced", gain))
         elif gain >= least:
             sure = verdict.has_slips and verdict.evidence >= _OVERWHELMING * needed
+            sure = sure and not _is_routine(rule, judge)
             found.append(Standing(rule, "enforced" if sure and tolerate != 0 else "nearly", gain))
     if not trial.alike:
         possible = (
@@ -90,6 +91,14 @@ def standings(
         once = {standing.candidate.rule: standing for standing in reversed(possible)}
         found += list(reversed(once.values()))[:MOST_POSSIBLE]
     return Standings(tuple(found), _left_out(choice, judge, found, weight))
+
+
+def _is_routine(rule: Candidate, judge: Judge) -> bool:
+    """Whether nearly every example breaks it, which slips would not: it lacks an exception."""
+    sample = judge.sample
+    breaches = rule.breaches(sample.stack, sample.examples)[sample.real]
+    clean = len(breaches) * np.exp(-breaches.mean())
+    return bool(evidence.deviance(np.count_nonzero(breaches == 0), clean) >= evidence.MARGIN)
 
 
 def _with_other_bound(rule: Candidate, choice: Choice) -> Verdict:

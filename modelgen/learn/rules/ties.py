@@ -16,9 +16,9 @@ from modelgen.ir.nodes import Const, Expr, Index, Ref, names, walk
 from modelgen.ir.problem import Problem
 from modelgen.ir.space import Space
 from modelgen.ir.text import text
+from modelgen.learn.features.vocabulary import Vocabulary
 from modelgen.learn.rules.formulas import Formula, Formulas, constant_cost
 from modelgen.learn.rules.polish import with_plain_names
-from modelgen.learn.rules.vocabulary import Vocabulary
 
 
 def ties(words: Vocabulary, formulas: Formulas, rule: Rule, solved: list[int]) -> Iterator[str]:

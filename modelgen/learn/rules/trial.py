@@ -11,7 +11,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ import numpy as np
 from modelgen.errors import InputError
 from modelgen.ir.model import Bools, Rule
 from modelgen.ir.nodes import Const, Expr, Generator, Op, is_boolean, names
-from modelgen.learn.evidence import MARGIN
+from modelgen.learn.evidence import MARGIN, SLIPS
 from modelgen.learn.rules.contrasts import Contrasts
 from modelgen.learn.rules.grammar import Grammar, Pattern, Proposal, Quantity
 from modelgen.learn.rules.judge import Choice, Judge
@@ -65,6 +65,9 @@ def try_out(choice: Choice, judge: Judge, grammar: Grammar) -> Trial:
     contrasts = judge.walker.walk(rules)
     if contrasts.stuck and not judge.deadline.passed():
         contrasts = judge.walker.walk(rules, CLOSE_LOOK)
+    # A collection of puzzles has the odd one with two answers.
+    if 0 < contrasts.seconds(judge.sample) <= SLIPS * len(judge.sample.numbers):
+        contrasts = replace(contrasts, alive=contrasts.alive & False)
     data = judge.prices.data
     features = _features(grammar, data) if contrasts.alive.any() else []
     test = _Test(judge.sample, contrasts, MARGIN + math.log(1 + len(_LEVELS) * len(features)))

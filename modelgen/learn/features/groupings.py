@@ -1,4 +1,4 @@
-"""Groupings: the lists of cells that a rule measures, taken from a view's shape."""
+"""Groupings: the lists of cells that a rule measures, taken from a feature's shape."""
 
 from __future__ import annotations
 
@@ -21,16 +21,17 @@ from modelgen.ir.nodes import (
     Vector,
     walk,
 )
+from modelgen.learn.features import prices
+from modelgen.learn.features.feature import Feature
+from modelgen.learn.features.scope import Indices, Scope, Span, loops, others, placed
+from modelgen.learn.features.vocabulary import Vocabulary, quotient
 from modelgen.learn.records import Sizes
-from modelgen.learn.rules.scope import Indices, Scope, Span, loops, others, placed
-from modelgen.learn.rules.views import View, squares
-from modelgen.learn.rules.vocabulary import Vocabulary, quotient
 
 LONGEST_WINDOW = 8
 """Among constant lengths. A length that is a parameter may be any."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Group:
     """For each tuple of `outer`: the cell `members[0]` over `inner`, or else just `members`."""
 
@@ -38,6 +39,10 @@ class Group:
     inner: Scope
     members: tuple[Indices, ...]
     cost: float
+    whole: bool = False
+    """Whether it is a slice, or all that the data puts together."""
+    around: bool = False
+    """Whether it is the neighbours of a cell, without that cell."""
 
     def items(self, body: Callable[[Indices], Expr]) -> Vector:
         """The list of `body` at each member."""
@@ -46,17 +51,19 @@ class Group:
         return Items(tuple(map(body, self.members)))
 
 
-def slices(view: View) -> Iterator[Group]:
+def slices(feature: Feature) -> Iterator[Group]:
     """Rows, columns, planes and the whole array."""
-    spans = view.spans
+    spans = feature.axes
     for count in range(1, len(spans) + 1):
         for axes in reversed(list(itertools.combinations(range(len(spans)), count))):
             outer, inner = loops(others(spans, *axes)), loops(spans[axis] for axis in axes)
-            yield Group(outer, inner, (placed(spans),), 1)
-            for p, q in squares(view):
+            yield Group(outer, inner, (placed(spans),), prices.SLICE, whole=True)
+            for p, q in feature.squares:
                 if p not in axes and q not in axes:
                     apart = Op("ne", (spans[p].index, spans[q].index))
-                    yield Group(outer.only(apart), inner, (placed(spans),), 2)
+                    yield Group(
+                        outer.only(apart), inner, (placed(spans),), 2 * prices.SLICE, whole=True
+                    )
 
 
 def _sides(words: Vocabulary, span: Span, constants: range) -> Iterator[tuple[Expr, Sizes]]:
@@ -74,14 +81,14 @@ def _tiles(words: Vocabulary, span: Span, side: Expr) -> tuple[Scope, Scope]:
     return tile.loop(), span.loop(start, plus(start, side))
 
 
-def blocks(words: Vocabulary, view: View) -> Iterator[Group]:
+def blocks(words: Vocabulary, feature: Feature) -> Iterator[Group]:
     """Tiles along one axis, as weeks are, and along two, as Sudoku's boxes are."""
-    spans, cell = view.spans, (placed(view.spans),)
+    spans, cell = feature.axes, (placed(feature.axes),)
     # A calendar has weeks of its own, wherever a plan starts.
     for axis, span in ((k, each) for k, each in enumerate(spans) if each.of not in words.calendars):
         for side, _ in _sides(words, span, range(2, LONGEST_WINDOW)):
             outer, inner = _tiles(words, span, side)
-            cost, rest = 3.5 + isinstance(side, Const), loops(others(spans, axis))
+            cost, rest = prices.BLOCK + isinstance(side, Const), loops(others(spans, axis))
             yield Group(rest + outer, inner, cell, cost)
             if rest.loops:
                 yield Group(outer, inner + rest, cell, cost + 2)
@@ -89,23 +96,28 @@ def blocks(words: Vocabulary, view: View) -> Iterator[Group]:
         sides = (_sides(words, spans[axis], range(2, 6)) for axis in (p, q))
         for (height, _), (width, _) in itertools.product(*sides):
             down, across = _tiles(words, spans[p], height), _tiles(words, spans[q], width)
-            cost = 2.5 + (height != width) + isinstance(height, Const) + isinstance(width, Const)
+            cost = (
+                prices.BOX
+                + (height != width)
+                + isinstance(height, Const)
+                + isinstance(width, Const)
+            )
             outer = loops(others(spans, p, q)) + down[0] + across[0]
             yield Group(outer, down[1] + across[1], cell, cost)
 
 
-def diagonals(view: View) -> Iterator[Group]:
+def diagonals(feature: Feature) -> Iterator[Group]:
     """The two main diagonals, and every diagonal in either direction."""
-    spans = view.spans
+    spans = feature.axes
     for p, q in itertools.combinations(range(len(spans)), 2):
         down, across, rest = spans[p], spans[q], loops(others(spans, p, q))
-        if (p, q) in squares(view):
-            yield Group(rest, down.loop(), (placed(spans, {q: down.index}),), 3)
+        if (p, q) in feature.squares:
+            yield Group(rest, down.loop(), (placed(spans, {q: down.index}),), prices.DIAGONAL)
         if not (down.ordered and across.ordered):
             continue
-        if (p, q) in squares(view):
+        if (p, q) in feature.squares:
             mirrored = minus(minus(down.stop, 1), down.index)
-            yield Group(rest, down.loop(), (placed(spans, {q: mirrored}),), 3)
+            yield Group(rest, down.loop(), (placed(spans, {q: mirrored}),), prices.DIAGONAL)
         line, both = Index("d#diagonal"), down.loop() + across.loop()
         for op, start, stop in (
             (minus, minus(ONE, across.stop), down.stop),
@@ -113,37 +125,37 @@ def diagonals(view: View) -> Iterator[Group]:
         ):
             on_line = Op("eq", (op(down.index, across.index), line))
             outer = rest + Scope((Loop(line.name, start, stop),))
-            yield Group(outer, both.only(on_line), (placed(spans),), 3.5)
+            yield Group(outer, both.only(on_line), (placed(spans),), prices.EACH_DIAGONAL)
 
 
-def window_lengths(words: Vocabulary, view: View, span: Span) -> Iterator[tuple[Expr, float]]:
+def window_lengths(words: Vocabulary, feature: Feature, span: Span) -> Iterator[tuple[Expr, float]]:
     """The lengths that a window along `span` could have, with their costs."""
     for scalar, _ in words.lengths(span):
-        cost = 3 + 2 * (scalar in words.dimensions)
+        cost = prices.WINDOW + 2 * (scalar in words.dimensions)
         yield scalar, cost
         yield plus(scalar, 1), cost + 1
-    rest = loops(other for other in view.spans if other is not span)
-    for lookup in words.lookups(view.context.roles + rest.roles):
+    rest = loops(other for other in feature.axes if other is not span)
+    for lookup in words.lookups(feature.context.roles + rest.roles):
         if lookup.field.fits(span):
-            yield lookup.ref, 2 + (max(lookup.used) >= len(view.context.roles))
-            yield plus(lookup.ref, 1), 3.5
+            yield lookup.ref, prices.WINDOW - (max(lookup.used) < len(feature.context.roles))
+            yield plus(lookup.ref, 1), prices.CONSTANT_WINDOW
     # Where sizes vary, a window of most of every line cannot be told from one that grows with it.
     longest = max(span.sizes) - 1 if len(set(span.sizes)) == 1 else 2 * max(span.sizes) // 3
     for length in range(2, min(LONGEST_WINDOW, longest) + 1):
-        yield Const(length), 3.5 + 0.2 * length
+        yield Const(length), prices.CONSTANT_WINDOW + 0.2 * length
 
 
 def _window(span: Span, length: Expr) -> tuple[Scope, Scope]:
     first = span.copy("<")
-    starts = first.loop(stop=plus(minus(span.stop, length), 1))
+    starts = first.with_room(minus(length, 1))
     return Scope(starts.loops), span.loop(first.index, plus(first.index, length))
 
 
-def windows(words: Vocabulary, view: View) -> Iterator[Group]:
+def windows(words: Vocabulary, feature: Feature) -> Iterator[Group]:
     """Runs of consecutive positions along one axis; also across one more axis."""
-    spans, cell = view.spans, (placed(view.spans),)
-    for axis, span in enumerate(spans):
-        for length, cost in window_lengths(words, view, span) if span.ordered else ():
+    spans, cell = feature.axes, (placed(feature.axes),)
+    for axis in feature.lines:
+        for length, cost in window_lengths(words, feature, span := spans[axis]):
             outer, inner = _window(span, length)
             yield Group(loops(others(spans, axis)) + outer, inner, cell, cost)
             for across in range(len(spans)):
@@ -163,17 +175,17 @@ def around(span: Span, centre: Expr, reach: int) -> Scope:
     return span.loop(start, Call("min", (Items((span.stop, plus(centre, reach + 1))),)))
 
 
-def neighbourhoods(view: View) -> Iterator[Group]:
+def neighbourhoods(feature: Feature) -> Iterator[Group]:
     """On a plane: each 2 by 2 patch, and the 4 or 8 cells around each cell, with or without it."""
-    if len(view.spans) != 2 or not all(span.ordered for span in view.spans):
+    if len(feature.axes) != 2 or not all(span.ordered for span in feature.axes):
         return
-    down, across = view.spans
+    down, across = feature.axes
     (rows, height), (columns, width) = _window(down, Const(2)), _window(across, Const(2))
-    yield Group(rows + columns, height + width, (placed(view.spans),), 4.5)
+    yield Group(rows + columns, height + width, (placed(feature.axes),), prices.PATCH)
     near = down.copy(), across.copy()
     inner = around(near[0], down.index, 1) + around(near[1], across.index, 1)
     steps = plus(
-        *(Op("abs", (minus(a.index, b.index),)) for a, b in zip(near, view.spans, strict=True))
+        *(Op("abs", (minus(a.index, b.index),)) for a, b in zip(near, feature.axes, strict=True))
     )
     for tests in (
         (),
@@ -181,12 +193,25 @@ def neighbourhoods(view: View) -> Iterator[Group]:
         (Op("le", (steps, ONE)),),
         (Op("eq", (steps, ONE)),),
     ):
-        yield Group(loops(view.spans), inner.only(*tests), (placed(near),), 5 + len(tests) / 2)
+        cost = prices.NEIGHBOURHOOD + len(tests) / 2
+        without = any(test.op != "le" for test in tests)
+        yield Group(loops(feature.axes), inner.only(*tests), (placed(near),), cost, around=without)
 
 
-def triples(view: View) -> Iterator[Group]:
+def intervals(feature: Feature) -> Iterator[Group]:
+    """The cells from any position of a line to any later one."""
+    for axis in feature.lines:
+        span = feature.axes[axis]
+        first, last = span.copy("<"), span.copy(">")
+        ends = Scope((first.loop() + last.loop(plus(first.index, 1))).loops)
+        inner = span.loop(first.index, plus(last.index, 1))
+        outer = loops(others(feature.axes, axis)) + ends
+        yield Group(outer, inner, (placed(feature.axes),), prices.INTERVAL)
+
+
+def triples(feature: Feature) -> Iterator[Group]:
     """Positions a, b and a + b; arithmetic progressions; the triangles of a square array."""
-    spans = view.spans
+    spans = feature.axes
     for axis, span in enumerate(spans):
         if not span.ordered or len(spans) > 1:
             continue
@@ -198,16 +223,15 @@ def triples(view: View) -> Iterator[Group]:
                 pairs = span.loop(Const(1 - base)) + second.loop(plus(i, gap), stop)
                 trio = (i, second.index, plus(plus(i, second.index), base))
                 members = tuple(placed(spans, {axis: at}) for at in trio)
-                yield Group(Scope(pairs.loops), Scope(), members, 5 + gap / 2)
+                yield Group(Scope(pairs.loops), Scope(), members, prices.TRIPLE + gap / 2)
         step = Index("d#step")
         for count in (3, 4):
             starts = span.loop(stop=minus(span.stop, times(Const(count - 1), step)))
             members = tuple((plus(i, times(Const(k), step)),) for k in range(count))
-            yield Group(
-                Scope((Loop(step.name, ONE, span.stop), *starts.loops)), Scope(), members, 5.5
-            )
-    if len(spans) == 2 and any(squares(view)):
+            outer = Scope((Loop(step.name, ONE, span.stop), *starts.loops))
+            yield Group(outer, Scope(), members, prices.TRIPLE + 0.5)
+    if len(spans) == 2 and feature.squares:
         a, b, c = spans[0], spans[0].copy(), spans[0].copy("''")
         rising = a.loop() + b.loop(plus(a.index, 1)) + c.loop(plus(b.index, 1))
         members = ((a.index, b.index), (b.index, c.index), (a.index, c.index))
-        yield Group(Scope(rising.loops), Scope(), members, 6)
+        yield Group(Scope(rising.loops), Scope(), members, prices.TRIANGLE)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,8 +9,8 @@ from functools import cached_property
 from modelgen.ir.model import Ints
 from modelgen.ir.nodes import Const, Expr, Ref
 from modelgen.ir.schema import QUANTITY, Type
+from modelgen.learn.features.scope import Role, Span, placements
 from modelgen.learn.records import Sizes
-from modelgen.learn.rules.scope import Role, Span, alike_sets
 
 REACH = 0.55
 """Small numbers fit any long axis, so positions must on average reach this far along it."""
@@ -71,6 +70,11 @@ class Field:
         """Whether it holds only 0 and 1."""
         return self.lowest >= 0 and max(self.highest) <= 1
 
+    @property
+    def blank(self) -> int | None:
+        """The value that may mark a cell as not filled in: the lowest, if that is not above 0."""
+        return self.lowest if self.lowest <= 0 and not self.is_flag else None
+
     def fits(self, span: Span) -> bool:
         """Whether each value could be a length within `span`."""
         return self.lowest >= 1 and all(
@@ -90,19 +94,7 @@ class Field:
 
     def lookups(self, roles: tuple[Role, ...], spare: int = 0) -> Iterator[Lookup]:
         """Each way to index it by different roles, with up to `spare` loops of its own."""
-        options = [
-            [
-                k
-                for k, role in enumerate(roles)
-                if role.sizes == span.sizes and alike_sets(role.of, span.of)
-            ]
-            + [-1] * bool(spare)
-            for span in self.spans
-        ]
-        for choice in itertools.product(*options):
-            used = [k for k in choice if k >= 0]
-            if used and len(set(used)) == len(used) and len(choice) - len(used) <= spare:
-                yield Lookup(self, choice, roles)
+        return (Lookup(self, choice, roles) for choice in placements(self.spans, roles, spare))
 
 
 @dataclass(frozen=True)

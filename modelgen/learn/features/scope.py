@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from modelgen.ir.build import minus, plus
-from modelgen.ir.nodes import Expr, Generator, Index, Loop
+from modelgen.ir.nodes import Call, Each, Expr, Function, Generator, Index, Loop
 from modelgen.learn.records import Sizes
 
 Indices = tuple[Expr, ...]
@@ -35,9 +36,30 @@ class Scope:
     loops: tuple[Loop, ...] = ()
     where: tuple[Expr, ...] = ()
     roles: tuple[Role, ...] = ()
+    spans: tuple[Span, ...] = ()
+    """Those that its loops run over in full."""
 
     def __add__(self, other: Scope) -> Scope:
-        return Scope(self.loops + other.loops, self.where + other.where, self.roles + other.roles)
+        return Scope(
+            self.loops + other.loops,
+            self.where + other.where,
+            self.roles + other.roles,
+            self.spans + other.spans,
+        )
+
+    @property
+    def is_array(self) -> bool:
+        """Whether its tuples are all the cells of an array."""
+        return len(self.spans) == len(self.loops) and not self.where
+
+    @property
+    def closed(self) -> Scope:
+        """The same tuples, for a feature that is not to be moved along them or grouped again."""
+        return replace(self, spans=())
+
+    def each(self, function: Function, body: Expr) -> Call:
+        """An aggregate of `body` over its tuples."""
+        return Call(function, (Each(body, self.generator),))
 
     @property
     def generator(self) -> Generator:
@@ -67,6 +89,10 @@ class Span:
     """For values: whether the first is off."""
     steady: bool = True
     """False where a position is one member's in one instance, and another's in the next."""
+    reread: bool = False
+    """Whether it only puts the cells of an array in another order."""
+    wraps: bool = False
+    """Whether its first member follows its last. An index may then go on past `stop`."""
 
     @property
     def index(self) -> Index:
@@ -95,7 +121,12 @@ class Span:
     def loop(self, start: Expr | None = None, stop: Expr | None = None) -> Scope:
         """A loop over it, or over a part of it."""
         loop = Loop(self.name, start or self.start, stop or self.stop)
-        return Scope((loop,), roles=(self.role(self.index),))
+        whole = start is None and stop is None
+        return Scope((loop,), (), (self.role(self.index),), (self,) * whole)
+
+    def with_room(self, offset: Expr | int) -> Scope:
+        """A loop over the members that have another `offset` further on."""
+        return self.loop(stop=self.stop if self.wraps else minus(self.stop, offset))
 
 
 def loops(spans: Iterable[Span]) -> Scope:
@@ -111,3 +142,23 @@ def placed(spans: Iterable[Span], chosen: dict[int, Expr] | None = None) -> Indi
 def others(spans: tuple[Span, ...], *axes: int) -> tuple[Span, ...]:
     """The spans of the other axes."""
     return tuple(span for axis, span in enumerate(spans) if axis not in axes)
+
+
+def transposed(indices: Indices, p: int, q: int) -> Indices:
+    """The indices with two of them exchanged."""
+    return tuple(indices[{p: q, q: p}.get(axis, axis)] for axis in range(len(indices)))
+
+
+def placements(
+    spans: tuple[Span, ...], roles: tuple[Role, ...], spare: int = 0
+) -> Iterator[tuple[int, ...]]:
+    """Each way to give every span a role of its own. Up to `spare` may have -1, for none."""
+    options = [
+        [k for k, r in enumerate(roles) if r.sizes == span.sizes and alike_sets(r.of, span.of)]
+        + [-1] * bool(spare)
+        for span in spans
+    ]
+    for choice in itertools.product(*options):
+        used = [k for k in choice if k >= 0]
+        if used and len(set(used)) == len(used) and len(choice) - len(used) <= spare:
+            yield choice

@@ -1,6 +1,6 @@
 """The graphs that the shapes of the arrays and the input data suggest.
 
-The cells of a view are either the nodes of a graph or its edges. Only sizes and values decide.
+The cells of a feature are either the nodes of a graph or its edges. Only sizes and values decide.
 """
 
 from __future__ import annotations
@@ -16,24 +16,25 @@ from modelgen.ir.build import minus, plus
 from modelgen.ir.globals import GLOBALS
 from modelgen.ir.graphs import Cells, EdgeList, EdgeMatrix, Edges, Lattice
 from modelgen.ir.nodes import ZERO, Call, Each, Expr, Items
-from modelgen.learn.rules.fields import REACH, Field
-from modelgen.learn.rules.scope import NUMBERS, Indices, Scope, Span, alike_sets, loops, placed
-from modelgen.learn.rules.views import View
-from modelgen.learn.rules.vocabulary import Pointer, Vocabulary, filled
+from modelgen.learn.features import prices
+from modelgen.learn.features.feature import Feature
+from modelgen.learn.features.fields import REACH, Field
+from modelgen.learn.features.scope import NUMBERS, Indices, Scope, Span, alike_sets, loops, placed
+from modelgen.learn.features.vocabulary import Pointer, Vocabulary, filled
 
 
 @dataclass(frozen=True)
 class NodeGraph:
-    """The cells along some `axes` of a view are nodes. `links` are the ends of the edges between
+    """The cells along some `axes` of a feature are nodes. `links` are the ends of the edges between
     them. A grid, whose cells are linked by their sides, needs none."""
 
     axes: tuple[int, ...]
     links: tuple[Each, ...] = ()
 
-    def connected(self, view: View) -> Expr:
+    def connected(self, feature: Feature) -> Expr:
         """Whether the cells that hold are connected, at one position of the other axes."""
-        spans = [view.spans[axis] for axis in self.axes]
-        chosen = Each(view.at(placed(view.spans)), loops(spans).generator)
+        spans = [feature.axes[axis] for axis in self.axes]
+        chosen = Each(feature.expr, loops(spans).generator)
         if self.links:
             return GLOBALS["connected"](chosen, *self.links)
         return GLOBALS["connected_grid"](chosen, spans[-1].length)
@@ -41,7 +42,7 @@ class NodeGraph:
 
 @dataclass(frozen=True)
 class EdgeGraph:
-    """The cells of one view or two are `edges`, for each tuple of `context`."""
+    """The cells of one feature or two are `edges`, for each tuple of `context`."""
 
     edges: Edges
     nodes: tuple[Span, ...]
@@ -51,24 +52,29 @@ class EdgeGraph:
     context: Scope
 
 
-def at_nodes(graph: EdgeGraph) -> View:
+def at_nodes(graph: EdgeGraph) -> Feature:
     """For each node, the sum of the edges that meet there: its degree, if they are flags."""
-    return View(graph.nodes, graph.edges.at_node, "number", None, graph.cost, graph.context)
+    return _total(graph, graph.nodes, graph.edges.at_node)
 
 
-def round_faces(graph: EdgeGraph) -> View | None:
+def _total(graph: EdgeGraph, axes: tuple[Span, ...], at: Cells) -> Feature:
+    expr, cost = at(placed(axes)), graph.cost + prices.INCIDENT
+    return Feature(expr, "number", cost, axes, graph.context, measure=True, gaps=True)
+
+
+def round_faces(graph: EdgeGraph) -> Feature | None:
     """For each face of a lattice, the sum of its four sides."""
     if not isinstance(graph.edges, Lattice):
         return None
-    return View(graph.faces, graph.edges.round_face, "number", None, graph.cost, graph.context)
+    return _total(graph, graph.faces, graph.edges.round_face)
 
 
-def node_graphs(words: Vocabulary, view: View) -> Iterator[NodeGraph]:
-    """The graphs whose nodes the cells of a view could be."""
-    for axis, (rows, columns) in enumerate(itertools.pairwise(view.spans)):
+def node_graphs(words: Vocabulary, feature: Feature) -> Iterator[NodeGraph]:
+    """The graphs whose nodes the cells of a feature could be."""
+    for axis, (rows, columns) in enumerate(itertools.pairwise(feature.axes)):
         if rows.ordered and columns.ordered:
             yield NodeGraph((axis, axis + 1))
-    for axis, span in enumerate(view.spans):
+    for axis, span in enumerate(feature.axes):
         for links in (*_listed_links(words, span), *_marked_links(words, span)):
             yield NodeGraph((axis,), links)
 
@@ -97,12 +103,12 @@ def _could_be_ends(a: Field, b: Field) -> bool:
     return a.shape == b.shape and a.type == b.type and all((p != q).all() for p, q in pairs)
 
 
-def lattice(a: View, b: View) -> EdgeGraph | None:
+def lattice(a: Feature, b: Feature) -> EdgeGraph | None:
     """The lattice whose edges two matrices are, if one has a row more and the other a column."""
-    if len(a.spans) != 2 or len(b.spans) != 2:
+    if len(a.axes) != 2 or len(b.axes) != 2:
         return None
     for across, down in (a, b), (b, a):
-        (rows, inner_columns), (inner_rows, columns) = across.spans, down.spans
+        (rows, inner_columns), (inner_rows, columns) = across.axes, down.axes
         if _lie_between(inner_rows, rows) and _lie_between(inner_columns, columns):
             edges = Lattice(rows.length, columns.length, across.at, down.at)
             faces = inner_rows, inner_columns
@@ -114,20 +120,20 @@ def _lie_between(gaps: Span, posts: Span) -> bool:
     return gaps.ordered and posts.ordered and gaps.sizes == tuple(n - 1 for n in posts.sizes)
 
 
-def edge_graphs(words: Vocabulary, view: View) -> Iterator[EdgeGraph]:
-    """The graphs whose edges the cells of one view could be: a square matrix, or listed edges."""
-    graph = partial(EdgeGraph, faces=(), cost=view.cost, context=view.context)
-    match view.spans:
-        case rows, columns if view.sort == "flag":
+def edge_graphs(words: Vocabulary, feature: Feature) -> Iterator[EdgeGraph]:
+    """The graphs whose edges a feature's cells could be: a square matrix, or listed edges."""
+    graph = partial(EdgeGraph, faces=(), cost=feature.cost, context=feature.context)
+    match feature.axes:
+        case rows, columns if feature.sort == "flag":
             if rows.sizes == columns.sizes and alike_sets(rows.of, columns.of):
-                yield graph(EdgeMatrix(rows.length, view.at), (rows,))
+                yield graph(EdgeMatrix(rows.length, feature.at), (rows,))
         case (edges,):
             cells = words.lookups(edges.loop().roles, nominal=True)
             for a, b in itertools.combinations([cell.field for cell in cells], 2):
                 if _could_be_ends(a, b) and (found := _nodes(words, a, b)):
                     nodes, base = found
                     source, target = _end(Pointer(a, base)), _end(Pointer(b, base))
-                    listed = EdgeList(nodes.length, edges.length, source, target, view.at)
+                    listed = EdgeList(nodes.length, edges.length, source, target, feature.at)
                     yield graph(listed, (nodes,))
 
 

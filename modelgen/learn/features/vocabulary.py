@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -18,9 +19,9 @@ from modelgen.ir.model import Model, Parameter, Source, Variable
 from modelgen.ir.nodes import ZERO, Call, Const, Each, Expr, Op, Ref, names
 from modelgen.ir.problem import Problem
 from modelgen.ir.schema import WEEKDAYS, Axis
+from modelgen.learn.features.fields import REACH, Field, Lookup
+from modelgen.learn.features.scope import NUMBERS, Role, Span, alike_sets, loops, placed
 from modelgen.learn.records import Sizes
-from modelgen.learn.rules.fields import REACH, Field, Lookup
-from modelgen.learn.rules.scope import NUMBERS, Role, Span, alike_sets, loops, placed
 
 BY_WEEKDAY = "day of the week"
 """The set of the seven weekdays, over which a quota may run."""
@@ -247,6 +248,26 @@ class Vocabulary:
                 bases = [1]
             yield from (Pointer(field, base) for base in bases)
 
+    @cached_property
+    def reached(self) -> set[Sizes]:
+        """The sizes of the variables' axes, and the numbers of their values."""
+        spans = [span for array in self.arrays.values() for span in array.spans]
+        return {span.sizes for span in (*spans, *map(self.values, self.model.variables))}
+
+    @cached_property
+    def lists(self) -> list[Field]:
+        """Lists of numbers that belong to nothing else, such as the sizes in stock."""
+        shapes = [field.shape for field in self.fields]
+        lone = (f for f in self.fields if len(f.spans) == 1 and shapes.count(f.shape) == 1)
+        return [f for f in lone if f.shape[0] not in self.reached and all(map(len, f.values))]
+
+    def lists_of(self, sizes: Sizes, of: str) -> Iterator[Pointer]:
+        """Where the data has a list for each of some members: whose each entry is."""
+        for pointer in self.pointers(Span("", ZERO, ZERO, sizes, of=of)):
+            field = pointer.field
+            if len(field.spans) == 1 and all((np.diff(v) >= 0).all() for v in field.values):
+                yield pointer
+
     def lengths(self, span: Span) -> Iterator[tuple[Expr, Sizes]]:
         """The scalars that could be a length within `span`: of a window, a block or a gap."""
         for scalar, values in self.scalars.items():
@@ -270,7 +291,5 @@ def filled(lookup: Lookup) -> Iterator[Expr]:
         yield from (Op("eq", (lookup.ref, Const(k))) for k in range((max(field.highest) + 1) * few))
     elif field.is_flag:
         yield from (Op("eq", (lookup.ref, Const(value))) for value in (1, 0))
-    elif field.lowest <= 0:
-        blanks = sum(int((values == field.lowest).sum()) for values in field.values)
-        if blanks >= 0.2 * sum(values.size for values in field.values):
-            yield Op("ne", (lookup.ref, Const(field.lowest)))
+    elif field.blank is not None:
+        yield Op("ne", (lookup.ref, Const(field.blank)))

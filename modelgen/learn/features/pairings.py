@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.nodes import ONE, Const, Expr, Index, Loop, Op
-from modelgen.learn.rules.fields import REACH
-from modelgen.learn.rules.groupings import around
-from modelgen.learn.rules.scope import Indices, Scope, Span, loops, others, placed
-from modelgen.learn.rules.views import View, squares, transposed
-from modelgen.learn.rules.vocabulary import Vocabulary, filled
+from modelgen.learn.features import prices
+from modelgen.learn.features.feature import Feature
+from modelgen.learn.features.fields import REACH
+from modelgen.learn.features.groupings import around, neighbourhoods
+from modelgen.learn.features.scope import Indices, Scope, Span, loops, others, placed, transposed
+from modelgen.learn.features.vocabulary import Vocabulary, filled
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Link:
     right: Expr
     cost: float
     directed: bool = True
+    plain: bool = False
+    """Whether it pairs neighbours, everything, or what the data lists."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Pairing:
     right: Indices
     cost: float
     directed: bool = True
+    near: bool = False
+    """Whether it is one of the few plainest, on which each pattern of values is worth a look."""
 
     @property
     def scope(self) -> Scope:
@@ -46,16 +51,21 @@ class Pairing:
 
 def step(span: Span, offset: Expr, cost: float) -> Link:
     """Each position with the one `offset` further on."""
-    along = span.loop(stop=minus(span.stop, offset))
-    return Link(Scope(), along, span.index, plus(span.index, offset), cost)
+    along = span.with_room(offset)
+    if isinstance(offset, Const) and not span.wraps:
+        # Data may lie between the cells, as the signs between a puzzle's squares do.
+        along += Scope(roles=(span.trimmed(0, offset.value).role(span.index),))
+    return Link(Scope(), along, span.index, plus(span.index, offset), cost, plain=offset == ONE)
 
 
 def links(words: Vocabulary, span: Span) -> Iterator[Link]:
     """The ways to pair the positions of one axis."""
     yield from _by_position(words, span) if span.ordered else ()
+    if span.reread:
+        return
     i, j = span.index, span.copy()
     every = span.loop() + j.loop(plus(i, 1))
-    yield _with_roles(Link(Scope(), every, i, j.index, 2, directed=False), span)
+    yield _with_roles(Link(Scope(), every, i, j.index, prices.ALL_PAIRS, False, plain=True), span)
     for link in _by_data(words, span):
         yield _with_roles(link, span)
 
@@ -67,20 +77,23 @@ def _with_roles(link: Link, span: Span) -> Link:
 
 def _by_position(words: Vocabulary, span: Span) -> Iterator[Link]:
     i, offset = span.index, Index("d#offset")
-    for distance, cost in ((1, 1.7), (2, 2.9), (3, 4.1), (7, 5)):
-        if distance < max(span.sizes):
+    for distance, cost in prices.OFFSETS.items():
+        if distance < max(span.sizes) and not (span.reread and distance > 2):
             yield step(span, Const(distance), cost)
     for scalar, _ in words.lengths(span):
         if scalar in words.settings:
-            yield step(span, scalar, 5)
+            yield step(span, scalar, prices.GIVEN_OFFSET)
     if max(span.sizes) <= 3:
         return
-    yield replace(step(span, offset, 2.5), outer=Scope((Loop(offset.name, ONE, span.length),)))
-    yield Link(Scope(), span.loop(), i, Op("mod", (plus(i, 1), span.stop)), 3)
+    shifts = Scope((Loop(offset.name, ONE, span.length),))
+    yield replace(step(span, offset, prices.EACH_OFFSET), outer=shifts)
+    if span.reread:
+        return
+    yield Link(Scope(), span.loop(), i, Op("mod", (plus(i, 1), span.stop)), prices.ROUND)
     half = Op("div", (span.stop, Const(2)))
-    yield Link(Scope(), span.loop(stop=half), i, minus(minus(span.stop, 1), i), 4.5)
+    yield Link(Scope(), span.loop(stop=half), i, minus(minus(span.stop, 1), i), prices.OPPOSITE)
     if all(size % 2 == 0 for size in span.sizes):
-        yield Link(Scope(), span.loop(stop=half), i, plus(i, half), 4.5)
+        yield Link(Scope(), span.loop(stop=half), i, plus(i, half), prices.OPPOSITE)
 
 
 def listed_pairs(words: Vocabulary, span: Span, reach: float = REACH) -> Iterator[Link]:
@@ -89,7 +102,8 @@ def listed_pairs(words: Vocabulary, span: Span, reach: float = REACH) -> Iterato
     for a, b in itertools.combinations(columns, 2):
         if a.field is not b.field and a.field.shape == b.field.shape:
             table = replace(a.field.spans[0], name="e#pair")
-            yield Link(Scope(), table.loop(), a.position(table.index), b.position(table.index), 2)
+            ends = a.position(table.index), b.position(table.index)
+            yield Link(Scope(), table.loop(), *ends, prices.LISTED_PAIR, plain=True)
 
 
 def _by_data(words: Vocabulary, span: Span) -> Iterator[Link]:
@@ -98,61 +112,94 @@ def _by_data(words: Vocabulary, span: Span) -> Iterator[Link]:
     for pointer in words.pointers(span):
         shape = pointer.field.shape
         if shape == (span.sizes,):
-            yield Link(Scope(), span.loop(), i, pointer.position(i), 4)
+            yield Link(Scope(), span.loop(), i, pointer.position(i), prices.POINTED_PAIR)
         elif len(shape) == 2 and max(shape[1]) > 2:
             chain, place = pointer.field.spans[0], pointer.field.spans[1].trimmed(0, 1)
             ends = [pointer.position(chain.index, plus(place.index, end)) for end in (0, 1)]
-            yield Link(chain.loop(), place.loop(), ends[0], ends[1], 4)
+            yield Link(chain.loop(), place.loop(), ends[0], ends[1], prices.POINTED_PAIR)
     both = span.loop() + j.loop()
     for lookup in words.lookups(both.roles):
         if lookup.used == (0, 1) and (test := next(filled(lookup), None)):
-            yield Link(Scope(), both.only(Op("ne", (i, j.index)), test), i, j.index, 2.5)
+            yield Link(
+                Scope(),
+                both.only(Op("ne", (i, j.index)), test),
+                i,
+                j.index,
+                prices.MARKED_PAIR,
+                plain=True,
+            )
         elif lookup.used == (0,) and lookup.field in words.groups:
             same = Op("eq", (lookup.ref, lookup.field.cell(j.index)))
-            yield Link(Scope(), (span.loop() + j.loop(plus(i, 1))).only(same), i, j.index, 4)
+            yield Link(
+                Scope(),
+                (span.loop() + j.loop(plus(i, 1))).only(same),
+                i,
+                j.index,
+                prices.POINTED_PAIR,
+            )
             if span.ordered:
                 after = Op("eq", (lookup.ref, lookup.field.cell(plus(i, 1))))
-                link = step(span, ONE, 4)
-                yield replace(link, along=link.along.only(after))
+                link = step(span, ONE, prices.POINTED_PAIR)
+                yield replace(link, along=link.along.only(after), plain=False)
 
 
-def pairings(words: Vocabulary, view: View) -> Iterator[Pairing]:
-    """All the ways to pair the cells of a view."""
-    spans = view.spans
+def pairings(words: Vocabulary, feature: Feature) -> Iterator[Pairing]:
+    """All the ways to pair the cells of a feature."""
+    spans = feature.axes
     for axis, span in enumerate(spans):
         rest = loops(others(spans, axis))
-        for link in links(words, span):
+        for link in links(words, span) if span.reread or not feature.only_along else ():
             left, right = placed(spans, {axis: link.left}), placed(spans, {axis: link.right})
-            pairing = Pairing(rest + link.outer, link.along, left, right, link.cost, link.directed)
+            outer, near = rest + link.outer, link.plain or link.right == plus(link.left, 2)
+            pairing = Pairing(outer, link.along, left, right, link.cost, link.directed, near)
             yield pairing
-            for p, q in squares(view):
+            for p, q in feature.squares:
                 if axis not in (p, q):
-                    yield replace(pairing, right=transposed(right, p, q), cost=link.cost + 1.5)
-    for p, q in squares(view):
+                    turned, cost = transposed(right, p, q), link.cost + prices.ACROSS
+                    yield replace(pairing, right=turned, cost=cost, near=False)
+    if feature.only_along:
+        return
+    for p, q in feature.squares:
         above = spans[p].loop() + spans[q].loop(plus(spans[p].index, 1))
         cell = placed(spans)
-        yield Pairing(loops(others(spans, p, q)), above, cell, transposed(cell, p, q), 3)
+        yield Pairing(
+            loops(others(spans, p, q)),
+            above,
+            cell,
+            transposed(cell, p, q),
+            prices.MIRRORED,
+            near=True,
+        )
     if len(spans) == 2:
         yield from _on_a_plane(*spans) if all(span.ordered for span in spans) else ()
-        yield from _cells_by_records(words, view)
+        yield from _cells_by_records(words, feature)
 
 
 def _on_a_plane(down: Span, across: Span) -> Iterator[Pairing]:
     """Cells a diagonal step apart, or a knight's move."""
     i, j = down.index, across.index
     corners = Scope((step(down, ONE, 0).along + step(across, ONE, 0).along).loops)
-    yield Pairing(Scope(), corners, (i, j), (plus(i, 1), plus(j, 1)), 3.5)
-    yield Pairing(Scope(), corners, (i, plus(j, 1)), (plus(i, 1), j), 3.5)
+    yield Pairing(Scope(), corners, (i, j), (plus(i, 1), plus(j, 1)), prices.CORNER)
+    yield Pairing(Scope(), corners, (i, plus(j, 1)), (plus(i, 1), j), prices.CORNER)
     row, column = down.copy(), across.copy()
     area = Op("abs", (times(minus(row.index, i), minus(column.index, j)),))
     near = loops((down, across)) + around(row, i, 2) + around(column, j, 2)
     leaps = Scope(near.loops, (Op("gt", (row.index, i)), Op("eq", (area, Const(2)))))
-    yield Pairing(Scope(), leaps, (i, j), (row.index, column.index), 4.5, directed=False)
+    yield Pairing(Scope(), leaps, (i, j), (row.index, column.index), prices.LEAP, directed=False)
 
 
-def _cells_by_records(words: Vocabulary, view: View) -> Iterator[Pairing]:
+def sides(feature: Feature) -> Iterator[Pairing]:
+    """Each cell of a plane with each cell that shares a side with it."""
+    for group in neighbourhoods(feature):
+        match group.inner.where:
+            case (Op("eq"),):
+                cell = placed(feature.axes)
+                yield Pairing(group.outer, group.inner, cell, group.members[0], prices.SIDE)
+
+
+def _cells_by_records(words: Vocabulary, feature: Feature) -> Iterator[Pairing]:
     """Records that name two cells of a plane, by four fields."""
-    named = [[p for p in words.pointers(s) if len(p.field.spans) == 1] for s in view.spans]
+    named = [[p for p in words.pointers(s) if len(p.field.spans) == 1] for s in feature.axes]
     for rows in itertools.combinations(named[0], 2):
         for columns in itertools.permutations(named[1], 2):
             fields = {pointer.field for pointer in (*rows, *columns)}
@@ -162,4 +209,4 @@ def _cells_by_records(words: Vocabulary, view: View) -> Iterator[Pairing]:
                     (row.position(table.index), column.position(table.index))
                     for row, column in zip(rows, columns, strict=True)
                 )
-                yield Pairing(Scope(), table.loop(), left, right, 4)
+                yield Pairing(Scope(), table.loop(), left, right, prices.POINTED_PAIR)

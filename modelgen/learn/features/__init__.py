@@ -1,0 +1,1 @@
+"""Features: typed expressions with free indices, and the operators that compose them."""

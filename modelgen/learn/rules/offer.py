@@ -1,0 +1,119 @@
+"""Offer candidates: those that the grammar enumerates, then those that the proposers find."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from dataclasses import replace
+
+from modelgen.ir.model import Ints
+from modelgen.ir.nodes import walk
+from modelgen.learn.rules.candidate import Candidate
+from modelgen.learn.rules.choose import choose, grow
+from modelgen.learn.rules.grammar import Grammar, Proposal
+from modelgen.learn.rules.judge import Choice, Judge
+from modelgen.learn.rules.prices import MARGIN, uses
+from modelgen.learn.rules.propose import proposers
+from modelgen.learn.rules.review import review
+from modelgen.learn.rules.screen import screen
+from modelgen.learn.rules.tallies import Counter
+from modelgen.parallel import Executor
+
+_TIERS = (4, 7, math.inf)
+"""Proposals are tried by cost. The plain rules of one tier rule out most of the next quickly."""
+_MORE = 1000
+"""A budget: the features that the last tier adds. It is doubled while some data has no rule."""
+_SCREENED = 64
+"""Contrasts of each instance that a proposal is screened on."""
+_TRUSTED, _TRUSTED_IF_STATED = 4.5, 9
+"""The ranks of a bound on one cell, and of a weighted sum that the data bounds."""
+_ROUNDS = 3
+"""Of asking the proposers again. Each sees what the rules of the round before leave unexplained."""
+
+
+def offer(choice: Choice, judge: Judge, grammar: Grammar, executor: Executor) -> Choice:
+    """Screen the grammar's proposals, tier by tier, and keep what is plainly true on the way."""
+    contrasts, walked = judge.sample.draws[:, :0], Choice().rules()
+    # Until every proposal is in, no candidate can claim to be what some data is for.
+    early = replace(judge, prices=replace(judge.prices, data=frozenset()))
+    for most in _TIERS:
+        if (rules := choice.rules()) != walked:
+            found, walked = judge.walker.walk(rules), rules
+            # A walk that is stuck shows too little, where a rule is known to be missing.
+            missing = judge.prices.data.difference(*map(uses, rules)) or found.seconds(judge.sample)
+            if not (found.stuck and missing):
+                if not found.alive.any():
+                    break
+                contrasts = found.columns[:, :_SCREENED]
+        counter = Counter(judge.sample, contrasts, judge.nearly)
+        proposals = []
+        if most == math.inf:
+            used = frozenset().union(*map(uses, rules))
+            grammar.extend(_MORE + _MORE * bool(judge.prices.data - used), judge.prices.data & used)
+            proposals = _proposed(choice, judge, grammar, counter)
+        proposals = grammar.take(most) + proposals
+        choice = _offered(choice, judge, grammar, (proposals, counter), executor)
+        if most < math.inf:
+            if not all(rule.plain for rule in choice.kept):
+                # A stronger form of a kept rule goes first, or others would make up for it.
+                choice = review(choice.noting(judge.weigh(choice.open, rules)), judge)
+            choice = grow(choice, early, _is_trusted, look_closely=False)
+    return replace(choice, proposed=choice.kept)
+
+
+def offer_more(choice: Choice, judge: Judge, grammar: Grammar, executor: Executor) -> Choice:
+    """Ask the proposers again and choose again, for as long as that changes the rules."""
+    for _ in range(_ROUNDS):
+        if choice.kept == choice.proposed or (contrasts := _contrasts(choice, judge)) is None:
+            break
+        counter, before = Counter(judge.sample, contrasts, judge.nearly), choice.waiting
+        proposals = _proposed(choice, judge, grammar, counter)
+        choice = replace(choice, proposed=choice.kept)
+        choice = _offered(choice, judge, grammar, (proposals, counter), executor)
+        if choice.waiting != before:
+            choice = choose(choice, judge)
+    return choice
+
+
+def _contrasts(choice: Choice, judge: Judge) -> Ints | None:
+    found = judge.walker.walk(choice.rules())
+    return found.columns[:, :_SCREENED] if found.alive.any() else None
+
+
+def _proposed(choice: Choice, judge: Judge, grammar: Grammar, counter: Counter) -> list[Proposal]:
+    rules = [rule.rule for rule in choice.rules()]
+    found = (each for proposer in proposers() for each in proposer(grammar, counter, rules))
+    return list(itertools.takewhile(lambda _: not judge.deadline.passed(), found))
+
+
+def _offered(
+    choice: Choice,
+    judge: Judge,
+    grammar: Grammar,
+    what: tuple[list[Proposal], Counter],
+    executor: Executor,
+) -> Choice:
+    """With the candidates that some proposals give, unless they are there already."""
+    known = {candidate.rule for candidate in (*choice.kept, *choice.waiting)}
+    found = screen(grammar.words, *what, judge.deadline, executor)
+    shortest = {each.rule: each for each in sorted(found, key=lambda c: -c.rank)}
+    choice = choice.offered([c for c in found if shortest[c.rule] is c and c.rule not in known])
+    # What seemed to be slips are exceptions, if a clause has the evidence to explain them all.
+    exact = (
+        c for c in found if not c.tally.slips and c.cost + MARGIN <= c.tally.by_parts < math.inf
+    )
+    inside = {
+        (node, c.over)
+        for c in exact
+        if c.relation == "holds" and not c.over.where
+        for node in walk(c.expr)
+    }
+    for near in (c for c in choice.waiting if c.tally.slips and (c.expr, c.over) in inside):
+        choice = choice.without(near)
+    return choice
+
+
+def _is_trusted(candidate: Candidate) -> bool:
+    """Whether a bias in the examples could hardly have made it up."""
+    most = _TRUSTED_IF_STATED if candidate.stated and candidate.relation != "ne" else _TRUSTED
+    return candidate.plain or (candidate.rank <= most and not candidate.tally.slips)

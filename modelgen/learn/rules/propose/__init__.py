@@ -1,0 +1,23 @@
+"""Proposers: they look at the examples, and so reach rules that are too long to enumerate."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from importlib.metadata import entry_points
+
+from modelgen.ir.model import Rule
+from modelgen.learn.rules.grammar import Grammar, Proposal
+from modelgen.learn.rules.propose.clauses import clauses
+from modelgen.learn.rules.propose.weights import weighted_sums
+from modelgen.learn.rules.tallies import Counter
+
+GROUP = "modelgen.proposers"
+"""The entry points under which other packages add proposers."""
+
+Proposer = Callable[[Grammar, Counter, Sequence[Rule]], Iterable[Proposal]]
+"""Takes the grammar, the examples with their contrasts, and the rules so far."""
+
+
+def proposers() -> list[Proposer]:
+    """Ours, and those of other packages."""
+    return [clauses, weighted_sums, *(entry.load() for entry in sorted(entry_points(group=GROUP)))]

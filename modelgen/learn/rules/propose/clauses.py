@@ -1,0 +1,232 @@
+"""Conditions and disjunctions: short clauses that the examples obey and their contrasts break.
+
+A beam search, as in the rule induction of CN2 (Clark and Niblett, 1989). It starts from tests that
+nearly hold, and adds the literal that best covers the tuples where they fail.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from modelgen.errors import InputError
+from modelgen.ir.model import Bools, Ints, Rule
+from modelgen.ir.nodes import Expr, Op
+from modelgen.learn.evidence import MARGIN, SLIPS, deviance
+from modelgen.learn.expressions import every
+from modelgen.learn.features import prices
+from modelgen.learn.features.beside import Base
+from modelgen.learn.features.feature import negated
+from modelgen.learn.rules.grammar import Grammar, Proposal, Quantity, Statement
+from modelgen.learn.rules.propose.atoms import Atom, Table
+from modelgen.learn.rules.propose.sites import Site, sites
+from modelgen.learn.rules.stack import Stack
+from modelgen.learn.rules.tallies import Counter
+from modelgen.learn.rules.terms import tabulate
+from modelgen.learn.statistics import Floats
+
+# Budgets, set for speed.
+_ROWS, _VALUES = 1000, 60_000
+"""Tuples of the examples, or more while their terms have fewer values. Contrasts get twice that."""
+_ATOMS, _BEAM, _LITERALS = 250, 40, 3
+_EACH_SITE = 8
+"""Clauses that are proposed."""
+_SHOWN = 0.75
+"""The part of its length that a clause has to show here, on a part of the tuples."""
+_STRONGER = 4
+"""A clause may be this much longer for e times the evidence."""
+
+
+class _Clause(NamedTuple):
+    """Literal `k` is that atom `k` holds, and those after the last atom are the opposites."""
+
+    literals: tuple[int, ...]
+    cost: float
+
+
+def clauses(grammar: Grammar, counter: Counter, rules: Sequence[Rule]) -> Iterator[Proposal]:
+    """The clauses of each site that best explain how the examples differ from the contrasts."""
+    sample = counter.sample
+    others = counter.contrasts if counter.contrasts.size else sample.draws
+    for site in sites(grammar):
+        with suppress(InputError):
+            table = _table(grammar, site, Stack(sample.stack.spaces), sample.examples, others)
+            if table and (atoms := table.atoms(either_way=site.either_way)):
+                search = _Search(atoms, table.seen, site.parts)
+                found = (search.proposal(site, clause) for clause in search.best())
+                yield from (each for each in found if not grammar.has(each))
+
+
+def _table(grammar: Grammar, site: Site, stack: Stack, seen: Ints, others: Ints) -> Table | None:
+    tuples = stack.expand(site.scope.generator)[0]
+    if not tuples.count:
+        return None
+    wanted = site.terms(grammar)
+    most = max(_ROWS, _VALUES // max(len(wanted), 1))
+    tuples = tuples.take(np.sort(np.random.default_rng(0).permutation(tuples.count)[:most]))
+    width = math.ceil(most / tuples.count)
+    columns = np.hstack([seen := seen[:, :width], others[:, : 2 * width]])
+    terms, values = tabulate(stack, wanted, tuples, columns)
+    rows = values.transpose(0, 2, 1).reshape(len(terms), -1) if terms else values
+    return Table(terms, rows, tuples.count * seen.shape[1]) if terms else None
+
+
+class _Search:
+    """`fails` [literals, rows] is 1 where a literal is false."""
+
+    def __init__(self, atoms: list[Atom], seen: int, parts: list[object]) -> None:
+        holds = np.array([atom.holds for atom in atoms])
+        self._seen, self._scale = seen, seen / (holds.shape[1] - seen)
+        # The k-th shortest atom can be named in about log k nats, however it is written.
+        costs = np.array([atom.cost for atom in atoms])
+        costs = np.minimum(costs, 1 + np.log(2 + 2 * np.arange(len(atoms))) + costs / 5)
+        true = self._counts(holds)
+        gains = np.maximum(deviance(*true), deviance(*(seen - count for count in true)))
+        gains[[atom.fitted for atom in atoms]] /= _STRONGER
+        kept = np.union1d(
+            np.arange(len(atoms))[:_ATOMS], np.argsort(-gains, kind="stable")[:_ATOMS]
+        )
+        self._atoms, self._costs = [atoms[k] for k in kept], np.tile(costs[kept], 2)
+        self._free = np.tile([not atom.static for atom in self._atoms], 2)
+        self._fitted = np.tile([atom.fitted for atom in self._atoms], 2)
+        about = [atom.about for atom in self._atoms]
+        self._mentions = np.array([[part in own for part in parts] for own in about] * 2, bool)
+        self._holds = holds[kept].astype(np.float32)
+        self._fails: Bools = np.vstack([~holds[kept], holds[kept]])
+
+    def _counts(self, marks: Bools) -> tuple[Floats, Floats]:
+        """The marks among the examples, and those that the contrasts would lead one to expect."""
+        own, others = (np.count_nonzero(m, axis=-1) for m in np.split(marks, [self._seen], -1))
+        return own.astype(float), others * self._scale
+
+    def _failing(self, clause: _Clause) -> Bools:
+        return np.asarray(self._fails[list(clause.literals)].all(axis=0))
+
+    def _found(self) -> list[_Clause]:
+        """The clauses that hold, but for slips."""
+        observed, expected = self._counts(self._fails)
+        beam, found = [_Clause((), prices.CLAUSE)], []
+        observed, expected = observed[None], expected[None]
+        # A claim may be a conclusion, but no condition.
+        open_ = np.array([True] * len(self._atoms) + [a.left.sort != "claim" for a in self._atoms])
+        for length in range(1, _LITERALS + 1):
+            costs = np.array([clause.cost for clause in beam])[:, None] + self._costs
+            gains, holding = deviance(observed, expected), observed <= SLIPS * expected
+            usable = self._usable(beam) & open_
+            ready = (
+                holding
+                & (gains >= np.maximum(MARGIN, costs * _SHOWN))
+                & usable
+                & self._complete(beam)
+            )
+            found += _best(
+                beam, costs, _STRONGER * np.log1p(gains) - costs - observed, ready, 4 * _BEAM
+            )
+            if length == 1:
+                # What holds alone needs no other literal, and what never holds is no use as one.
+                open_ = open_ & (observed[0] > 0) & (observed[0] < self._seen)
+            promising = (observed > 0) & usable & open_ & (expected >= MARGIN)
+            whole = MARGIN * self._complete(beam)
+            longer = _best(
+                beam,
+                costs,
+                _STRONGER * np.log1p(gains) + whole - costs,
+                promising & (gains > MARGIN) & ~self._fitted,
+                _BEAM,
+            )
+            longer += _best(beam, costs, gains, promising & (whole > 0) & ~self._fitted, _BEAM)
+            # A short test may show nothing until it has its guard.
+            beam = longer + _best(beam, costs, -costs, promising & (length == 1), _BEAM)
+            if not (beam := list(dict.fromkeys(beam))) or length == _LITERALS:
+                break
+            observed, expected = self._extended(beam)
+        return found
+
+    def _usable(self, beam: list[_Clause]) -> Bools:
+        """A fitted constant may stand only in the one test of a clause that uses variables."""
+        rows = [list(clause.literals) for clause in beam]
+        free, fitted = (
+            np.array([[a[row].any()] for row in rows]) for a in (self._free, self._fitted)
+        )
+        usable: Bools = ~(fitted & self._free) & ~(free & self._fitted)
+        return usable
+
+    def _complete(self, beam: list[_Clause]) -> Bools:
+        """Whether each longer clause is about all the parts of the site."""
+        mentioned = np.array([self._mentions[list(each.literals)].any(axis=0) for each in beam])
+        complete: Bools = (mentioned[:, None] | self._mentions).all(axis=2)
+        return complete
+
+    def _extended(self, beam: list[_Clause]) -> tuple[Floats, Floats]:
+        """The counts of each clause with each further literal: [clauses, literals]."""
+        failing = np.array([self._failing(clause) for clause in beam], np.float32)
+        counts = []
+        for rows, scale in ((slice(self._seen), 1), (slice(self._seen, None), self._scale)):
+            true = failing[:, rows] @ self._holds[:, rows].T
+            counts.append(scale * np.hstack([failing[:, rows].sum(axis=1)[:, None] - true, true]))
+        return counts[0], counts[1]
+
+    def best(self) -> Iterator[_Clause]:
+        """A few clauses, each for the contrasts that those before it leave unexplained."""
+        if not (found := self._found()):
+            return
+        failing = np.array([self._failing(clause) for clause in found])
+        slips = self._counts(failing)[0]
+        costs = np.array([clause.cost for clause in found]) + MARGIN * (slips > 0) + slips
+        for _ in range(_EACH_SITE):
+            gains = deviance(*self._counts(failing))
+            row = int(
+                np.where(gains >= MARGIN, _STRONGER * np.log1p(gains) - costs, -np.inf).argmax()
+            )
+            if gains[row] < MARGIN:
+                return
+            yield found[row]
+            failing[:, self._seen :] &= ~failing[row, self._seen :]
+
+    def proposal(self, site: Site, clause: _Clause) -> Statement | Quantity:
+        """What the data decides becomes a guard. One test that is left has its bound fitted."""
+        count, cost = len(self._atoms), site.cost + clause.cost
+        atoms = [self._atoms[k % count] for k in clause.literals]
+        tests = [
+            atom.write() if k < count else negated(atom.write())
+            for k, atom in zip(clause.literals, atoms, strict=True)
+        ]
+        pairs = list(zip(atoms, tests, strict=True))
+        scope = site.scope.closed.only(*(negated(test) for atom, test in pairs if atom.static))
+        free = [(atom, test) for atom, test in pairs if not atom.static]
+        if len(free) == 1 and free[0][0].left.sort != "claim":
+            left, right = free[0][0].left, free[0][0].right
+            if right is None:
+                return Quantity(left.expr, scope, cost - 1, left.sort != "flag", left.sort)
+            if right.static:
+                base = Base(right.expr, right.cost, stated=right.stated)
+                return Quantity(left.expr, scope, cost - right.cost, True, left.sort, against=base)
+        parts = tuple(test for _, test in free)
+        return Statement(_written(parts), scope, cost, parts)
+
+
+def _best(
+    beam: list[_Clause], costs: Floats, scores: Floats, among: Any, count: int
+) -> list[_Clause]:
+    """The clauses of the beam with one more literal, that score highest."""
+    places = np.flatnonzero(among := np.broadcast_to(among, scores.shape))
+    places = places[np.argsort(-scores.ravel()[places], kind="stable")[:count]]
+    found = {}
+    for row, literal in zip(*np.unravel_index(places, among.shape), strict=True):
+        if literal not in beam[row].literals:
+            literals = tuple(sorted((*beam[row].literals, int(literal))))
+            found[literals] = _Clause(literals, float(costs[row, literal]))
+    return list(found.values())
+
+
+def _written(literals: tuple[Expr, ...]) -> Expr:
+    """A clause as a person would say it: if these, then that; or, of like cases, one or another."""
+    if len(literals) < 2 or all(isinstance(each, Op) and each.op == "or" for each in literals):
+        return reduce(lambda a, b: Op("or", (a, b)), literals or (every([]),))
+    *conditions, conclusion = sorted(literals, key=lambda each: len(repr(each)))
+    return Op("implies", (every([negated(each) for each in conditions]), conclusion))
