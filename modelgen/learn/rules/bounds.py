@@ -13,7 +13,7 @@ import numpy as np
 from modelgen.errors import InputError
 from modelgen.ir.build import plus
 from modelgen.ir.model import Ints
-from modelgen.ir.nodes import Call, Const, Generator, Op
+from modelgen.ir.nodes import Call, Const, Expr, Generator, Op
 from modelgen.learn import evidence
 from modelgen.learn.features import prices
 from modelgen.learn.features.beside import Base, guards
@@ -120,6 +120,15 @@ def _usual(examples: Ints, tuples: Ints) -> list[int] | None:
     return usual.tolist() if others <= evidence.NEARLY * examples.size else None
 
 
+def _as_guarded(datum: Expr, over: Generator) -> Expr:
+    """Where a guard fixes the value of some data, that value is the plainer bound."""
+    for test in over.where:
+        match test:
+            case Op("eq", (tested, Const() as value)) if tested == datum:
+                return value
+    return datum
+
+
 @dataclass(frozen=True)
 class _Heights:
     """How far a quantity lies above a base: [tuples, the counter's columns]."""
@@ -164,7 +173,7 @@ class _Heights:
             quantity.cost + cost,
             rank,
             relation,
-            plus(base.expr, height),
+            plus(_as_guarded(base.expr, self.over), height),
             cost,
             base.variable,
             base.stated and not height,

@@ -64,10 +64,12 @@ def _over(grammar: Grammar, batch: Batch, own: list[Feature], most: float) -> It
     for term, more in list(_measured(terms, values)):
         terms.append(term)
         values = np.concatenate([values, more[None]])
+    rows = [*zip(terms, values, strict=True), *_weighted(terms, values)]
+    table = np.stack([value for _, value in rows], axis=-1)
     for function, price in ((np.maximum, 1), (np.minimum, 1.5)):
-        ends = stack.by_instance(values.transpose(1, 2, 0), scope.generator, function)[batch.real]
+        ends = stack.by_instance(table, scope.generator, function)[batch.real]
         name: Function = "max" if function is np.maximum else "min"
-        for term, column in zip(terms, ends.T, strict=True):
+        for (term, _), column in zip(rows, ends.T, strict=True):
             if term.sort == "number" and not term.static:
                 yield Total(partial(scope.each, name, term.expr), term.cost + price, column)
     yield from _sums(scope, terms, values, owners, batch, least)
@@ -91,6 +93,16 @@ def _measured(terms: list[Term], values: Ints) -> Iterator[tuple[Term, Any]]:
             yield Term(gap, cost), value - aim
             for side, size in ((gap, value - aim), (minus(target.expr, term.expr), aim - value)):
                 yield Term(Call("max", (Items((ZERO, side)),)), cost), np.maximum(size, 0)
+
+
+def _weighted(terms: list[Term], values: Ints) -> Iterator[tuple[Term, Any]]:
+    """The shortest terms times the data, for their largest and smallest. `_sums` has its own."""
+    rows = list(zip(terms, values, strict=True))
+    weights = [(term, value) for term, value in rows if term.stated][:_MEASURED]
+    amounts = [(term, value) for term, value in rows if not term.static][:_MEASURED]
+    for (weight, factor), (term, value) in itertools.product(weights, amounts):
+        product = Term(times(weight.expr, term.expr), term.cost + prices.WEIGHTED)
+        yield product, factor.astype(np.int64) * value
 
 
 def _sums(

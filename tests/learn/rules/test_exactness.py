@@ -1,4 +1,4 @@
-"""Each kind of rule is learned from three instances, and is exact on a fourth."""
+"""Plain rules are learned from three instances, and are exact on a fourth."""
 
 import numpy as np
 import pytest
