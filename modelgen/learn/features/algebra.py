@@ -10,11 +10,13 @@ import heapq
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from importlib.metadata import entry_points
 from typing import Any, NamedTuple
 
+from modelgen.ir.model import Rule
+from modelgen.ir.nodes import ONCE, names
 from modelgen.learn.features import prices
 from modelgen.learn.features.feature import Feature
 from modelgen.learn.features.operators import (
@@ -67,6 +69,7 @@ class Operator(NamedTuple):
 CELL_BY_CELL = (
     Operator(shapes.layers, prices.LAYER, passes=0),
     Operator(shapes.lines, prices.CYCLE, passes=1.5),
+    Operator(shapes.folded, prices.BLOCK, passes=3),
     Operator(shapes.both_ways, prices.MIRRORED, passes=6),
     Operator(lookups.gathered, prices.RECORD, passes=0),
     Operator(lookups.members, prices.RECORD, passes=3.5),
@@ -145,8 +148,16 @@ class Search:
         self._seen: set[Hashable] = set()
         self._made: Counter[tuple[str, ...]] = Counter()
 
-    def take(self, count: int, explained: frozenset[str] = frozenset()) -> list[Feature]:
-        """The next features, with `count` measures. Those that use `explained` data are put off."""
+    def take(self, count: int, rules: Sequence[Rule] = ()) -> list[Feature]:
+        """The next features, with `count` measures among them, given the `rules` so far."""
+        data = {field.name for field in self._stock.words.fields}
+        explained = data & names(*(part for rule in rules for part in (rule.condition, rule.over)))
+        # More may be said of the very cells that some data has named for a rule.
+        named = {rule.over for rule in rules if not explained.isdisjoint(names(rule.condition))}
+        for place, entry in enumerate(self._queue if named else ()):
+            if not entry.operator and entry.feature.context.generator in named - {ONCE}:
+                self._queue[place] = entry._replace(effort=0, delay=math.inf)
+        heapq.heapify(self._queue)
         found: list[Feature] = []
         while self._queue and count > 0:
             entry = heapq.heappop(self._queue)
@@ -165,7 +176,7 @@ class Search:
     def _has_room(self, entry: _Entry) -> bool:
         return entry.feature.measure or self._made[entry.steps] < _ARRAYS
 
-    def _delay(self, entry: _Entry, explained: frozenset[str]) -> float:
+    def _delay(self, entry: _Entry, explained: set[str]) -> float:
         crowd = _OWN_CROWD if set(entry.steps[:-1]) <= {"tested", "layers", "lines"} else _CROWD
         # It rises each time that their number doubles, so nothing is put off very often.
         delay = _CROWDING * math.log(2) * (self._made[entry.steps] // crowd).bit_length()

@@ -13,7 +13,7 @@ from modelgen.learn.features.feature import Feature
 from modelgen.learn.features.fields import REACH
 from modelgen.learn.features.groupings import around, neighbourhoods
 from modelgen.learn.features.scope import Indices, Scope, Span, loops, others, placed, transposed
-from modelgen.learn.features.vocabulary import Vocabulary, filled
+from modelgen.learn.features.vocabulary import Vocabulary, filled, quotient
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def _by_position(words: Vocabulary, span: Span) -> Iterator[Link]:
     if span.reread:
         return
     yield Link(Scope(), span.loop(), i, Op("mod", (plus(i, 1), span.stop)), prices.ROUND)
-    half = Op("div", (span.stop, Const(2)))
+    half = quotient(span.stop, Const(2))
     yield Link(Scope(), span.loop(stop=half), i, minus(minus(span.stop, 1), i), prices.OPPOSITE)
     if all(size % 2 == 0 for size in span.sizes):
         yield Link(Scope(), span.loop(stop=half), i, plus(i, half), prices.OPPOSITE)

@@ -87,6 +87,8 @@ class Span:
     """Its set, if that is known. `NUMBERS` stands before a set of numbers, and alone for any."""
     idle: bool = False
     """For values: whether the first is off."""
+    away: tuple[int, ...] = ()
+    """For values: the codes that only the user enters, such as leave."""
     steady: bool = True
     """False where a position is one member's in one instance, and another's in the next."""
     reread: bool = False

@@ -171,6 +171,7 @@ class Vocabulary:
         span = replace(
             span, of=f"codes {labels}" if nominal else NUMBERS, idle=fold(labels[0]) == OFF
         )
+        span = replace(span, away=tuple(map(variable.labels.index, variable.type.given_only)))
         return self._over(variable.type.of, span) if variable.type.kind != "set" else span
 
     def _groups(self, field: Field) -> Span | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from modelgen.ir.build import times
 from modelgen.ir.model import Variable
-from modelgen.ir.nodes import ONE, ZERO, Call, Each, Expr, Ref, names
+from modelgen.ir.nodes import ONE, ZERO, Call, Each, Expr, Op, Ref, names
 from modelgen.learn.features import prices
 from modelgen.learn.features.beside import Base, data_beside, totals_beside
 from modelgen.learn.features.scope import NUMBERS, alike_sets
@@ -26,7 +26,9 @@ def bases(words: Vocabulary, quantity: Quantity) -> list[Base]:
     found += (data := [base for base in data if base.flag or quantity.sort != "flag"])
     # A position bounds no count and no truth value, and a name has no position.
     match quantity.expr:
-        case Ref(name) if quantity.sort == "number" and name in words.arrays:
+        case Ref(name) | Op("sub", (Ref(name), Ref())) if (
+            quantity.sort == "number" and name in words.arrays
+        ):
             numbered = (role.position for role in roles if alike_sets(role.of, NUMBERS))
             found += [Base(place, prices.INDEX, _PAST_A_POSITION) for place in numbered]
         case Call("max" | "sum" as function, (Each(_, over),)):

@@ -28,7 +28,7 @@ def choose(choice: Choice, judge: Judge) -> Choice:
     choice = grow(choice, judge, lambda candidate: True)
     for _ in range(_ROUNDS):
         reviewed = review(choice, judge)
-        if reviewed.kept == choice.kept:
+        if reviewed.kept == choice.kept or judge.must_stop:
             return reviewed
         choice = grow(reviewed, judge, lambda candidate: True)
     return review(choice, judge)
@@ -38,7 +38,7 @@ def grow(
     choice: Choice, judge: Judge, wanted: Callable[[Candidate], bool], *, look_closely: bool = True
 ) -> Choice:
     """Keep wanted candidates while any has the evidence."""
-    while len(choice.kept) < MOST_RULES and not judge.deadline.passed():
+    while len(choice.kept) < MOST_RULES and not judge.must_stop:
         if not (waiting := list(filter(wanted, choice.open))):
             break
         before = choice

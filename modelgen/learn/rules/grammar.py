@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from modelgen.errors import InputError, LimitError
 from modelgen.ir.build import plus
+from modelgen.ir.model import Rule
 from modelgen.ir.nodes import Const, Expr, Generator
 from modelgen.learn.features import prices
 from modelgen.learn.features.algebra import Search
@@ -86,10 +87,10 @@ class Grammar:
         self._unused: list[Proposal] = []
         self.extend(_FIRST)
 
-    def extend(self, count: int, explained: frozenset[str] = frozenset()) -> None:
-        """Enumerate more features. Those that use `explained` data are put off."""
+    def extend(self, count: int, rules: Sequence[Rule] = ()) -> None:
+        """Enumerate more features, given the rules so far."""
         new: list[Proposal] = []
-        for feature in self._search.take(count, explained):
+        for feature in self._search.take(count, rules):
             self.features.append(feature)
             self.by_scope[feature.scope.generator].append(feature)
             self._said.add((feature.expr, feature.scope.generator))

@@ -19,6 +19,9 @@ from modelgen.learn.rules.weighing import Verdict, Weighing
 from modelgen.learn.statistics import Floats
 from modelgen.parallel import Deadline
 
+_WORK = 3000
+"""A budget: the rules of each walk, times its effort squared. A count is the same on any machine.
+Only a crowd of rules that stand in for a missing one uses it up."""
 _SECOND_BOUND = 3
 """How much earlier one thinks of a quantity's other bound."""
 
@@ -91,6 +94,13 @@ class Judge:
     deadline: Deadline
     _neighbours: dict[tuple[Candidate, ...], Neighbours] = field(default_factory=dict)
 
+    _work: list[int] = field(default_factory=list)
+
+    @property
+    def must_stop(self) -> bool:
+        """Whether time has run out, or so much has been weighed that more would not settle it."""
+        return self.deadline.passed() or sum(self._work) > _WORK
+
     def neighbours(self, rules: Rules) -> Neighbours:
         """The neighbours of the examples, in which the variables that rules define follow suit."""
         if (key := tuple(rule for rule in rules if rule.defines)) not in self._neighbours:
@@ -100,6 +110,7 @@ class Judge:
     def weigh(self, candidates: Sequence[Candidate], rules: Rules, effort: int = 1) -> Weighing:
         """Try candidates on what some rules allow."""
         contrasts = self.walker.walk(rules, effort)
+        self._work.append(len(rules) * effort**2)
         return Weighing.of(self.sample, candidates, contrasts)
 
     def thresholds(self, candidates: Sequence[Candidate], choice: Choice) -> Floats:

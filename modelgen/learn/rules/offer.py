@@ -49,7 +49,7 @@ def offer(choice: Choice, judge: Judge, grammar: Grammar, executor: Executor) ->
         proposals = []
         if most == math.inf:
             used = frozenset().union(*map(uses, rules))
-            grammar.extend(_MORE + _MORE * bool(judge.prices.data - used), judge.prices.data & used)
+            grammar.extend(_MORE + _MORE * bool(judge.prices.data - used), [c.rule for c in rules])
             proposals = _proposed(choice, judge, grammar, counter)
         proposals = grammar.take(most) + proposals
         choice = _offered(choice, judge, grammar, (proposals, counter), executor)

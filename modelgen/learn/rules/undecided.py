@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from modelgen.ir.nodes import Call, Each, Op, walk
+from modelgen.ir.nodes import Call, Each, Index, Op, walk
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.choose import add_from
 from modelgen.learn.rules.judge import Choice, Judge
@@ -50,13 +50,19 @@ def _unless_implied(choice: Choice, judge: Judge, weighing: Weighing) -> Choice:
     for row in np.argsort(judge.ranks(weighing.candidates, choice), kind="stable").tolist():
         candidate, verdict = weighing.candidates[row], weighing.verdicts[row]
         needed, among = weighing.rejections[row].any(), near.rejects
-        wanted = candidate.explains or _outline(candidate) in outlines or (unique and needed)
+        wanted = _is_equation(candidate) or _outline(candidate) in outlines or (unique and needed)
         if not wanted or len(choice.kept) == limit:
             continue
         if needed or not any(near.covers(rule, among(candidate)) for rule in choice.kept):
             choice = judge.admit(choice, candidate, verdict._replace(expected=verdict.alone))
             weighing = weighing.given(row)
     return choice
+
+
+def _is_equation(candidate: Candidate) -> bool:
+    """Whether it equals what differs from tuple to tuple, which no accident would."""
+    varies = any(isinstance(node, Index) for node in walk(candidate.bound))
+    return candidate.explains or (candidate.relation == "eq" and varies and not candidate.variable)
 
 
 def _outline(candidate: Candidate) -> tuple[object, ...]:

@@ -11,6 +11,7 @@ from modelgen.learn.features import prices
 from modelgen.learn.features.feature import Feature
 from modelgen.learn.features.scope import Scope, loops, others, placed, transposed
 from modelgen.learn.features.stock import Stock
+from modelgen.learn.features.vocabulary import quotient
 
 _SHORT = 4
 """Along an axis of up to this many positions, each may have a meaning of its own."""
@@ -47,6 +48,18 @@ def lines(stock: Stock, feature: Feature) -> Iterator[Feature]:
             cell = feature.at((row, Op("mod", (line.index, across.stop))))
             span = replace(line, of="line", reread=True, wraps=wraps)
             yield feature.reread(cell, (span,), price)
+
+
+def folded(stock: Stock, feature: Feature) -> Iterator[Feature]:
+    """A list that is a table written out, row after row."""
+    for axis in feature.lines if len(feature.axes) == 1 and not feature.steps else ():
+        line, words = feature.axes[axis], stock.words
+        for width, sizes in words.lengths(line):
+            if all(whole % part == 0 for whole, part in zip(line.sizes, sizes, strict=True)):
+                rows = words.span("a#fold", ZERO, quotient(line.length, width))
+                columns = words.span("i#fold", ZERO, width)
+                cell = feature.at((plus(times(rows.index, width), columns.index),))
+                yield feature.reread(cell, (rows, columns), prices.BLOCK, bare=False)
 
 
 def ends(stock: Stock, feature: Feature) -> Iterator[Feature]:

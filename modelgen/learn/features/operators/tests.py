@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from modelgen.ir.build import plus
-from modelgen.ir.nodes import Expr, Op, Operator
+from modelgen.ir.nodes import Const, Expr, Op, Operator
+from modelgen.learn.expressions import every
 from modelgen.learn.features import prices
 from modelgen.learn.features.feature import Feature
 from modelgen.learn.features.scope import Scope, placed
@@ -36,6 +37,9 @@ def tested(stock: Stock, feature: Feature) -> Iterator[Feature]:
         if feature.sort == "number" and not feature.steps:
             yield test("eq", values.index, prices.BUT_THE_LAST, values.trimmed(0, 1).loop())
     price = prices.ONE_VALUE + math.log(few or 3)
+    if values.idle and values.away:
+        at_work = every([Op("ne", (feature.expr, Const(code))) for code in (0, *values.away)])
+        yield feature.derived(at_work, "flag", price)
     for k in range(few or 1):
         yield test("eq", plus(values.start, k), price + 0.2 * (k == 0))
         if max(values.sizes) > 2:
