@@ -17,6 +17,8 @@ Move = Callable[[Ints, Rng], None]
 """Changes each row of [assignments, cells] in place. It may leave the domains."""
 Part = Callable[[Ints, Ints, Rng], Bools]
 """Given the values of two lines, picks the places where they are exchanged."""
+_SLIDES = 4
+"""A slide goes on average one part in this many of the way across a domain."""
 
 _STRETCH = 6
 """The longest stretch: a run of shifts and the rest after it. Few segments are so short."""
@@ -37,6 +39,8 @@ def moves(space: Space) -> list[Move]:
         if first.shape == second.shape:
             pair = np.stack([first.ravel(), second.ravel()])[..., None]
             found += [partial(_exchange, pair, part) for part in (_whole, _one, _segment)]
+            if min(_reach(space, first), _reach(space, second)) > 1:
+                found.append(partial(_slide, pair[..., 0], _reach(space, first)))
     return found
 
 
@@ -59,7 +63,7 @@ def neighbours(space: Space, starts: Ints, count: int, rng: Rng) -> Ints:
 
 def _on_values(space: Space, array: Ints) -> Iterator[Move]:
     cells = array.ravel()
-    wide = int(space.upper[cells].max() - space.lower[cells].min()) > 1
+    wide = _reach(space, array) > 1
     yield partial(_set, space, cells)
     yield partial(_chain, [partial(_set, space, cells)] * 2)
     if wide:
@@ -143,6 +147,19 @@ def _nudge(cells: Ints, x: Ints, rng: Rng) -> None:
     x[np.arange(len(x)), rng.choice(cells, len(x))] += rng.choice(
         np.array([-1, 1], np.int8), len(x)
     )
+
+
+def _reach(space: Space, array: Ints) -> int:
+    return int(space.upper[array].max() - space.lower[array].min())
+
+
+def _slide(pair: Ints, reach: int, x: Ints, rng: Rng) -> None:
+    """Add one amount to the same cell of two arrays, as to the start and the end of a task."""
+    at = pair[:, rng.integers(pair.shape[1], size=len(x))].T
+    steps = np.minimum(rng.geometric(min(_SLIDES / reach, 1), len(x)), reach)
+    room = np.iinfo(x.dtype)
+    moved = x[_rows(x), at] + (steps * rng.choice([-1, 1], len(x)))[:, None]
+    x[_rows(x), at] = np.clip(moved, room.min, room.max)
 
 
 def _balance(grid: Ints, x: Ints, rng: Rng) -> None:

@@ -155,6 +155,8 @@ SUCCESSION = 3
 PATTERN = 1
 LONGER_PATTERN = 4
 CLAUSE = 2.5
+REUSED = 2
+"""To point at a part of a kept rule."""
 
 # Bounds
 DATUM = 1

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from modelgen.errors import InputError, LimitError
 from modelgen.ir.build import plus
 from modelgen.ir.model import Rule
-from modelgen.ir.nodes import Const, Expr, Generator
+from modelgen.ir.nodes import Const, Expr, Generator, Node, walk
 from modelgen.learn.features import prices
 from modelgen.learn.features.algebra import Search
 from modelgen.learn.features.beside import Base
@@ -83,12 +83,15 @@ class Grammar:
         """Those that have a value for each cell of an array, other than plain tests."""
         self.proposals: list[Proposal] = []
         """What might be said of each, the shortest first."""
+        self.reused: set[Node] = set()
+        """The parts of the rules so far, which another rule can name cheaply."""
         self._said: set[tuple[Expr, Generator]] = set()
         self._unused: list[Proposal] = []
         self.extend(_FIRST)
 
     def extend(self, count: int, rules: Sequence[Rule] = ()) -> None:
         """Enumerate more features, given the rules so far."""
+        self.reused = {part for rule in rules for part in walk(rule.expr)}
         new: list[Proposal] = []
         for feature in self._search.take(count, rules):
             self.features.append(feature)

@@ -67,7 +67,8 @@ def offer_more(choice: Choice, judge: Judge, grammar: Grammar, executor: Executo
         if choice.kept == choice.proposed or (contrasts := _contrasts(choice, judge)) is None:
             break
         counter, before = Counter(judge.sample, contrasts, judge.nearly), choice.waiting
-        proposals = _proposed(choice, judge, grammar, counter)
+        grammar.extend(_MORE // _ROUNDS, [rule.rule for rule in choice.rules()])
+        proposals = grammar.take(math.inf) + _proposed(choice, judge, grammar, counter)
         choice = replace(choice, proposed=choice.kept)
         choice = _offered(choice, judge, grammar, (proposals, counter), executor)
         if choice.waiting != before:

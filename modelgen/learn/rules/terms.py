@@ -72,12 +72,12 @@ def terms_of(
     the data there."""
     features = grammar.by_scope.get(scope.generator, ()) if own else ()
     found = [
-        Term(f.expr, max(_length(f) - paid, prices.CELL), f.sort, f.unit, values=f.values)
-        for f in varied(filter(_is_term, features))[:_OWN]
+        Term(f.expr, max(_length(grammar, f) - paid, prices.CELL), f.sort, f.unit, values=f.values)
+        for f in varied(grammar, filter(_is_term, features))[:_OWN]
     ]
-    arrays = varied(grammar.arrays)
+    arrays = varied(grammar, grammar.arrays)
     for number, roles in enumerate(list(places) or [tuple(dict.fromkeys(scope.roles))]):
-        found += itertools.islice(cells_of(arrays, roles, number), _PLACED)
+        found += itertools.islice(cells_of(grammar, arrays, roles, number), _PLACED)
         found += data_terms(grammar, roles)
     return sorted(found, key=lambda term: (term.cost, term.feature is None))
 
@@ -87,29 +87,33 @@ def _is_term(feature: Feature) -> bool:
     return not feature.is_test and (feature.sort != "claim" or feature.steps == ("variety",))
 
 
-def _length(feature: Feature) -> float:
+def _length(grammar: Grammar, feature: Feature) -> float:
     """Among so many ways to combine them, what is seldom of use has to show more."""
+    if feature.expr in grammar.reused:
+        return min(feature.cost, prices.REUSED)
     return feature.cost + feature.burden / (4 if feature.measure else 2)
 
 
-def varied(features: Iterable[Feature]) -> list[Feature]:
+def varied(grammar: Grammar, features: Iterable[Feature]) -> list[Feature]:
     """The features in an order that soon shows some of every make."""
     made: Counter[tuple[str, ...]] = Counter()
 
     def lateness(feature: Feature) -> float:
         made[feature.steps] += 1
-        return _length(feature) + _AGAIN * math.log(made[feature.steps])
+        return _length(grammar, feature) + _AGAIN * math.log(made[feature.steps])
 
     return sorted(features, key=lateness)
 
 
-def cells_of(arrays: Iterable[Feature], roles: Place, place: int) -> Iterator[Term]:
+def cells_of(
+    grammar: Grammar, arrays: Iterable[Feature], roles: Place, place: int
+) -> Iterator[Term]:
     """The cells of the arrays that some roles index."""
     for each in arrays:
         for choice, cell in each.placed(roles):
             # A grid is seldom set against its own transpose, or a cell against its line's total.
             if list(choice) == sorted(choice) and (len(choice) == len(roles) or not each.measure):
-                cost = _length(each) + prices.CELL
+                cost = _length(grammar, each) + prices.CELL
                 yield Term(cell, cost, each.sort, each.unit, False, False, each.values, each, place)
 
 

@@ -44,7 +44,12 @@ def divided(stock: Stock, feature: Feature) -> Iterator[Feature]:
 
 def shifted(stock: Stock, feature: Feature) -> Iterator[Feature]:
     """`x[i] + data[i]`, as a task's end is; the difference; and the distance."""
-    amount = feature.sort == "number" and feature.unit and not feature.only_along
+    amount = (
+        feature.sort == "number"
+        and feature.unit
+        and "chosen" not in feature.steps
+        and not feature.only_along
+    )
     for lookup in stock.words.lookups(feature.roles) if amount else ():
         if not lookup.field.is_flag and lookup.field.name not in names(feature.expr):
             cell, datum = feature.expr, lookup.ref
@@ -66,13 +71,14 @@ def joined(stock: Stock, feature: Feature) -> Iterator[Feature]:
             yield feature.derived(Op(op, (a, b)), "number", price, unit=other.unit * (op == "add"))
         if other.sort != "code" and feature.sort == other.sort == "number":
             yield feature.derived(Op("sub", (b, a)), "number", other.cost + prices.ADD + 0.1)
+    is_amount = feature.unit not in ("", *stock.words.arrays) and not feature.measure
     for other in (each for each in stock.arrays if each.sort != "code"):
         if other.unit in names(feature.expr):
             continue
         for choice, cell in other.placed(feature.roles):
             if len(choice) < len(feature.axes):
                 yield feature.derived(times(cell, feature.expr), "number", prices.MULTIPLY)
-            elif not feature.bare and feature.sort == other.sort == "number":
+            elif is_amount and feature.sort == other.sort == "number":
                 added = plus(cell, feature.expr)
                 yield feature.derived(added, "number", prices.ADD, unit=other.unit)
 
@@ -96,7 +102,9 @@ def chosen(stock: Stock, feature: Feature) -> Iterator[Feature]:
     amounts = [each for each in stock.words.lookups(feature.roles) if not each.field.is_flag]
     for yes, no in itertools.permutations(amounts, 2) if feature.bare else ():
         if yes.used == no.used:
-            yield feature.derived(choice(yes.ref, no.ref), "number", prices.CHOICE)
+            yield feature.derived(
+                choice(yes.ref, no.ref), "number", prices.CHOICE, unit=yes.field.name
+            )
     for array in (each for each in stock.arrays if each.is_like(feature) and each.sort != "flag"):
         values, cell = array.values, array.at(placed(feature.axes))
         assert values is not None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -114,7 +114,9 @@ class Table:
         for (a, b), (end_a, end_b) in itertools.product(both, both):
             start, end = self.terms[a], self.terms[end_a]
             assert start.feature is not None and end.feature is not None
-            if not start.feature.bare or not (end.unit == start.unit or end.feature.bare):
+            if start.few or end.few or not start.feature.bare:
+                continue
+            if not (end.unit == start.unit or end.feature.bare):
                 continue
             after = self.values[b] - self.values[end_a], self.values[a] - self.values[end_b]
             for gaps, sizes, price in self._gaps():
@@ -122,7 +124,7 @@ class Table:
                 write = partial(_clear, ends, gaps, (self.terms[b].expr, start.expr))
                 holds = (after[0] >= sizes[0]) | (after[1] >= sizes[1])
                 cost = end.cost + price + prices.APART + prices.CELL * (a != end_a)
-                yield Atom(holds, cost, write, start, self.terms[end_b])
+                yield Atom(holds, cost, write, replace(start, sort="claim"), self.terms[end_b])
 
     def _gaps(self) -> Iterator[tuple[tuple[Expr, Expr], tuple[Any, Any], float]]:
         """No gap, or data about the pair: the same either way, or one for each way."""
@@ -130,7 +132,8 @@ class Table:
         data = [k for k, term in enumerate(self.terms) if term.stated and term.sort != "code"]
         for p, q in itertools.product(data, data):
             first, second = self.terms[p], self.terms[q]
-            if names(first.expr) == names(second.expr):
+            mutual = len(first.indices | second.indices) != 1
+            if mutual and names(first.expr) == names(second.expr):
                 gaps = first.expr, second.expr
                 yield gaps, (self.values[p], self.values[q]), first.cost + 0.1 * (p != q)
 

@@ -56,7 +56,7 @@ class Site:
         # Whatever can be the end of something, for a gap to follow it.
         ends = [each for each in grammar.arrays if each.unit in grammar.words.arrays]
         for number, roles in enumerate(self.places) if self.either_way else ():
-            found += cells_of([each for each in ends if not each.measure], roles, number)
+            found += cells_of(grammar, [each for each in ends if not each.measure], roles, number)
         return sorted([*found, *scalar_terms(grammar)], key=lambda term: term.cost)
 
 
