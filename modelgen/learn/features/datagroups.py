@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from modelgen.ir.build import plus
-from modelgen.ir.nodes import ONE, Call, Each, Expr, Items, Op
-from modelgen.learn.features import prices
+from modelgen.ir.nodes import ONE, Call, Expr, Items, Op
+from modelgen.learn.features import prices, relations
 from modelgen.learn.features.feature import Feature, negated, substituted
 from modelgen.learn.features.fields import Field
 from modelgen.learn.features.groupings import Group
-from modelgen.learn.features.pairings import listed_pairs
 from modelgen.learn.features.scope import Scope, Span, loops, others, placed
 from modelgen.learn.features.vocabulary import Vocabulary, filled
 
@@ -24,6 +23,7 @@ def data_groups(words: Vocabulary, feature: Feature) -> Iterator[Group]:
     if not feature.linked:
         yield from _neighbours(words, feature)
         yield from _trios(words, feature)
+        yield from _triangles(words, feature)
 
 
 def _split(
@@ -119,15 +119,24 @@ def _neighbours(words: Vocabulary, feature: Feature) -> Iterator[Group]:
     """The positions that a list of edges joins to each position, with or without it."""
     for axis, span in enumerate(feature.axes):
         centre = span.copy("@")
-        for edge in listed_pairs(words, span):
-            ends = (centre.index, span.index), (span.index, centre.index)
-            joins = (
-                Op("and", (Op("eq", (edge.left, a)), Op("eq", (edge.right, b)))) for a, b in ends
-            )
-            joined = Call("any", (Each(Op("or", tuple(joins)), edge.along.generator),))
+        for is_joined in relations.listed(words, span):
+            joined = is_joined(centre.index, span.index)
             itself = Op("eq", (span.index, centre.index))
             for test in (joined, Op("or", (itself, joined))):
                 yield next(_split(feature, {axis}, centre.loop(), test, prices.EDGES))
+
+
+def _triangles(words: Vocabulary, feature: Feature) -> Iterator[Group]:
+    """Three positions of which the data joins each two. It lists the edges, but not these."""
+    for axis, a in enumerate(feature.axes):
+        b, c = a.copy(), a.copy("''")
+        rising = a.loop() + b.loop(plus(a.index, 1)) + c.loop(plus(b.index, 1))
+        corners = a.index, b.index, c.index
+        members = tuple(placed(feature.axes, {axis: corner}) for corner in corners)
+        for is_joined in (*relations.listed(words, a), *relations.marked(words, a)):
+            sides = itertools.starmap(is_joined, itertools.combinations(corners, 2))
+            outer = loops(others(feature.axes, axis)) + Scope(rising.loops).only(*sides)
+            yield Group(outer, Scope(), members, prices.EDGES)
 
 
 def _trios(words: Vocabulary, feature: Feature) -> Iterator[Group]:

@@ -19,6 +19,7 @@ from modelgen.ir.nodes import ZERO, Call, Each, Expr, Items
 from modelgen.learn.features import prices
 from modelgen.learn.features.feature import Feature
 from modelgen.learn.features.fields import REACH, Field
+from modelgen.learn.features.relations import could_be_ends, edge_lists
 from modelgen.learn.features.scope import NUMBERS, Indices, Scope, Span, alike_sets, loops, placed
 from modelgen.learn.features.vocabulary import Pointer, Vocabulary, filled
 
@@ -81,11 +82,9 @@ def node_graphs(words: Vocabulary, feature: Feature) -> Iterator[NodeGraph]:
 
 def _listed_links(words: Vocabulary, nodes: Span) -> Iterator[tuple[Each, ...]]:
     """Records that name two nodes."""
-    columns = [pointer for pointer in words.pointers(nodes) if len(pointer.field.spans) == 1]
-    for a, b in itertools.combinations(columns, 2):
-        if a.base == b.base and _could_be_ends(a.field, b.field):
-            edges = replace(a.field.spans[0], name="e#link")
-            yield tuple(Each(end.position(edges.index), edges.loop().generator) for end in (a, b))
+    for ends in edge_lists(words, nodes):
+        edges = replace(ends[0].field.spans[0], name="e#link")
+        yield tuple(Each(end.position(edges.index), edges.loop().generator) for end in ends)
 
 
 def _marked_links(words: Vocabulary, nodes: Span) -> Iterator[tuple[Each, ...]]:
@@ -95,12 +94,6 @@ def _marked_links(words: Vocabulary, nodes: Span) -> Iterator[tuple[Each, ...]]:
     for lookup in words.lookups(pairs.roles):
         if lookup.used == (0, 1) and (test := next(filled(lookup), None)):
             yield tuple(Each(end.index, pairs.only(test).generator) for end in ends)
-
-
-def _could_be_ends(a: Field, b: Field) -> bool:
-    """Whether two fields of one list differ in each record, as the two ends of an edge do."""
-    pairs = zip(a.values, b.values, strict=True)
-    return a.shape == b.shape and a.type == b.type and all((p != q).all() for p, q in pairs)
 
 
 def lattice(a: Feature, b: Feature) -> EdgeGraph | None:
@@ -130,7 +123,7 @@ def edge_graphs(words: Vocabulary, feature: Feature) -> Iterator[EdgeGraph]:
         case (edges,):
             cells = words.lookups(edges.loop().roles, nominal=True)
             for a, b in itertools.combinations([cell.field for cell in cells], 2):
-                if _could_be_ends(a, b) and (found := _nodes(words, a, b)):
+                if could_be_ends(a, b) and (found := _nodes(words, a, b)):
                     nodes, base = found
                     source, target = _end(Pointer(a, base)), _end(Pointer(b, base))
                     listed = EdgeList(nodes.length, edges.length, source, target, feature.at)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.nodes import ONE, Const, Expr, Index, Loop, Op
-from modelgen.learn.features import prices
-from modelgen.learn.features.feature import Feature
+from modelgen.learn.features import prices, relations
+from modelgen.learn.features.feature import Feature, negated
 from modelgen.learn.features.fields import REACH
 from modelgen.learn.features.groupings import around, neighbourhoods
 from modelgen.learn.features.scope import Indices, Scope, Span, loops, others, placed, transposed
@@ -117,6 +117,13 @@ def _by_data(words: Vocabulary, span: Span) -> Iterator[Link]:
             chain, place = pointer.field.spans[0], pointer.field.spans[1].trimmed(0, 1)
             ends = [pointer.position(chain.index, plus(place.index, end)) for end in (0, 1)]
             yield Link(chain.loop(), place.loop(), ends[0], ends[1], prices.POINTED_PAIR)
+    every, via = span.loop() + j.loop(plus(i, 1)), span.copy("~")
+    for is_joined in (*relations.listed(words, span), *relations.marked(words, span)):
+        unlisted = every.only(negated(is_joined(i, j.index)))
+        yield Link(Scope(), unlisted, i, j.index, prices.UNLISTED_PAIR, False, plain=True)
+        both_ways = Op("and", (is_joined(i, via.index), is_joined(via.index, j.index)))
+        two_steps = every.only(via.loop().each("any", both_ways))
+        yield Link(Scope(), two_steps, i, j.index, prices.TWO_STEPS, directed=False)
     both = span.loop() + j.loop()
     for lookup in words.lookups(both.roles):
         if lookup.used == (0, 1) and (test := next(filled(lookup), None)):

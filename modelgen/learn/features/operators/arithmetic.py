@@ -81,6 +81,8 @@ def joined(stock: Stock, feature: Feature) -> Iterator[Feature]:
             elif is_amount and feature.sort == other.sort == "number":
                 added = plus(cell, feature.expr)
                 yield feature.derived(added, "number", prices.ADD, unit=other.unit)
+            if is_amount and len(choice) == len(feature.axes) and feature.sort == "number":
+                yield feature.derived(times(feature.expr, cell), "number", prices.WEIGHTED)
 
 
 def zipped(stock: Stock, feature: Feature) -> Iterator[Feature]:

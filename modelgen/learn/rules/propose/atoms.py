@@ -95,8 +95,9 @@ class Table:
         pairs.sort(key=lambda pair: self.terms[pair[0]].cost + self.terms[pair[1]].cost)
         for a, b in ((b, a) if self.terms[a].static else (a, b) for a, b in pairs[:_COMPARED]):
             left, right = self.terms[a], self.terms[b]
-            # Two things that are never equal were not made to be compared.
-            if not (self.values[a, : self.seen] == self.values[b, : self.seen]).any():
+            # A variable that never meets another kind of thing was not made to be compared with it.
+            meet = (self.values[a, : self.seen] == self.values[b, : self.seen]).any()
+            if not (meet or left.static or left.unit == right.unit):
                 continue
             for op, test in _TESTS.items():
                 if op == "eq" or "code" not in (left.sort, right.sort):
@@ -123,7 +124,7 @@ class Table:
                 ends = (self.terms[end_a].expr, self.terms[end_b].expr)
                 write = partial(_clear, ends, gaps, (self.terms[b].expr, start.expr))
                 holds = (after[0] >= sizes[0]) | (after[1] >= sizes[1])
-                cost = end.cost + price + prices.APART + prices.CELL * (a != end_a)
+                cost = end.cost + price / 2 + prices.APART
                 yield Atom(holds, cost, write, replace(start, sort="claim"), self.terms[end_b])
 
     def _gaps(self) -> Iterator[tuple[tuple[Expr, Expr], tuple[Any, Any], float]]:
@@ -157,7 +158,8 @@ def _are_comparable(a: Term, b: Term) -> bool:
         return False
     if a.static == b.static:
         if a.static and not (a.indices and b.indices):
-            return False
+            # Data against a setting, as a weight against what counts as heavy.
+            return a.stated and b.stated and bool(a.indices | b.indices) and a.sort == b.sort
         cells = bool(a.feature and b.feature and a.feature.bare and b.feature.bare)
         peers = cells and a.feature.is_peer(b.feature) and a.sort == b.sort  # type: ignore
         return peers or (a.unit == b.unit and a.unit not in ("", NUMBERS))

@@ -125,7 +125,7 @@ class _Search:
                 & self._complete(beam)
             )
             found += _best(
-                beam, costs, _STRONGER * np.log1p(gains) - costs - observed, ready, 4 * _BEAM
+                beam, costs, _STRONGER * np.log1p(gains) - costs - observed, ready, 8 * _BEAM
             )
             if length == 1:
                 # What holds alone needs no other literal, and what never holds is no use as one.
