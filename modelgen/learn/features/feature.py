@@ -20,6 +20,7 @@ from modelgen.ir.nodes import (
     Loop,
     Op,
     Ref,
+    Table,
     Vector,
     names,
     walk,
@@ -219,6 +220,8 @@ def substituted(expr: Expr, places: Mapping[str, Expr]) -> Expr:
             return Op(op, tuple(substituted(arg, places) for arg in args))
         case Call(function, lists):
             return Call(function, tuple(_in_list(each, places) for each in lists))
+        case Table(items, relation):
+            return Table(_in_list(items, places), relation)
     return expr
 
 

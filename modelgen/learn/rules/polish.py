@@ -20,6 +20,7 @@ from modelgen.ir.nodes import (
     Loop,
     Op,
     Ref,
+    Table,
     Vector,
     is_boolean,
 )
@@ -128,4 +129,6 @@ class _Namer:
                 return Op(op, tuple(map(self.expr, args)))
             case Call(function, lists):
                 return Call(function, tuple(map(self.vector, lists)))
+            case Table(items, relation):
+                return Table(self.vector(items), relation)
         return expr

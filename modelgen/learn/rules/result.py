@@ -18,6 +18,7 @@ from modelgen.learn.rules.judge import Judge
 from modelgen.learn.rules.objective import Stated
 from modelgen.learn.rules.quotas import by_weekday
 from modelgen.learn.rules.sample import Sample
+from modelgen.learn.rules.simplify import Simplifier
 from modelgen.learn.rules.standing import Standing, Standings
 from modelgen.learn.rules.ties import ties
 from modelgen.learn.rules.trial import Trial
@@ -42,7 +43,8 @@ def as_model(
     rules = (part for rule in _rules(base, corpus, standings) for part in by_weekday(base, rule))
     model = replace(base, rules=tuple(replace(r, name=f"r{k}") for k, r in enumerate(rules, 1)))
     if objective is not None:
-        named = replace(objective, expr=polish.with_plain_names(objective.expr, base.names))
+        plain = Simplifier(base).expr(polish.with_plain_names(objective.expr, base.names))
+        named = replace(objective, expr=plain)
         model = replace(model, objective=by_its_form(named, model, stated))
     gaps = [*_gaps(model, judge.sample, objective, trial, describe)]
     if stated and objective is None:
@@ -59,7 +61,7 @@ def _rules(base: Model, corpus: Corpus, standings: Standings) -> Iterator[Rule]:
     for status in _ORDER:
         own = {s.candidate: s for s in by_rank if s.status == status}
         for group in polish.merged(list(own)):
-            rule = polish.as_rule(group, base.names)
+            rule = Simplifier(base).rule(polish.as_rule(group, base.names))
             evidence = _evidence(corpus, rule, [own[candidate] for candidate in group])
             yield replace(rule, status=status, evidence=evidence)
 

@@ -72,7 +72,9 @@ def looked_up(stock: Stock, feature: Feature) -> Iterator[Feature]:
         keyed = any(span.of for k, span in pairs if k == 0)
         if 0 in lookup.used and (keyed or feature.sort != "code"):
             # What one field gives is seldom a position in another.
-            unlikely = _is_twin(feature, data.shape) or (feature.sort == "flag" and not lookup.used[1:])
+            unlikely = _is_twin(feature, data.shape) or (
+                feature.sort == "flag" and not lookup.used[1:]
+            )
             unlikely = unlikely or feature.unit not in stock.words.arrays
             yield feature.derived(
                 lookup.ref,
