@@ -6,8 +6,20 @@ from functools import lru_cache
 
 from modelgen.ir.model import Model, Rule
 from modelgen.ir.nodes import ONCE
-from modelgen.report.speech import counts, occasions, regions, sequences, tables
-from modelgen.report.speech.literal import Speaker
+from modelgen.report.speech import (
+    amounts,
+    counts,
+    intervals,
+    occasions,
+    readings,
+    regions,
+    scans,
+    sequences,
+    sweeps,
+    tables,
+)
+from modelgen.report.speech.forms import Forms
+from modelgen.report.speech.literal import Phrases, Speaker
 
 _PHRASES = (
     occasions.personal,
@@ -28,27 +40,33 @@ _PHRASES = (
     tables.combinations,
 )
 """Each words a rule of its own shape, and gives None for any other."""
-_WITH_INDICES = (regions.area, regions.nodes, regions.edges, regions.edge_count)
+_WITH_INDICES = (regions.area, regions.nodes, regions.edges, regions.edge_count, scans.listed_runs)
 """The same, and these can name an index."""
 
 _OPENINGS = (
     "each ", "no ", "the ", "for ", "if ", "it ", "in ", "on ", "at week", "at each ", "outside ",
-    "round each ",
+    "round each ", "with ", "either ",
 )  # fmt: skip
 
-_speaker = lru_cache(maxsize=1)(Speaker)
+_FORMS = Phrases(Forms(scans.FORMS, intervals.FORMS, amounts.FORMS), sweeps.SWEEPS, sweeps.PARTS)
+
+
+@lru_cache(maxsize=1)
+def _speaker(model: Model) -> Speaker:
+    return Speaker(model, _FORMS)
 
 
 def sentence(model: Model, rule: Rule) -> str:
     """What `rule` says."""
     speaker = _speaker(model)
-    days, rule = occasions.occasion(speaker, rule)
+    days, rule = occasions.occasion(speaker, speaker.plain.rule(rule))
+    reading, speaker, rule = readings.reading(speaker, rule)
     # A set phrase names no index, so it cannot say a bound that depends on one.
     bounds = [bound for bound in (rule.lb, rule.ub) if bound is not None]
     phrases = _PHRASES if bounds and all(map(speaker.is_fixed, bounds)) else ()
     words = next(filter(None, (say(speaker, rule) for say in (*_WITH_INDICES, *phrases))), None)
     words = words or speaker.rule(rule)
-    words = f"{days}, {words}" if days else words
+    words = ", ".join(filter(None, (reading, days, words)))
     # The user's own names keep their letter case.
     return (words[0].upper() + words[1:] if words.startswith(_OPENINGS) else words) + "."
 
@@ -56,7 +74,8 @@ def sentence(model: Model, rule: Rule) -> str:
 def objective_sentence(model: Model) -> str:
     """What the model's objective asks for."""
     assert model.objective is not None
-    speaker, expr = _speaker(model), model.objective.expr
+    speaker = _speaker(model)
+    expr = speaker.plain.expr(model.objective.expr)
     amount = counts.weighted(speaker, expr, ONCE) or speaker.number(expr)
     if model.objective.open:
         return f"Minimize or maximize {amount}; --sense says which."

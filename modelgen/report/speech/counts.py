@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from msgspec.structs import replace
-
 from modelgen.data.words import OFF
 from modelgen.english import listed, plural, singular
-from modelgen.ir.build import minus, plus
+from modelgen.ir.build import minus
 from modelgen.ir.globals import GLOBALS, definition
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import (
@@ -18,13 +16,12 @@ from modelgen.ir.nodes import (
     Each,
     Expr,
     Generator,
-    Index,
     Items,
     Op,
     Ref,
 )
 from modelgen.report.speech.glossary import nouns_of
-from modelgen.report.speech.groups import Group, group_of
+from modelgen.report.speech.groups import Group, every_value, group_of
 from modelgen.report.speech.literal import Speaker
 
 
@@ -40,26 +37,11 @@ def _during(group: Group) -> str:
     return f" in {group.during}" if group.during else ""
 
 
-def _every_value(speaker: Speaker, test: Op, over: Generator) -> Generator | None:
-    """`over` without its loop through all the values that `test` compares a cell with."""
-    cell, value = test.args
-    variable = speaker.variables.get(cell.name) if isinstance(cell, Ref) else None
-    for loop in over.loops if variable and test.op == "eq" else ():
-        assert variable is not None
-        if (Index(loop.name), loop.start, loop.stop) == (
-            value,
-            variable.lower,
-            plus(variable.upper, 1),
-        ):
-            return replace(over, loops=tuple(other for other in over.loops if other != loop))
-    return None
-
-
 def count(speaker: Speaker, rule: Rule) -> str | None:
     """ "Each day has exactly 3 E." """
     match rule.expr:
         case Call("sum", (Each(Op("eq" | "ne" as op, (cell, value)) as test, inner),)):
-            rest = _every_value(speaker, test, rule.over)
+            rest = every_value(speaker, test, rule.over)
         case _:
             return None
     group = group_of(speaker, cell, rest or rule.over, inner)
@@ -154,9 +136,7 @@ def weighted(speaker: Speaker, expr: Expr, over: Generator) -> str | None:
         case _:
             return None
     rest = (
-        _every_value(speaker, chosen, over)
-        if isinstance(chosen, Op) and chosen.op == "eq"
-        else None
+        every_value(speaker, chosen, over) if isinstance(chosen, Op) and chosen.op == "eq" else None
     )
     group = group_of(speaker, cell, rest or over, inner)
     if group is None or group.subject or group.during or weight in speaker.variables:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from itertools import starmap
 
-from modelgen.english import counted, listed, plural, singular
+from msgspec.structs import replace
+
+from modelgen.english import counted, listed, plural
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import Variable
 from modelgen.ir.nodes import ZERO, Const, Expr, Generator, Index, Loop, Op, Ref
-from modelgen.report.speech.glossary import nouns_of
+from modelgen.report.speech.glossary import label_noun, nouns_of
 from modelgen.report.speech.literal import Speaker
 
 
@@ -49,6 +51,21 @@ def group_of(speaker: Speaker, cell: Expr, outer: Generator, inner: Generator) -
     if not isinstance(cell, Ref) or cell.name not in speaker.variables:
         return None
     return _Matcher(speaker, speaker.variables[cell.name], outer, inner).match(cell.indices)
+
+
+def every_value(speaker: Speaker, test: Op, over: Generator) -> Generator | None:
+    """`over` without its loop through all the values that `test` compares a cell with."""
+    cell, value = test.args
+    variable = speaker.variables.get(cell.name) if isinstance(cell, Ref) else None
+    for loop in over.loops if variable and test.op == "eq" else ():
+        assert variable is not None
+        if (Index(loop.name), loop.start, loop.stop) == (
+            value,
+            variable.lower,
+            plus(variable.upper, 1),
+        ):
+            return replace(over, loops=tuple(other for other in over.loops if other != loop))
+    return None
 
 
 class _Matcher:
@@ -105,7 +122,7 @@ class _Matcher:
         group, noun, extent = self.group, self.nouns[axis], self.shape[axis]
         if self._take(self.outer, index, extent):
             group.each.append(noun)
-        elif self._take(self.inner, index, extent) or self._stretch(index, noun, extent):
+        elif self._take(self.inner, index, extent) or self._stretch(index, axis):
             group.across.append(noun)
         elif not group.only and noun != "position":
             group.only = self._one(axis, index)
@@ -128,15 +145,16 @@ class _Matcher:
             else f"the first {self.nouns[axis]}"
         )
 
-    def _stretch(self, index: Expr, noun: str, extent: Expr) -> bool:
+    def _stretch(self, index: Expr, axis: int) -> bool:
         """A window that starts anywhere, or a block that starts at each multiple of its side."""
         if (loop := self.inner.get(index)) is None:
             return False
         length = _beyond(loop.stop, loop.start)
         if length is None:
             return False
-        words = self.speaker.number(length)
-        if self._take(self.outer, loop.start, plus(minus(extent, length), 1)):
+        noun, extent, words = self.nouns[axis], self.shape[axis], self.speaker.operand(length)
+        starts = self.speaker.room(self.group.variable, axis, minus(length, 1))
+        if self._take(self.outer, loop.start, starts):
             self.windows.append((words, noun))
             self.group.window, self.group.during = length, f"any {words} consecutive {plural(noun)}"
             return bool(self.inner.pop(index))
@@ -164,7 +182,9 @@ class _Matcher:
                     self.group.each.append("diagonal" if op == "sub" else "antidiagonal")
                     return bool(self.outer.pop(line))
             case Op("eq", (Ref(name, at), label)) if label in self.outer and at == indices:
-                self.group.each.append(singular(name.removesuffix(".list")))
+                if not self.speaker.labels_all(name):
+                    return False
+                self.group.each.append(label_noun(name))
                 self.group.by_data = True
                 return bool(self.outer.pop(label))
             case Op("ne", pair) if len(self.group.each) == 2 and set(pair) <= set(indices):

@@ -1,12 +1,14 @@
-"""Read any rule out word for word, naming its indices. This is always exact."""
+"""Read any rule out part by part, naming its indices. A part of a known form gets its phrase."""
 
 from __future__ import annotations
 
+import re
+from typing import NamedTuple
+
 from modelgen.data.schema.coding import spelling
-from modelgen.english import listed, plural
-from modelgen.ir.build import minus, plus
+from modelgen.english import listed
 from modelgen.ir.globals import GLOBALS
-from modelgen.ir.model import Rule
+from modelgen.ir.model import Model, Rule
 from modelgen.ir.nodes import (
     COMPARISONS,
     ONE,
@@ -18,8 +20,6 @@ from modelgen.ir.nodes import (
     Generator,
     Index,
     Items,
-    Loop,
-    Node,
     Op,
     Ref,
     Table,
@@ -28,7 +28,9 @@ from modelgen.ir.nodes import (
 )
 from modelgen.ir.schema import QUANTITY, Type
 from modelgen.ir.text import label_of, text
-from modelgen.report.speech.glossary import Glossary, joined, negated
+from modelgen.learn.features.feature import negated
+from modelgen.report.speech.forms import Forms
+from modelgen.report.speech.loops import LoopSpeaker, scope
 
 _RELATIONS = {
     "eq": "is", "ne": "is not", "lt": "is less than", "le": "is at most",
@@ -44,15 +46,35 @@ _WHOLE = {
 }  # fmt: skip
 _TIMES = {"1": "once", "2": "twice"}
 _LONGEST_LIST = 30
+_VERB = re.compile(r" (is|are|equals|differs?|exceeds|lies|starts|falls|do|overlap) ")
+"""A noun phrase with a verb of its own must be set off from the verb of its sentence."""
 
 
-class Speaker(Glossary):
+class Phrases(NamedTuple):
+    """The forms that have words of their own."""
+
+    expressions: Forms[Speaker, str]
+    sweeps: Forms[Speaker, tuple[str, str]]
+    parts: Forms[Speaker, str]
+
+
+class Speaker(LoopSpeaker):
     """Words for the expressions of one model."""
+
+    def __init__(self, model: Model, phrases: Phrases) -> None:
+        super().__init__(model)
+        self._phrases = phrases
+
+    def _phrase(self, expr: Expr) -> str | None:
+        return self._phrases.expressions.words(self, expr) if isinstance(expr, Op | Call) else None
+
+    def _sweep(self, loops: Call) -> tuple[str, str] | None:
+        return self._phrases.sweeps.words(self, loops)
 
     def rule(self, rule: Rule) -> str:
         """A whole rule, without its full stop."""
         if is_boolean(rule.expr) or (rule.lb is None and rule.ub is None):
-            said = self.claim(rule.condition)
+            said = re.sub("^it is not the case", "it is never the case", self.claim(rule.condition))
         elif (
             rule.lb is not None
             and rule.ub is None
@@ -66,9 +88,53 @@ class Speaker(Glossary):
         ):
             said = self.claim(Op("implies", (rule.expr, rule.ub)))
         else:
-            said = f"{self.number(rule.expr)} is {self.bounds(rule, rule.expr, exactly='')}"
-        scope = self.loops(rule.over, rule.condition, each=True)
-        return f"for {scope}, {said}" if scope else said
+            said = self._bounded(rule)
+        each = self.loops(rule.over, rule.condition, each=True)
+        return f"for {each}, {said}" if each else said
+
+    def _bounded(self, rule: Rule) -> str:
+        verb = "equals" if rule.lb == rule.ub and isinstance(rule.lb, Call) else "is"
+        bounds = self.bounds(rule, rule.expr, exactly="")
+        return self._counted(rule) or f"{self._subject(rule.expr)} {verb} {bounds}"
+
+    def _counted(self, rule: Rule) -> str | None:
+        """A count whose test reads better as the sentence itself than inside its subject."""
+        match rule.expr:
+            case Call("sum", (Each(body, over),)) if not self._phrase(rule.expr):
+                test = self.plain.truth(body)
+            case _:
+                return None
+        if test is None or not all(isinstance(b, Const | Ref | None) for b in (rule.lb, rule.ub)):
+            return None
+        match test:
+            case Op("eq", (Ref() as cell, value)) if part := self._part(Each(cell, over)):
+                free = isinstance(value, Index) and all(value.name != p.name for p in over.loops)
+                return f"{part} has {self.number(value)} {self.times(rule)}" if free else None
+        if test != body or _VERB.search(self.number(rule.expr)):
+            return self._so_many(
+                test,
+                over,
+                "no" if rule.ub == ZERO and rule.lb in (None, ZERO) else self.bounds(rule),
+            )
+        return None
+
+    def _so_many(self, test: Expr, over: Generator, amount: str) -> str | None:
+        """ "x[i] is 1 for at most 3 rows i". It takes loops that go through one kind of thing."""
+        one = amount == "no" or amount.endswith(" 1")
+        things, tests = self.things(over, test, amount * one)
+        words = f"{self.clause(test)} for {f'{amount} ' * (not one)}{scope(things, tests)}"
+        return words if len(things) == 1 else None
+
+    def _subject(self, expr: Expr) -> str:
+        words = self.number(expr)
+        if is_boolean(expr) or not _VERB.search(_outside_brackets(words)):
+            return words
+        head, joint, tail = words.partition(" over all ")
+        return (
+            f"{head},{joint}{tail},"
+            if joint and head.count("(") == head.count(")")
+            else f"({words})"
+        )
 
     def bounds(self, rule: Rule, of: Expr = ZERO, exactly: str = "exactly ") -> str:
         """ "exactly 3", "between 2 and 5", "at most n"."""
@@ -114,43 +180,89 @@ class Speaker(Glossary):
 
     def number(self, expr: Expr) -> str:
         """An integer expression."""
+        if is_boolean(expr):
+            return f"({self.claim(expr)})"
+        if phrase := self._phrase(expr):
+            return phrase
         match expr:
-            case _ if is_boolean(expr):
-                return f"({self.claim(expr)})"
             case Ref():
                 return self._cell(expr)
             case Op("abs", (Op("sub", (a, b)),)):
                 return f"the distance between {self.number(a)} and {self.number(b)}"
             case Op("div" | "mod" as op, (a, b)):
-                return f"{self._factor(a, loose='mul')} {op} {self._factor(b)}"
+                return f"{self.operand(a, loose='mul')} {op} {self.operand(b)}"
+            case Call("sum", (Each(Op("eq", (Ref() as cell, Const() as value)), over),)) if (
+                part := self._part(Each(cell, over))
+            ):
+                return f"the number of {self.copies(cell, value)} in {part}"
+            case Call("sum", (Each(Const(1), over),)) if over.loops:
+                return f"the number of {self.loops(over, ONE, each=False)}"
             case Call("sum", (Each(body, over),)) if is_boolean(body) and over.loops:
                 return f"the number of {self.loops(_with(over, body), body, each=False)}"
             case Call("sum", (Each(Op("mul", (weight, test)) as body, over),)) if (
                 is_boolean(test) and over.loops
             ):
                 things = self.loops(_with(over, test), body, each=False)
-                return f"the sum of {self._factor(weight, loose='mul')} over all {things}"
+                return f"the sum of {self.operand(weight, loose='mul')} over all {things}"
             case Call("sum", (Items(items),)) if items and all(map(is_boolean, items)):
                 return f"the number that hold of “{'”, “'.join(map(self.claim, items))}”"
-            case Call(function, (Each(Ref(name, at), over),)) if self.is_whole(name, at, over):
-                return f"{_WHOLE[function]} {name}"
             case Call(function, (items,)):
-                return f"{_MEASURES[function]} {self.items(items)}"
+                return self.measure(function, items)
         return text(self._atoms(expr))
+
+    def measure(self, function: str, items: Vector) -> str:
+        """An aggregate of a list."""
+        if not isinstance(items, Each):
+            return f"{_MEASURES[function]} {self.items(items)}"
+        if not (part := self._part(items)):
+            # A long item comes last, where it needs no brackets.
+            item = self.number(items.body)
+            long = self._is_worded(items.body) or " of " in item
+            if function == "sum" and items.over.loops and long:
+                return (
+                    f"the sum, over all {self.loops(items.over, items.body, each=False)}, of {item}"
+                )
+            return f"{_MEASURES[function]} {self.items(items)}"
+        if function == "sum" and self.plain.is_bit(items.body):
+            return f"the number of {self.copies(items.body, ONE)} in {part}"
+        return f"{_WHOLE[function]} {part}"
+
+    def _part(self, items: Each) -> str | None:
+        """The array, or the part of one, whose cells a list holds."""
+        match items.body:
+            case Ref(name, at) if self.is_whole(name, at, items.over):
+                return name
+        return self._phrases.parts.words(self, Call("all", (items,)))
+
+    def copies(self, cell: Expr, value: Expr) -> str:
+        """Some cells with one value: "1s", "N"."""
+        word = self.value(cell, value)
+        if not isinstance(value, Const):
+            return f"values equal to {word}"
+        return f"{word}s" if word.isdigit() else word
 
     def _atoms(self, expr: Expr) -> Expr:
         """Arithmetic stays a formula. Its other parts become words, printed as an index is."""
-        if isinstance(expr, Op) and expr.op in ("add", "sub", "mul", "neg", "abs"):
+        arithmetic = isinstance(expr, Op) and expr.op in ("add", "sub", "mul", "neg", "abs")
+        if isinstance(expr, Op) and arithmetic and not self._phrase(expr):
             return Op(expr.op, tuple(map(self._atoms, expr.args)))
-        return expr if isinstance(expr, Const | Index) else Index(self._factor(expr))
+        return expr if isinstance(expr, Const | Index) else Index(self.operand(expr))
 
-    def _factor(self, expr: Expr, loose: str = "") -> str:
+    def operand(self, expr: Expr, loose: str = "") -> str:
+        """A number within a phrase: in brackets, unless it is one term or a `loose` operation."""
         plain = isinstance(expr, Const | Index | Ref) or is_boolean(expr)
-        plain = plain or (isinstance(expr, Op) and expr.op == loose)
+        plain = plain or (isinstance(expr, Op) and expr.op == loose and not self._phrase(expr))
         return self.number(expr) if plain else f"({self.number(expr)})"
 
+    def _is_worded(self, expr: Expr) -> bool:
+        return not is_boolean(expr) and (isinstance(expr, Call) or bool(self._phrase(expr)))
+
+    def _item(self, expr: Expr) -> str:
+        """One of several numbers. Words need brackets there, and a formula does not."""
+        return self.operand(expr) if self._is_worded(expr) else self.number(expr)
+
     def _cell(self, ref: Ref) -> str:
-        variable, indices = self.variables.get(ref.name), list(map(self.number, ref.indices))
+        variable, indices = self.variables.get(ref.name), list(map(self._item, ref.indices))
         fixed = {k: index.value for k, index in enumerate(ref.indices) if isinstance(index, Const)}
         if variable and self.model.instances:
             binding = self.model.instances[-1]
@@ -168,23 +280,39 @@ class Speaker(Glossary):
 
     def claim(self, expr: Expr) -> str:
         """A truth value."""
+        if is_boolean(expr) and (phrase := self._phrase(expr)):
+            return phrase
         match expr:
             case Op("ne", (a, b)) if not isinstance(b, Const | Index):
-                return f"{self.number(a)} differs from {self.number(b)}"
-            case Op("eq", (a, b)) if isinstance(b, Ref) and b.name in self.variables:
-                return f"{self.number(a)} equals {self.number(b)}"
+                return f"{self._subject(a)} differs from {self.number(b)}"
+            case Op("eq", (a, b)) if isinstance(b, Ref | Call) and self.varies(b):
+                return f"{self._subject(a)} equals {self.number(b)}"
             case Op(op, (a, b)) if op in COMPARISONS:
-                return f"{self.number(a)} {_RELATIONS[op]} {self.value(a, b)}"
+                return f"{self._subject(a)} {_RELATIONS[op]} {self.value(a, b)}"
             case Op("and" | "or" as op):
-                return f" {op} ".join(map(self._clause, joined(expr, op)))
+                return f" {op} ".join(map(self.clause, self._operands(expr, op)))
             case Op("implies", (a, b)):
                 return f"if {self.claim(a)}, then {self.claim(b)}"
+            case Call("all_equal", (Each(test, over),)) if is_boolean(test) and over.loops:
+                things = self.loops(over, test, each=False)
+                return f"{self.clause(test)} for all or for none of the {things}"
             case Op("not", (Call("all_equal", (items,)),)):
                 return f"{self.values(items)} are not all equal"
             case Op("not", (Op(op) as test,)) if op in COMPARISONS:
                 return self.claim(negated(test))
+            case Op("not", (Call("any", (Each(test, over),)),)) if said := self._so_many(
+                test, over, "no"
+            ):
+                return said
+            case Call("all", (Each(Op("ne") as test, over),)) if said := self._so_many(
+                negated(test), over, "no"
+            ):
+                return said
+            case Call("any" | "all" as function, (Each(test, over),)) if over.loops:
+                article = "some" if function == "any" else "every"
+                return f"{self.clause(test)} for {scope(*self.things(over, test, article))}"
             case Op("not", (test,)):
-                return f"it is never the case that {self.claim(test)}"
+                return f"it is not the case that {self.claim(test)}"
             case Call(function) if function in GLOBALS:
                 return GLOBALS[function].claim(self, *GLOBALS[function].unpack(expr))
             case Call("any", (Items(tests),)) if (cell := _compared(tests)) is not None:
@@ -196,16 +324,22 @@ class Speaker(Glossary):
                 return f"{self.items(items)} make a row of {relation}"
         return self.number(expr) + " is not 0" * (not self._is_truth(expr))
 
-    def _clause(self, expr: Expr) -> str:
-        compound = isinstance(expr, Op) and expr.op in ("and", "or", "implies", "not")
-        return f"({self.claim(expr)})" if compound else self.claim(expr)
+    def _operands(self, expr: Expr, op: str) -> list[Expr]:
+        """The parts of a chain such as `a and b and c`. One with a phrase stays whole."""
+        if isinstance(expr, Op) and expr.op == op and not self._phrase(expr):
+            return [part for arg in expr.args for part in self._operands(arg, op)]
+        return [expr]
 
-    def _test(self, expr: Expr) -> str:
-        """A filter. With a sign for its verb, the verb of the sentence can follow it."""
+    def clause(self, expr: Expr) -> str:
+        """A truth value within a longer one: in brackets, if its end would be unclear."""
+        words = self.claim(expr)
+        if self._phrase(expr):
+            return f"({words})" if re.search(" (or|where) ", _outside_brackets(words)) else words
+        compound = isinstance(expr, Op) and expr.op in ("and", "or", "implies", "not")
         match expr:
-            case Op("eq", (a, b)):
-                return f"{self.number(a)} = {self.value(a, b)}"
-        return self._clause(expr)
+            case Call("any" | "all", (Each(),)):
+                compound = True
+        return f"({words})" if compound else words
 
     def values(self, items: Vector) -> str:
         """A list, as the subject of a sentence."""
@@ -214,35 +348,18 @@ class Speaker(Glossary):
     def items(self, items: Vector) -> str:
         """A list."""
         if isinstance(items, Items):
-            return listed(list(map(self.number, items.items)), most=_LONGEST_LIST) or "nothing"
+            return listed(list(map(self._item, items.items)), most=_LONGEST_LIST) or "nothing"
         over = self.loops(items.over, items.body, each=False)
-        body = (
-            self.number(items.body)
-            if not isinstance(items.body, Call)
-            else self._factor(items.body)
-        )
+        body = self._item(items.body)
         if isinstance(items.body, Op) and items.body.op == "abs":
             body = text(self._atoms(items.body))
         return f"{body} over all {over}" if over else body
 
-    def loops(self, over: Generator, body: Node, *, each: bool) -> str:
-        """A generator: "each nurse n and each day d", or "nurses n and days d"."""
-        parts = [self._loop(loop, over, body, each=each) for loop in over.loops]
-        tests = " and ".join(map(self._test, over.where))
-        return (listed(parts) or "cases" * bool(tests)) + f" where {tests}" * bool(tests)
 
-    def _loop(self, loop: Loop, over: Generator, body: Node, *, each: bool) -> str:
-        noun, start, stop = self.role(loop, body)
-        earlier = (plus(Index(other.name), 1) for other in over.loops if other.stop == stop)
-        span = f" from {self.number(loop.start)} to {self.number(minus(loop.stop, 1))}"
-        if noun and loop.stop == stop and loop.start in earlier:
-            noun, span = f"later {noun}", ""
-        elif noun and (loop.start, loop.stop) == (start, stop):
-            span = ""
-        words = f"each {noun}" if each else plural(noun) if noun else ""
-        # An index that is called "nurse" needs no second name.
-        name = "" if noun.removeprefix("later ") == loop.name.replace("_", " ") else f" {loop.name}"
-        return f"{words.strip()}{name}{span}".strip()
+def _outside_brackets(words: str) -> str:
+    while (shorter := re.sub(r"\([^()]*\)", "", words)) != words:
+        words = shorter
+    return words
 
 
 def _compared(tests: tuple[Expr, ...]) -> Expr | None:

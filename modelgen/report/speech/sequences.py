@@ -19,13 +19,15 @@ from modelgen.ir.nodes import (
     Expr,
     Generator,
     Index,
-    Items,
+    Loop,
     Op,
     Ref,
     transform,
 )
-from modelgen.report.speech.glossary import joined, negated, nouns_of
-from modelgen.report.speech.groups import Group, group_of
+from modelgen.learn.rules.matching import match
+from modelgen.learn.rules.simplify import joined
+from modelgen.report.speech.glossary import nouns_of
+from modelgen.report.speech.groups import Group, every_value, group_of
 from modelgen.report.speech.literal import Speaker
 
 
@@ -54,7 +56,10 @@ def _line(
         index = Index(loop.name)
         offsets: dict[Expr, int] = {plus(index, step): step for step in range(32)}
         steps = [offsets.get(cell.indices[axis], -1) for cell in cells]
-        if min(steps) == 0 and (loop.start, loop.stop) == (ZERO, minus(extent, max(steps))):
+        if min(steps) == 0 and (loop.start, loop.stop) == (
+            ZERO,
+            speaker.room(variable, axis, max(steps)),
+        ):
             others = replace(outer, loops=tuple(other for other in outer.loops if other != loop))
             along = replace(inner, loops=(*inner.loops, replace(loop, stop=extent)))
             group = group_of(speaker, cells[steps.index(0)], others, along)
@@ -63,14 +68,16 @@ def _line(
     return None
 
 
-def _forbidden(condition: Expr) -> list[Expr]:
+def _forbidden(speaker: Speaker, condition: Expr) -> list[Expr]:
     """Tests that may not all hold."""
     match condition:
         case Op("not", (together,)):
             return joined(together, "and")
         case Op("implies", (given, then)):
-            return [*joined(given, "and"), *_forbidden(then)]
-    return list(map(negated, joined(condition, "or")))
+            return [*joined(given, "and"), *_forbidden(speaker, then)]
+        case Op("le", (Op("add", pair), Const(1))) if all(map(speaker.plain.is_bit, pair)):
+            return [Op("eq", (cell, ONE)) for cell in pair]
+    return list(map(speaker.plain.opposite, joined(condition, "or")))
 
 
 def _valued(speaker: Speaker, tests: list[Expr]) -> list[tuple[Ref, str]]:
@@ -95,7 +102,7 @@ def _nobody(speaker: Speaker, group: Group) -> str:
 
 def pattern(speaker: Speaker, rule: Rule) -> str | None:
     """ "No nurse has N followed by E." """
-    tests = _valued(speaker, _forbidden(rule.condition))
+    tests = _valued(speaker, _forbidden(speaker, rule.condition))
     if len(tests) == 1 and (group := group_of(speaker, tests[0][0], ONCE, rule.over)):
         return (
             f"{_nobody(speaker, group)} {tests[0][1]}"
@@ -115,7 +122,7 @@ def pattern(speaker: Speaker, rule: Rule) -> str | None:
 
 def exclusion(speaker: Speaker, rule: Rule) -> str | None:
     """On single cells: "engine = diesel never goes with gearbox = manual." """
-    tests = _forbidden(rule.condition)
+    tests = _forbidden(speaker, rule.condition)
     valued = _valued(speaker, tests)
     if (
         rule.over != ONCE
@@ -129,26 +136,47 @@ def exclusion(speaker: Speaker, rule: Rule) -> str | None:
 
 def run(speaker: Speaker, rule: Rule) -> str | None:
     """ "For each nurse, a run of N lasts at least 2 days, except at either end." """
-    match rule.condition, rule.over.loops[-2:]:
-        case Op("implies", (Op("and", (before, here)), then)), (start, later):
-            valued, index = _valued(speaker, [here]), Index(start.name)
-        case _:
-            return None
-    match later.stop:
-        case Call("min", (Items((extent, Op("add", (first, length)))),)) if (
-            valued and first == index
+    match rule.condition:
+        case Op(
+            "implies", (Op("and", (before, Op("eq" | "ne", (Ref() as cell, _)) as here)), then)
         ):
-            moved = [_moved(here, index, to) for to in (minus(index, 1), Index(later.name))]
+            rest = every_value(speaker, here, rule.over)
         case _:
             return None
-    fits = (start.start, start.stop, later.start) == (ONE, extent, plus(index, 1))
-    others = replace(rule.over, loops=rule.over.loops[:-2])
-    group = group_of(speaker, valued[0][0], others, Generator((replace(start, start=ZERO),)))
-    if not group or not fits or [negated(before), then] != moved:
+    words = ["any value"] if rest else [word for _, word in _valued(speaker, [here])]
+    loops, variable = (rest or rule.over).loops, speaker.variables.get(cell.name)
+    starts = [p for p in loops if p.start == ONE and Index(p.name) in cell.indices]
+    if not (words and variable and starts):
         return None
-    lasting = counted(speaker.number(length), group.across[0])
-    whose = f"for {group.subject}" if group.subject else f"in {group.variable.name}"
-    return f"{whose}, a run of {valued[0][1]} lasts at least {lasting}, except at either end"
+    index, place = Index(starts[-1].name), loops.index(starts[-1])
+    axis = cell.indices.index(index)
+    extent, cyclic = variable.shape[axis], speaker.cycle == (cell.name, axis)
+    lasting = _lasting(index, loops[place + 1 :], None if cyclic else extent)
+    others = replace(rule.over, loops=loops[:place])
+    group = group_of(speaker, cell, others, Generator((Loop(index.name, ZERO, extent),)))
+    if not (group and lasting) or starts[-1].stop != plus(extent, int(cyclic)):
+        return None
+    later, length = lasting
+    moved = [_moved(here, index, to) for to in (minus(index, 1), later)]
+    if [speaker.plain.opposite(before), then] != moved:
+        return None
+    said = f"a run of {words[0]} lasts at least {counted(speaker.number(length), group.across[0])}"
+    if cyclic:
+        return f"for {group.subject}, {said}" if group.subject else said
+    whose = f"for {group.subject}" if group.subject else f"in {cell.name}"
+    return f"{whose}, {said}, except at either end"
+
+
+def _lasting(start: Index, loops: tuple[Loop, ...], end: Expr | None) -> tuple[Expr, Expr] | None:
+    """The index of a run's later places and its least length. A cycle has no `end`."""
+    match loops:
+        case () if end is None:
+            return plus(start, 1), Const(2)
+        case (later,) if later.start == plus(start, 1):
+            found = match("min([n, i + length])" if end else "i + length", later.stop)
+            if found and found["i"] == start and (end is None or found["n"] == end):
+                return Index(later.name), found["length"]
+    return None
 
 
 def _moved(expr: Expr, old: Expr, new: Expr) -> Expr:
