@@ -9,6 +9,7 @@ whose `min` or `max` has no items is refused, so negating a rule is always safe.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
@@ -169,10 +170,13 @@ def walk(node: Node) -> Iterator[Node]:
 
 def names(*nodes: Node) -> set[str]:
     """The parameters and variables that the nodes mention."""
-    below = [part for node in nodes for part in walk(node)]
-    return {n.name for n in below if isinstance(n, Ref)} | {
-        n.relation for n in below if isinstance(n, Table)
-    }
+    return set().union(*map(_names, nodes))
+
+
+@lru_cache(maxsize=2**14)
+def _names(node: Node) -> frozenset[str]:
+    below = (n for n in walk(node) if isinstance(n, Ref | Table))
+    return frozenset(n.name if isinstance(n, Ref) else n.relation for n in below)
 
 
 def transform(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:

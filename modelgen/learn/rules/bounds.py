@@ -12,8 +12,9 @@ import numpy as np
 
 from modelgen.errors import InputError
 from modelgen.ir.build import plus
-from modelgen.ir.model import Ints
+from modelgen.ir.model import Bools, Ints
 from modelgen.ir.nodes import Call, Const, Expr, Generator, Op
+from modelgen.ir.terms import dtype_for
 from modelgen.learn import evidence
 from modelgen.learn.features import prices
 from modelgen.learn.features.beside import Base, guards
@@ -22,21 +23,23 @@ from modelgen.learn.rules.bases import NOTHING, bases
 from modelgen.learn.rules.candidate import Candidate, Relation
 from modelgen.learn.rules.formulas import constant_cost, formulas_of
 from modelgen.learn.rules.grammar import Quantity
-from modelgen.learn.rules.stack import subtract
 from modelgen.learn.rules.tallies import Counter
 
 _OFFSET = 0.7
 """The cost of adding a constant to a base, besides that of the constant: one choice of two."""
 _HOLES, _SHORT = 6, 8
 """The largest constant that a quantity is thought to avoid, and the longest such quantity."""
+_FEW = 12
+"""Up to this many heights are quicker to count one by one."""
 _PRESSING = 3
 """A fitted bound that fewer tuples reach could never show that the next value is barred."""
 
 
 def bounded(words: Vocabulary, quantity: Quantity, counter: Counter) -> Iterator[Candidate]:
     """The candidates that bound a quantity, fix it, or keep it from a value."""
-    over = quantity.scope.generator
-    values = counter.values(quantity.expr, over)
+    over, stack = quantity.scope.generator, counter.sample.stack
+    term = stack.compiled(quantity.expr, over)
+    values = term.values(counter.columns)
     if values.shape[1] == 1 or not len(values):
         return
     plain = _Heights(quantity, counter, NOTHING, values)
@@ -46,7 +49,9 @@ def bounded(words: Vocabulary, quantity: Quantity, counter: Counter) -> Iterator
         heights = plain
         if base is not NOTHING:
             try:
-                above = subtract(values, counter.values(base.expr, over))
+                wide = dtype_for(term.magnitude + stack.compiled(base.expr, over).magnitude)
+                level = stack.operand(base.expr, over)(counter.columns)
+                above = values.astype(wide, copy=False) - level.astype(wide, copy=False)
             except InputError:
                 continue
             heights = _Heights(quantity, counter, base, above)
@@ -64,21 +69,25 @@ def bounded(words: Vocabulary, quantity: Quantity, counter: Counter) -> Iterator
 def _cases(words: Vocabulary, heights: _Heights) -> Iterator[Candidate]:
     """A clue may bind only where there is one, and an equation only for one code of the data."""
     base, quantity, counter = heights.base, heights.quantity, heights.counter
-    seen, rare = heights.values[:, : counter.sample.real.shape[1]], counter.nearly
-    if quantity.against or not (met := (seen == 0).mean(axis=1)).any():
-        return
     tests = guards(words, tuple(dict.fromkeys(quantity.scope.roles)))
+    if quantity.against or not (tests or base.blank is not None):
+        return
+    seen = heights.values[:, : counter.drawn.start]
+    if seen.all():
+        return
     if base.blank is not None:
         tests = [(Op("ne", (base.expr, Const(base.blank))), prices.CLUE), *tests]
-    for test, price in (each for each in tests if each[0] not in quantity.scope.where):
-        rows = counter.sample.stack.compiled(test, heights.over).lower > 0
-        if not rows.any() or rows.all():
-            continue
-        # A limit is not looked for among the codes: by luck alone, some code would have one.
-        limit = (
-            price == prices.CLUE and min((seen[rows] > 0).mean(), (seen[rows] < 0).mean()) <= rare
-        )
-        if limit or met[rows].mean() >= 1 - rare:
+    passing = counter.sample.stack.passing(tuple(test for test, _ in tests), heights.over)
+    sides = np.array([seen > 0, seen < 0]).sum(axis=2, dtype=np.float32)
+    above, below = sides @ passing.T
+    # A limit is not looked for among the codes: by luck alone, some code would have one.
+    slips, sizes = above + below, passing.sum(axis=1)
+    if base.blank is not None:
+        slips[0] = min(above[0], below[0])
+    rare = (slips <= counter.nearly * sizes * seen.shape[1]) & (sizes > 0) & (sizes < len(seen))
+    for row in rare.nonzero()[0].tolist():
+        if heights.tell_apart(passing[row] > 0):
+            test, price = tests[row]
             scope, cost = quantity.scope.only(test), quantity.cost + price
             narrow = replace(quantity, scope=scope, cost=cost, against=base)
             yield from bounded(words, narrow, counter)
@@ -151,13 +160,36 @@ class _Heights:
     @cached_property
     def histogram(self) -> tuple[Ints, Ints]:
         """The different heights in the examples, in rising order, and how often each occurs."""
-        low, high = int(self.seen.min()), int(self.seen.max())
-        if high - low > len(self.seen):
-            heights, counts = np.unique(self.seen, return_counts=True)
+        seen, reach = self.seen, self.base.reach + 1
+        if self.base is NOTHING:
+            low, high = int(seen.min()), int(seen.max())
+        else:
+            # Heights that are out of reach need not be told apart.
+            low, high = -reach, reach
+        if high - low < _FEW:
+            above = np.array(
+                [len(seen), *(np.count_nonzero(seen > k) for k in range(low, high)), 0]
+            )
+            counts = above[:-1] - above[1:]
+        elif high - low > len(seen):
+            heights, counts = np.unique(seen, return_counts=True)
             return heights.astype(np.int64), counts
-        counts = np.bincount(np.subtract(self.seen, low, dtype=np.int64))
-        heights = np.flatnonzero(counts)
+        else:
+            counts = np.bincount(np.subtract(seen, low, dtype=np.int64))
+        heights = counts.nonzero()[0]
         return heights + low, counts[heights]
+
+    @cached_property
+    def ends(self) -> tuple[int, int]:
+        """The least and the greatest height in what the examples are set against."""
+        others = self.values[:, self.counter.others]
+        return int(others.min()), int(others.max())
+
+    def tell_apart(self, rows: Bools) -> bool:
+        """Whether a bound at or next to the base might tell some tuples from their contrasts."""
+        own, near = self.values[rows], range(-self.base.reach, self.base.reach + 1)
+        sides = (side(own, k) for k in near for side in (np.greater, np.less, np.equal))
+        return any(map(self.counter.tells_apart, sides))
 
     def _candidate(self, relation: Relation, height: int) -> Candidate:
         base, quantity = self.base, self.quantity
@@ -190,18 +222,22 @@ class _Heights:
 
     def limits(self, sign: int) -> Iterator[Candidate]:
         """Upper bounds for the `sign` 1, and lower ones for -1."""
-        nearly = self.counter.nearly
-        tops, counts = (a[::sign] for a in self.histogram)
-        tops = sign * tops
-        slips = counts.sum() - np.cumsum(counts)
-        pressed = tops[counts >= np.maximum(slips / nearly, _PRESSING)].tolist()
-        stated = self.base.stated and counts[tops > 0].sum() <= nearly * counts.sum()
-        for height in {*filter(self._within_reach, pressed), *[0] * bool(stated)}:
-            yield from self._limit(sign, height)
+        nearly, total, slips = self.counter.nearly, len(self.seen), 0
+        found = {0} if self.base.stated else set()
+        for height, count in zip(*(a[::-sign].tolist() for a in self.histogram), strict=True):
+            if count >= max(slips / nearly, _PRESSING) and self._within_reach(height):
+                found.add(sign * height)
+            slips += count
+            if slips > nearly * total:
+                found -= {0} if sign * height > 0 else set()
+                break
+        for height in sorted(found):
+            if height < sign * self.ends[sign > 0]:
+                yield from self._limit(sign, height)
 
     def _limit(self, sign: int, height: int) -> Iterator[Candidate]:
         counter, broken = self.counter, self.values > height if sign > 0 else self.values < -height
-        if not broken[:, counter.drawn].any():
+        if not counter.tells_apart(broken):
             return
         candidate = self._candidate("le" if sign > 0 else "ge", sign * height)
         for found in counter.tallied(candidate, broken):
@@ -223,11 +259,19 @@ class _Heights:
         due = due * seen.sum() / max(due.sum(), 1e-9)
         return bool(due[seen == 0].max(initial=0) < evidence.MARGIN + math.log(len(due)))
 
+    def _rare(self, reach: int) -> Iterator[int]:
+        """The heights near 0 that the examples seldom have, and others may."""
+        counts = dict(zip(*(a.tolist() for a in self.histogram), strict=True))
+        near = range(max(-reach, self.ends[0]), min(reach, self.ends[1]) + 1)
+        return (k for k in near if counts.get(k, 0) <= self.counter.nearly * len(self.seen))
+
     def holes(self) -> Iterator[Candidate]:
         """Values that the quantity avoids, though it takes others on both sides."""
         if self.base is NOTHING and self.quantity.cost > _SHORT:
             return
         reach = _HOLES if self.base is NOTHING else min(self.base.reach, 1)
+        if not any(self.counter.tells_apart(self.values == k) for k in self._rare(reach)):
+            return
         seen, drawn = (
             np.bincount(np.clip(a, -reach - 2, reach + 2).ravel() + reach + 2, None, 2 * reach + 5)
             for a in (self.seen, self.values[:, self.counter.drawn])

@@ -91,4 +91,8 @@ def _without_collection() -> Iterator[None]:
         yield
     finally:
         if enabled:
+            if not gc.get_freeze_count():
+                # They become old at once, or the next collection would search them all.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()

@@ -30,8 +30,6 @@ _SHAPES = 12
 """Instances of one shape are moved together, so only the number of shapes costs time."""
 _DRAWS = 320
 """Random assignments of all instances together."""
-_SCOUTED = 1200
-"""Past this many cells, a proposal is first tried on a part of its tuples."""
 _SOME_LIKENESS = 0.1
 """Twice what chance gives ten examples of ten cells."""
 
@@ -103,12 +101,15 @@ class Sample(Batch):
         # A search that ran to its end has every solution, in order, and those are not alike.
         return np.minimum(worth, self.restarts) if likeness >= _SOME_LIKENESS else worth
 
+    def thinned(self, halvings: int) -> Sample:
+        """The sample on a part of the tuples of each generator."""
+        if halvings not in self._thinned:
+            self._thinned[halvings] = replace(self, stack=Stack(self.stack.spaces, 0.5**halvings))
+        return self._thinned[halvings]
+
     @cached_property
-    def scout(self) -> Sample | None:
-        """A large sample on so few tuples that it is as quick as a small one."""
-        if self.stack.cells < _SCOUTED:
-            return None
-        return replace(self, stack=Stack(self.stack.spaces, 0.5 * _SCOUTED / self.stack.cells))
+    def _thinned(self) -> dict[int, Sample]:
+        return {}
 
 
 def draw_sample(

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from modelgen.errors import InputError
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import Bools, Ints
-from modelgen.ir.nodes import ZERO, Const, Expr, Generator, Loop, Op
+from modelgen.ir.nodes import ZERO, Const, Each, Expr, Generator, Loop, Node, Op, Ref, children
 from modelgen.learn.expressions import every
 from modelgen.learn.features.vocabulary import Vocabulary
 from modelgen.learn.rules.bounds import bounded
@@ -22,6 +22,12 @@ from modelgen.parallel import Deadline, Executor
 
 _SHARDS, _SHARD = 8, 300
 """Jobs for the workers, and the fewest proposals that pay for sending a small sample to one."""
+_LARGE = 1200
+"""Past this many cells, every proposal is first tried on a part of its tuples."""
+_TUPLES, _VALUES = 200, 150_000
+"""So is any other, on no fewer tuples than the first number, and values than the second."""
+_TERMS_A_LOOP = 5
+"""A guess at the rounds of a loop within an expression."""
 _SHORT, _AN_END = 7, 1.6
 """A statement up to the first cost may leave out an end of a loop, as one in five does."""
 
@@ -42,25 +48,41 @@ def screen(
     executor: Executor,
 ) -> list[Candidate]:
     """The candidates that these proposals give."""
-    step = max(len(proposals) // _SHARDS + 1, 4 if counter.sample.scout else _SHARD)
+    step = max(len(proposals) // _SHARDS + 1, 4 if counter.sample.stack.cells >= _LARGE else _SHARD)
     shards = (proposals[start : start + step] for start in range(0, len(proposals), step))
     jobs = [_Job(words, counter, shard, deadline) for shard in shards]
     return [candidate for found in executor.map(_shard, jobs) for candidate in found]
 
 
 def _shard(job: _Job) -> list[Candidate]:
-    thinned = job.counter.sample.scout
-    scout = replace(job.counter, sample=thinned) if thinned else None
     found: list[Candidate] = []
     for proposal in job.proposals:
         if job.deadline.passed():
             break
         try:
-            if scout is None or any(_candidates(job.words, proposal, scout)):
+            halvings = _halvings(proposal, job.counter)
+            if not halvings or any(_candidates(job.words, proposal, job.counter.scout(halvings))):
                 found += list(_candidates(job.words, proposal, job.counter))
         except InputError:
             continue  # It is undefined or too large on some instance, so it is no rule.
     return found
+
+
+def _halvings(proposal: Proposal, counter: Counter) -> int:
+    """How often its tuples are halved for a first try, which few proposals pass."""
+    stack = counter.sample.stack
+    tuples = len(stack.owners(proposal.scope.generator))
+    loops = 0 if isinstance(proposal, Pattern) else _loops(proposal.expr)
+    values = tuples * counter.columns.shape[1] * _TERMS_A_LOOP**loops
+    times = max(min(tuples / _TUPLES, values / _VALUES), 1)
+    return int(math.log2(max(times, 2 * stack.cells / _LARGE)))
+
+
+def _loops(expr: Node) -> int:
+    """The most loops of any one aggregate."""
+    if isinstance(expr, Each):
+        return max(len(expr.over.loops), _loops(expr.body))
+    return 0 if isinstance(expr, Ref) else max(map(_loops, children(expr)), default=0)
 
 
 def _candidates(words: Vocabulary, proposal: Proposal, counter: Counter) -> Iterator[Candidate]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from modelgen import limits
 from modelgen.errors import InputError
 from modelgen.ir import terms
 from modelgen.ir.model import Bools, Ints
-from modelgen.ir.nodes import Each, Expr, Generator, Index, Ref, children, names, walk
+from modelgen.ir.nodes import Call, Each, Expr, Generator, Index, Node, Ref, children, names
 from modelgen.ir.space import Space, Tuples
 from modelgen.ir.terms import Run, Term
 
@@ -41,6 +42,8 @@ class _Array:
     lowest: Ints
     highest: Ints
     data: Ints | None
+    end: int
+    magnitude: int
 
 
 class _Cache(dict[Any, Any]):
@@ -93,6 +96,13 @@ class Stack(Space):
             known = self._terms.keep((expr, over), term.operand(), self._root, len(term.lower))
         found: Run = known[0]
         return found
+
+    def passing(self, tests: tuple[Expr, ...], over: Generator) -> Any:
+        """[tests, tuples], with 1.0 where a tuple passes a test of the data."""
+        if (known := self._terms.get((tests, over))) is None:
+            marks = np.array([self.compiled(test, over).lower > 0 for test in tests], np.float32)
+            known = self._terms.keep((tests, over), marks, self._root, marks.size // 4)
+        return known[0]
 
     def owners(self, over: Generator) -> Ints:
         """The instance of each tuple, in rising order."""
@@ -175,26 +185,46 @@ class Stack(Space):
 
     def term(self, expr: Expr, tuples: Tuples) -> Term:
         if (known := self._terms.get((expr, id(tuples)))) is None:
-            looks_up = isinstance(expr, Ref) and not names(*expr.indices).isdisjoint(self.shapes)
-            term = self._looked_up(expr, tuples) if looks_up else super().term(expr, tuples)
+            slow = isinstance(expr, Call) or (isinstance(expr, Ref) and self._looks_up(expr))
+            term = self._once_each(expr, tuples) if slow else super().term(expr, tuples)
             known = self._terms.keep((expr, id(tuples)), term, tuples, tuples.count)
         found: Term = known[0]
         return found
 
-    def _looked_up(self, expr: Expr, tuples: Tuples) -> Term:
-        """A look-up by a variable is slow, and pairs and windows repeat each one many times."""
-        key = tuples.indices[INSTANCE]
-        for name in {n.name for n in walk(expr) if isinstance(n, Index)} & set(tuples.indices):
-            index = tuples.indices[name] - tuples.indices[name].min(initial=0)
-            key = key * (index.max(initial=0) + 1) + index
-        _, first, again = np.unique(key, return_index=True, return_inverse=True)
-        once = super().term(expr, tuples.take(first))
-        return Term(
-            once.lower[again],
-            once.upper[again],
-            once.magnitude,
-            lambda x: once.values(x).take(again, 0),
-        )
+    def _looks_up(self, ref: Ref) -> bool:
+        inner = (index for index in ref.indices if not isinstance(index, Index))
+        return not names(*inner).isdisjoint(self.shapes)
+
+    def _once_each(self, expr: Expr, tuples: Tuples) -> Term:
+        """Pairs, windows and outer sums repeat an aggregate or a look-up many times."""
+        if not (fewer := self._projected(tuples, _free(expr))):
+            return super().term(expr, tuples)
+        once, again = self.term(expr, fewer[0]), fewer[1]
+        run = once.run and (lambda x: once.values(x).take(again, 0))
+        return Term(once.lower[again], once.upper[again], once.magnitude, run)
+
+    def _projected(self, tuples: Tuples, free: frozenset[str]) -> tuple[Tuples, Ints] | None:
+        """The different tuples of some indices, if they are fewer, and which of them each has."""
+        if not (tuples.count and free | {INSTANCE} < tuples.indices.keys()):
+            return None
+        if (known := self._expansions.get((free, id(tuples)))) is None:
+            own = {name: tuples.indices[name] for name in [INSTANCE, *sorted(free)]}
+            key = np.zeros(tuples.count, np.int64)
+            for index in own.values():
+                key = key * (np.ptp(index) + 1) + index
+            _, first, again = np.unique(key, return_index=True, return_inverse=True)
+            fewer = self._shared(Tuples(tuples.count, own).take(first)), again
+            both = fewer if len(first) < tuples.count else None
+            known = self._expansions.keep((free, id(tuples)), both, tuples, tuples.count)
+        found: tuple[Tuples, Ints] | None = known[0]
+        return found
+
+    def _shared(self, tuples: Tuples) -> Tuples:
+        """One object for equal tuples, so that what is compiled for one serves the others."""
+        key = tuple((name, index.tobytes()) for name, index in tuples.indices.items())
+        known = self._expansions.get(key) or self._expansions.keep(key, None, tuples, tuples.count)
+        found: Tuples = known[1]
+        return found
 
     def _array(self, name: str) -> _Array:
         if name not in self._arrays:
@@ -213,7 +243,11 @@ class Stack(Space):
             strides[:, :-1] = np.cumprod(extents[:, :0:-1], axis=1)[:, ::-1]
             lowest = np.array([own.min() if own.size else 0 for own in lows], np.int64)
             highest = np.array([own.max() if own.size else 0 for own in highs], np.int64)
-            self._arrays[name] = _Array(starts, extents.T, strides.T, lowest, highest, data)
+            most = terms.magnitude_of(lowest, highest)
+            end = int(starts[-1]) + cells[-1].size
+            self._arrays[name] = _Array(
+                starts, extents.T, strides.T, lowest, highest, data, end, most
+            )
         return self._arrays[name]
 
     def address(self, ref: Ref, tuples: Tuples) -> Term:
@@ -227,31 +261,45 @@ class Stack(Space):
             if index.run is None:
                 still = still + index.lower * stride
             else:
-                moving.append((index, stride[:, None]))
+                moving.append((index, stride.astype(np.int32)[:, None]))
 
         def run(x: Ints) -> Ints:
-            place: Ints = still[:, None]
+            place: Ints = still.astype(np.int32)[:, None]
             for index, stride in moving:
                 place = place + index.values(x) * stride
             return place
 
-        return Term(still, still, int(still.max(initial=0)), run if moving else None)
+        return Term(still, still, array.end, run if moving else None)
 
     def _reference(self, ref: Ref, tuples: Tuples) -> Term:
         array, address = self._array(ref.name), self.address(ref, tuples)
         if address.run is None or not tuples.count:
             cells = address.lower
             if array.data is not None:
-                return terms.fixed(array.data[cells])
+                values = array.data[cells]
+                return Term(values, values, array.magnitude)
             lower, upper = self.lower[cells], self.upper[cells]
-            return Term(lower, upper, terms.magnitude_of(lower, upper), lambda x: x.take(cells, 0))
+            return Term(lower, upper, array.magnitude, lambda x: x.take(cells, 0))
         owners = tuples.indices[INSTANCE]
         lower, upper = array.lowest[owners], array.highest[owners]
-        magnitude = terms.magnitude_of(array.lowest, array.highest)
+        magnitude = array.magnitude
         if array.data is None:
             return Term(lower, upper, magnitude, lambda x: _picked(x, address.values(x)))
         narrow = array.data.astype(terms.dtype_for(magnitude))
         return Term(lower, upper, magnitude, lambda x: narrow.take(address.values(x)))
+
+
+@lru_cache(maxsize=2**15)
+def _free(node: Node) -> frozenset[str]:
+    """The indices that a node takes from the loops around it."""
+    if isinstance(node, Index):
+        return frozenset([node.name])
+    if not isinstance(node, Each):
+        return frozenset().union(*map(_free, children(node)))
+    free = _free(node.body).union(*map(_free, node.over.where))
+    for loop in reversed(node.over.loops):
+        free = free - {loop.name} | _free(loop)
+    return free
 
 
 def _sparse(marks: Bools) -> bool:
@@ -259,11 +307,5 @@ def _sparse(marks: Bools) -> bool:
 
 
 def _picked(columns: Ints, cells: Ints) -> Ints:
-    return np.take_along_axis(columns, cells, axis=0)
-
-
-def subtract(a: Ints, b: Ints) -> Ints:
-    """`a - b`, in a type wide enough for it."""
-    width = min(2 * max(a.itemsize, b.itemsize), 8)
-    difference: Ints = np.subtract(a, b, dtype=np.dtype(f"i{width}"))
-    return difference
+    count = columns.shape[1]
+    return columns.take(cells * np.int64(count) + np.arange(count))

@@ -20,6 +20,8 @@ from modelgen.learn.statistics import Floats
 
 _COUNTED = 10
 """With this many on either side, a share is known to within a third."""
+_CLEARLY = 1.5
+"""A rule needs a factor of 1 / `NEARLY`, but a short walk leaves most tuples as they were."""
 _POOLED = 4
 """The dispersion of all instances together counts in each as this many assignments."""
 
@@ -57,8 +59,10 @@ class Counter:
 
     @cached_property
     def columns(self) -> Ints:
-        """The examples, then the draws, then the contrasts."""
-        return np.hstack([self.sample.examples, self.sample.draws, self.contrasts])
+        """The examples, the draws, the contrasts, and then draws again to fill a machine word."""
+        parts = [self.sample.examples, self.sample.draws, self.contrasts]
+        spare = -sum(part.shape[1] for part in parts) % 8
+        return np.hstack([*parts, self.sample.draws[:, :spare]])
 
     @cached_property
     def drawn(self) -> slice:
@@ -75,17 +79,40 @@ class Counter:
         """The values of an expression: [tuples, columns]."""
         return self.sample.stack.compiled(expr, over).values(self.columns)
 
+    @cached_property
+    def others(self) -> slice:
+        """The columns of the contrasts, or of the draws while there are none."""
+        start, count = self.drawn.stop, self.contrasts.shape[1]
+        return slice(start, start + count) if count else self.drawn
+
+    def scout(self, halvings: int) -> Counter:
+        """The same on fewer tuples, which is quicker and less sure."""
+        if halvings not in self._scouts:
+            self._scouts[halvings] = replace(self, sample=self.sample.thinned(halvings))
+        return self._scouts[halvings]
+
+    @cached_property
+    def _scouts(self) -> dict[int, Counter]:
+        return {}
+
+    def tells_apart(self, broken: Bools) -> bool:
+        """Whether the `others` break something clearly more often than the examples do."""
+        others, own = broken[:, self.others], broken[:, : self.drawn.start]
+        if not (count := np.count_nonzero(others)):
+            return False
+        return bool(count * own.shape[1] > _CLEARLY * np.count_nonzero(own) * others.shape[1])
+
     def tallied(
         self, candidate: Candidate, broken: Bools, by_parts: float = math.inf
     ) -> Iterator[Candidate]:
         """The candidate with its tally, if it shows promise. `broken` is [tuples, columns]."""
+        if not self.tells_apart(broken):
+            return
         sample, over, draws = self.sample, candidate.over, self.sample.draws.shape[1]
         slips = int(np.count_nonzero(sample.own(broken, over)))
         drawn = broken[:, self.drawn]
         roughly = np.count_nonzero(drawn) * sample.real.shape[1] / draws
         if not roughly or slips > self.nearly * min(roughly, by_parts):
-            return
-        if self.contrasts.size and not broken[:, self.drawn.stop :].any():
             return
         counts = sample.stack.by_instance(drawn, over).astype(np.float32)
         mean, by_habit = hazards(counts, np.ones(counts.shape, bool), sample.stack.tuples(over))

@@ -101,7 +101,8 @@ class _Search:
 
     def _counts(self, marks: Bools) -> tuple[Floats, Floats]:
         """The marks among the examples, and those that the contrasts would lead one to expect."""
-        own, others = (np.count_nonzero(m, axis=-1) for m in np.split(marks, [self._seen], -1))
+        parts = (np.packbits(part, axis=-1) for part in np.split(marks, [self._seen], -1))
+        own, others = (np.bitwise_count(part).sum(axis=-1, dtype=np.int32) for part in parts)
         return own.astype(float), others * self._scale
 
     def _failing(self, clause: _Clause) -> Bools:
@@ -117,32 +118,28 @@ class _Search:
         for length in range(1, _LITERALS + 1):
             costs = np.array([clause.cost for clause in beam])[:, None] + self._costs
             gains, holding = deviance(observed, expected), observed <= SLIPS * expected
-            usable = self._usable(beam) & open_
-            ready = (
-                holding
-                & (gains >= np.maximum(MARGIN, costs * _SHOWN))
-                & usable
-                & self._complete(beam)
-            )
-            found += _best(
-                beam, costs, _STRONGER * np.log1p(gains) - costs - observed, ready, 8 * _BEAM
-            )
+            usable, complete = self._usable(beam) & open_, self._complete(beam)
+            scores = _STRONGER * np.log1p(gains) - costs
+            ready = holding & (gains >= np.maximum(MARGIN, costs * _SHOWN)) & usable & complete
+            found += _best(beam, costs, scores - observed, ready, 8 * _BEAM)
+            if length == _LITERALS:
+                break
             if length == 1:
                 # What holds alone needs no other literal, and what never holds is no use as one.
                 open_ = open_ & (observed[0] > 0) & (observed[0] < self._seen)
             promising = (observed > 0) & usable & open_ & (expected >= MARGIN)
-            whole = MARGIN * self._complete(beam)
+            whole = MARGIN * complete
             longer = _best(
                 beam,
                 costs,
-                _STRONGER * np.log1p(gains) + whole - costs,
+                scores + whole,
                 promising & (gains > MARGIN) & ~self._fitted,
                 _BEAM,
             )
             longer += _best(beam, costs, gains, promising & (whole > 0) & ~self._fitted, _BEAM)
             # A short test may show nothing until it has its guard.
             beam = longer + _best(beam, costs, -costs, promising & (length == 1), _BEAM)
-            if not (beam := list(dict.fromkeys(beam))) or length == _LITERALS:
+            if not (beam := list(dict.fromkeys(beam))):
                 break
             observed, expected = self._extended(beam)
         return found
@@ -159,7 +156,7 @@ class _Search:
     def _complete(self, beam: list[_Clause]) -> Bools:
         """Whether each longer clause is about all the parts of the site."""
         mentioned = np.array([self._mentions[list(each.literals)].any(axis=0) for each in beam])
-        complete: Bools = (mentioned[:, None] | self._mentions).all(axis=2)
+        complete: Bools = (~mentioned).astype(np.float32) @ ~self._mentions.T == 0
         return complete
 
     def _extended(self, beam: list[_Clause]) -> tuple[Floats, Floats]:
@@ -215,6 +212,8 @@ def _best(
 ) -> list[_Clause]:
     """The clauses of the beam with one more literal, that score highest."""
     places = np.flatnonzero(among := np.broadcast_to(among, scores.shape))
+    if len(own := scores.ravel()[places]) > count:
+        places = places[own >= np.partition(own, -count)[-count]]
     places = places[np.argsort(-scores.ravel()[places], kind="stable")[:count]]
     found = {}
     for row, literal in zip(*np.unravel_index(places, among.shape), strict=True):
