@@ -232,8 +232,12 @@ def _in_list(vector: Vector, places: Mapping[str, Expr]) -> Vector:
     inner, renamed = dict(places), []
     for loop in vector.over.loops:
         name = loop.name
-        while name in taken:
-            name += "^"
+        if name in taken:
+            # Its new name must not capture another index of the list either.
+            taken |= {n.name for n in walk(vector) if isinstance(n, Index | Loop)}
+            while name in taken:
+                name += "^"
+            taken.add(name)
         renamed.append(Loop(name, substituted(loop.start, inner), substituted(loop.stop, inner)))
         inner[loop.name] = Index(name)
     where = tuple(substituted(test, inner) for test in vector.over.where)
