@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import subprocess
 import sysconfig
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,6 +51,37 @@ def pytest_make_collect_report(collector):
 def root():
     """The top of the checkout."""
     return Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def extending(root):
+    """The files that each section of docs/extending.md shows, by its heading."""
+    sections = (root / "docs/extending.md").read_text().split("\n## ")[1:]
+    file = re.compile(r"^`(\S+)`:\n\n```\w+\n(.*?)^```", re.MULTILINE | re.DOTALL)
+    return {text.splitlines()[0]: dict(file.findall(text)) for text in sections}
+
+
+@pytest.fixture
+def package(tmp_path):
+    """Write a package's files to a folder, with what an installer makes of its pyproject.toml."""
+
+    def write(files):
+        project, folder = tomllib.loads(files["pyproject.toml"])["project"], tmp_path / "site"
+        info = f"{project['name'].replace('-', '_')}-{project['version']}.dist-info"
+        installed = {
+            f"{info}/METADATA": f"Name: {project['name']}\nVersion: {project['version']}\n",
+            f"{info}/entry_points.txt": "".join(
+                f"[{group}]\n{name} = {target}\n"
+                for group, entries in project["entry-points"].items()
+                for name, target in entries.items()
+            ),
+        }
+        for name, text in (files | installed).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text)
+        return folder
+
+    return write
 
 
 @dataclass

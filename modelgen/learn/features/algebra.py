@@ -10,9 +10,8 @@ import heapq
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from importlib.metadata import entry_points
 from typing import Any, NamedTuple
 
 from modelgen.ir.model import Rule
@@ -31,6 +30,7 @@ from modelgen.learn.features.operators import (
     tests,
 )
 from modelgen.learn.features.stock import Stock
+from modelgen.learn.plugins import plugins
 
 GROUP = "modelgen.features"
 """The entry points under which other packages add operators."""
@@ -120,6 +120,13 @@ MEASURES = (
 )
 
 
+def _added() -> Iterator[Operator]:
+    """The operators of other packages."""
+    for plugin in plugins(GROUP):
+        operator = plugin.loaded if isinstance(plugin.loaded, Operator) else Operator(plugin.loaded)
+        yield operator._replace(apply=plugin.checked(operator.apply, Feature))
+
+
 class _Entry(NamedTuple):
     """A feature, or an operator that waits to be applied to one."""
 
@@ -136,12 +143,7 @@ class Search:
     """The features of a data set, by rising effort, as many as are asked for."""
 
     def __init__(self, stock: Stock, fingerprint: Fingerprint) -> None:
-        added = (entry.load() for entry in sorted(entry_points(group=GROUP)))
-        self._operators = (
-            *CELL_BY_CELL,
-            *MEASURES,
-            *(op if isinstance(op, Operator) else Operator(op) for op in added),
-        )
+        self._operators = (*CELL_BY_CELL, *MEASURES, *_added())
         self._passes = {each.apply.__name__: each.passes for each in self._operators}
         self._stock, self._fingerprint, self._order = stock, fingerprint, itertools.count()
         self._queue = [_Entry(-_AHEAD, next(self._order), array, 0, ()) for array in stock.arrays]

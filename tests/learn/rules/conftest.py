@@ -1,7 +1,5 @@
 """Small problems, stated in the IR, whose solutions are found by brute force."""
 
-import itertools
-
 import numpy as np
 import pytest
 
@@ -26,11 +24,13 @@ class Truth:
         sizes = (problem.upper - problem.lower + 1).tolist()
         return np.indices(sizes, np.int8).reshape(len(sizes), -1).T + problem.lower
 
-    def instance(self, data, solutions=None, *, count=50, non_solutions=None, name="instance"):
+    def instance(
+        self, data, solutions=None, *, count=50, non_solutions=None, name="instance", seed=1
+    ):
         problem = self.problem(data)
         if solutions is None:
             everything = self.everything(data)
-            solutions = np.random.default_rng(1).permutation(
+            solutions = np.random.default_rng(seed).permutation(
                 everything[evaluate.valid(problem, everything)]
             )[:count]
         lower, upper = problem.split(problem.lower), problem.split(problem.upper)
@@ -46,8 +46,11 @@ class Truth:
         )
 
     def dataset(self, *data, count=50):
-        names = (f"instance{k}" for k in itertools.count())
-        return Dataset(tuple(self.instance(d, count=count, name=next(names)) for d in data))
+        """Each instance has its own draw, so two that are alike do not share their solutions."""
+        each = (
+            self.instance(d, count=count, name=f"instance{k}", seed=k) for k, d in enumerate(data)
+        )
+        return Dataset(tuple(each))
 
     def assert_exact(self, model, data):
         """The model has just the true solutions, and objective, on this instance."""

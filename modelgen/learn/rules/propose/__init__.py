@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from importlib.metadata import entry_points
 
 from modelgen.ir.model import Rule
+from modelgen.learn.plugins import plugins
 from modelgen.learn.rules.grammar import Grammar, Proposal
 from modelgen.learn.rules.propose.clauses import clauses
 from modelgen.learn.rules.propose.weights import weighted_sums
@@ -20,4 +20,5 @@ Proposer = Callable[[Grammar, Counter, Sequence[Rule]], Iterable[Proposal]]
 
 def proposers() -> list[Proposer]:
     """Ours, and those of other packages."""
-    return [clauses, weighted_sums, *(entry.load() for entry in sorted(entry_points(group=GROUP)))]
+    added = (plugin.checked(plugin.loaded, Proposal) for plugin in plugins(GROUP))
+    return [clauses, weighted_sums, *added]
