@@ -154,6 +154,11 @@ class Feature:
         return [axis for axis in ordered if self.axes[axis].reread] or ordered
 
     @property
+    def is_amount(self) -> bool:
+        """Whether it is a number in the data, which a variable picks."""
+        return self.sort == "number" and self.steps[-1:] in (("looked_up",), ("chosen",))
+
+    @property
     def is_test(self) -> bool:
         """Whether it only tests another feature for a value."""
         return self.steps[-1:] == ("tested",)

@@ -54,6 +54,11 @@ class Term:
         return frozenset(node.name for node in walk(self.expr) if isinstance(node, Index))
 
     @property
+    def chosen(self) -> bool:
+        """Whether it is an amount in the data, which a variable picks."""
+        return bool(self.feature and self.feature.is_amount)
+
+    @property
     def few(self) -> bool:
         """Whether it has few values, and the same in every instance."""
         sizes = set(self.values.sizes) if self.values else {math.inf}

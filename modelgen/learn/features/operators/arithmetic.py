@@ -71,7 +71,7 @@ def joined(stock: Stock, feature: Feature) -> Iterator[Feature]:
             yield feature.derived(Op(op, (a, b)), "number", price, unit=other.unit * (op == "add"))
         if other.sort != "code" and feature.sort == other.sort == "number":
             yield feature.derived(Op("sub", (b, a)), "number", other.cost + prices.ADD + 0.1)
-    is_amount = feature.unit not in ("", *stock.words.arrays) and not feature.measure
+    is_amount = feature.is_amount and feature.unit not in stock.words.arrays
     for other in (each for each in stock.arrays if each.sort != "code"):
         if other.unit in names(feature.expr):
             continue

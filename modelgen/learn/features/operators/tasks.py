@@ -27,6 +27,15 @@ def _durations(stock: Stock, feature: Feature, cell: Indices) -> Iterator[Expr]:
         each.ref for each in words.lookups(feature.roles_at(cell)) if each.field.fits(values)
     )
     yield from (s for s, _ in words.lengths(values) if s in words.settings)
+    yield from _chosen(stock, feature, cell)
+
+
+def _chosen(stock: Stock, feature: Feature, cell: Indices) -> Iterator[Expr]:
+    """The amounts that another array picks for each task, as its mode or its machine does."""
+    for amount in stock.found if feature.bare else ():
+        own = amount.is_amount and len(amount.steps) == 1 and feature.unit not in amount.names
+        if own and amount.is_like(feature) and not amount.context.loops:
+            yield amount.at(cell)
 
 
 def loads(stock: Stock, feature: Feature) -> Iterator[Feature]:
@@ -56,6 +65,9 @@ def _at_once(stock: Stock, feature: Feature, group: Group, duration: Expr) -> It
         if lookup.ref != duration:
             load = group.inner.each("sum", times(lookup.ref, running))
             yield feature.measured(load, "number", price + 1, loops(lookup.extra) + over)
+    for need in (each for each in _chosen(stock, feature, cell) if each != duration):
+        load = group.inner.each("sum", times(need, running))
+        yield feature.measured(load, "number", price + prices.BY_VALUE, over)
 
 
 def apart(stock: Stock, feature: Feature) -> Iterator[Feature]:

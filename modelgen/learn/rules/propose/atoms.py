@@ -12,7 +12,7 @@ import numpy as np
 
 from modelgen.ir.build import plus
 from modelgen.ir.model import Bools, Ints
-from modelgen.ir.nodes import ONE, ZERO, Const, Expr, Op, Operator, is_boolean, names
+from modelgen.ir.nodes import ONE, ZERO, Call, Const, Expr, Op, Operator, is_boolean, names
 from modelgen.learn.features import prices
 from modelgen.learn.features.feature import FEW_VALUES
 from modelgen.learn.features.operators.aggregates import COUNT
@@ -84,16 +84,17 @@ class Table:
             for op, level in _cuts(term, levels):
                 write = partial(_cut, op, term.expr, level, level == values.min())
                 cost = term.cost + constant_cost(level) + 0.1 * (op == "eq")
-                fitted = not (
-                    term.static or term.few or level in (-1, 0) or (level, term.unit) == (1, COUNT)
-                )
+                natural = level in (-1, 0) or (level, term.unit) == (1, COUNT)
+                fitted = op == "le" and not (term.static or term.few or natural)
                 yield Atom(_TESTS[op](values, level), cost, write, term, None, fitted)
 
     def _compared(self) -> Iterator[Atom]:
         rows = itertools.combinations(range(len(self.terms)), 2)
         pairs = [(a, b) for a, b in rows if _are_comparable(self.terms[a], self.terms[b])]
         pairs.sort(key=lambda pair: self.terms[pair[0]].cost + self.terms[pair[1]].cost)
-        for a, b in ((b, a) if self.terms[a].static else (a, b) for a, b in pairs[:_COMPARED]):
+        for pair in pairs[:_COMPARED]:
+            # What varies most is written first.
+            a, b = sorted(pair, key=lambda k: (self.terms[k].static, not self.terms[k].indices))
             left, right = self.terms[a], self.terms[b]
             # A variable that never meets another kind of thing was not made to be compared with it.
             meet = (self.values[a, : self.seen] == self.values[b, : self.seen]).any()
@@ -160,9 +161,12 @@ def _are_comparable(a: Term, b: Term) -> bool:
         if a.static and not (a.indices and b.indices):
             # Data against a setting, as a weight against what counts as heavy.
             return a.stated and b.stated and bool(a.indices | b.indices) and a.sort == b.sort
-        cells = bool(a.feature and b.feature and a.feature.bare and b.feature.bare)
-        peers = cells and a.feature.is_peer(b.feature) and a.sort == b.sort  # type: ignore
-        return peers or (a.unit == b.unit and a.unit not in ("", NUMBERS))
+        ours, theirs = a.feature, b.feature
+        peers = bool(ours and theirs and ours.bare and theirs.bare and ours.is_peer(theirs))
+        peers = peers and a.sort == b.sort
+        # A total against a limit that another variable chooses.
+        limit = any(p.chosen and isinstance(q.expr, Call) for p, q in ((a, b), (b, a)))
+        return peers or limit or (a.unit == b.unit and a.unit not in ("", NUMBERS))
     fixed, moving = (a, b) if a.static else (b, a)
     if "code" in (a.sort, b.sort) or "flag" in (a.sort, b.sort):
         return a.unit == b.unit != ""

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ import numpy as np
 
 from modelgen.errors import InputError
 from modelgen.ir.model import Bools, Ints, Rule
-from modelgen.ir.nodes import Expr, Op
+from modelgen.ir.nodes import Expr, Op, Operator, Ref
 from modelgen.learn.evidence import MARGIN, SLIPS, deviance
 from modelgen.learn.expressions import every
 from modelgen.learn.features import prices
@@ -40,6 +41,7 @@ _SHOWN = 0.75
 """The part of its length that a clause has to show here, on a part of the tuples."""
 _STRONGER = 4
 """A clause may be this much longer for e times the evidence."""
+_TURNED: dict[Operator, Operator] = {"lt": "le", "le": "lt", "gt": "ge", "ge": "gt"}
 
 
 class _Clause(NamedTuple):
@@ -59,7 +61,16 @@ def clauses(grammar: Grammar, counter: Counter, rules: Sequence[Rule]) -> Iterat
             if table and (atoms := table.atoms(either_way=site.either_way)):
                 search = _Search(atoms, table.seen, site.parts)
                 found = (search.proposal(site, clause) for clause in search.best())
-                yield from (each for each in found if not grammar.has(each))
+                for proposal in (each for each in found if not grammar.has(each)):
+                    yield from (proposal, *_with_ties_turned(proposal))
+
+
+def _with_ties_turned(proposal: Statement | Quantity) -> Iterator[Statement | Quantity]:
+    """Where data is set against data, only an instance outside the sample may have a tie."""
+    match proposal.scope.where:
+        case (*others, Op(op, (_, Ref()) as sides)) if op in _TURNED:
+            scope = replace(proposal.scope, where=(*others, Op(_TURNED[op], sides)))
+            yield replace(proposal, scope=scope)
 
 
 def _table(grammar: Grammar, site: Site, stack: Stack, seen: Ints, others: Ints) -> Table | None:

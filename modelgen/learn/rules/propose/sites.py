@@ -80,6 +80,13 @@ def _of_array(grammar: Grammar, array: Feature) -> Iterator[Site]:
     near = sorted((each for each in stock.pairings(array, 0) if each.near), key=lambda p: p.cost)
     for pairing in (*near[: _MOST // 3], *pairings.sides(array)):
         yield _of_pairs(array, pairing)
+    for pairing in near[: _MOST // 3] if grammar.words.fields or grammar.words.attributes else ():
+        yield from _both_ways(array, pairing)
+    # Each value may stand for a thing of its own, with its own total and its own limit.
+    for group in groupings.slices(array) if array.values and array.sort != "flag" else ():
+        assert array.values is not None
+        if (scope := array.values.loop() + group.outer).generator in grammar.by_scope:
+            yield Site(scope, array.cost + group.cost + prices.EACH_NUMBER)
     labelled = itertools.islice(stock.groups(array, 0, whole=True), _MOST // 3)
     for group in (*labelled, *groupings.diagonals(array)):
         yield Site(group.outer, array.cost + group.cost)
@@ -94,6 +101,17 @@ def _of_array(grammar: Grammar, array: Feature) -> Iterator[Site]:
 def _of_pairs(array: Feature, pairing: Pairing) -> Site:
     places = array.roles_at(pairing.left), array.roles_at(pairing.right)
     return Site(pairing.scope, array.cost + pairing.cost, places, not pairing.directed)
+
+
+def _both_ways(array: Feature, pairing: Pairing) -> Iterator[Site]:
+    """All pairs in both orders, so that one rule can say what holds from one group to another."""
+    match pairing.along.spans, pairing.along.loops:
+        case (span,), (_, second) if not (pairing.directed or pairing.along.where):
+            other = replace(span, name=second.name)
+            along = loops((span, other)).only(Op("ne", (span.index, other.index)))
+            yield _of_pairs(
+                array, replace(pairing, along=along, cost=pairing.cost + 0.5, directed=True)
+            )
 
 
 def _of_data(grammar: Grammar) -> Iterator[Site]:
