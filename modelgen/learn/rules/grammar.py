@@ -82,7 +82,7 @@ class Grammar:
         self.arrays: list[Feature] = []
         """Those that have a value for each cell of an array, other than plain tests."""
         self.proposals: list[Proposal] = []
-        """What might be said of each, the shortest first."""
+        """What might be said of each, the shortest first. Other readings of an array are left out."""
         self.reused: set[Node] = set()
         """The parts of the rules so far, which another rule can name cheaply."""
         self._said: set[tuple[Expr, Generator]] = set()
@@ -99,9 +99,10 @@ class Grammar:
             self._said.add((feature.expr, feature.scope.generator))
             alone = not (feature.context.loops or feature.linked or feature.only_along)
             self.arrays += [feature] * bool(feature.axes and alone and not feature.is_test)
-            new += [] if _is_idle(feature) else [_said(feature)]
-            new += self._patterns(feature) if feature.bare and feature.sort != "flag" else ()
-        self._unused += new
+            said: list[Proposal] = [] if _is_idle(feature) else [_said(feature)]
+            said += self._patterns(feature) if feature.bare and feature.sort != "flag" else ()
+            self._unused += said
+            new += said if "lines" not in feature.steps else ()
         self.proposals = sorted(self.proposals + new, key=lambda proposal: proposal.cost)
 
     def take(self, most: float) -> list[Proposal]:

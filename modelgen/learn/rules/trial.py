@@ -31,6 +31,8 @@ _FEATURES, _FOR_EACH_FIELD = 150, 30
 _LEVELS = (0.1, 0.5, 0.9)
 _EASY = 1 / 3
 """In standard deviations of one solution. Less is what any solver's bias gives."""
+_SEEN = 0.01
+"""Shares are shown in whole per cent."""
 _ALIKE = 0.2
 """At this likeness, examples are worth at most 25, however many they are."""
 _SHOWN = 3
@@ -182,4 +184,4 @@ class _Test:
         if gap**2 / variance / 2 < self._bar or distance < _EASY:
             return None
         examples, own = (means @ weights / max(float(tuples @ weights), 1e-9)).tolist()
-        return Difference(rule, examples, own, distance)
+        return Difference(rule, examples, own, distance) if abs(examples - own) >= _SEEN else None

@@ -89,7 +89,7 @@ def looked_up(stock: Stock, feature: Feature) -> Iterator[Feature]:
 def followed(stock: Stock, feature: Feature) -> Iterator[Feature]:
     """`y[x[i]]` and `x[x[t, r], r]`: an array of variables, indexed by a feature's values."""
     own = feature.sort == "number" and feature.unit in stock.words.arrays and not feature.only_along
-    for array in stock.arrays if own else ():
+    for array in stock.arrays if own and "chosen" not in feature.steps else ():
         for choice, cell in array.placed(_with_value(feature)):
             if 0 in choice:
                 kept = {"values": array.values, "unit": array.unit}
