@@ -9,19 +9,20 @@ from pathlib import Path
 
 from modelgen.backend.listing import Listing
 from modelgen.backend.names import file_stems
-from modelgen.backend.printer import WIDTH, wrap
 from modelgen.backend.render import render
 from modelgen.ir.model import Ints, Rule, Variable
 from modelgen.ir.nodes import Call, Each, Expr, Op, Ref
 from modelgen.ir.problem import Problem
 from modelgen.rewrite.tidy import between
 
+from ..layout import WIDTH, Layout, wrap
 from .printer import PythonPrinter
 
 LARGEST = 2**53
 """CPMpy divides, and CP-SAT reports objectives, in floating point."""
 
 _STEP = "    "
+_LAYOUT = Layout(_STEP, r" (?=for \w+ in |if )", ("|", "&"))
 _LITERAL = 5000
 """Values past which an array is written as text, which Python reads far sooner than a list."""
 _DEEPEST = 12
@@ -29,7 +30,7 @@ _DEEPEST = 12
 
 
 def _line(text: str, depth: int = 1) -> str:
-    return wrap(text, _STEP * depth, _STEP, r" (?=for \w+ in |if )")
+    return wrap(text, _STEP * depth, _LAYOUT)
 
 
 def _string(text: str) -> str:

@@ -7,24 +7,24 @@ from pathlib import Path
 from typing import get_args
 
 from modelgen.backend.names import comment, file_stems
-from modelgen.backend.printer import WIDTH, wrap
 from modelgen.backend.render import render
 from modelgen.data.zinc.scanner import Scanner
 from modelgen.ir.model import Rule, Variable
 from modelgen.ir.nodes import ONE, ZERO, Expr, Loop
 from modelgen.ir.problem import Problem
 
+from ..layout import WIDTH, Layout, wrap, wrap_enclosed
 from .cardinality import Cardinality, cardinality
 from .declarations import Declaration, Declarations, Section
 from .domains import allowed_values
 from .printer import ZincPrinter
 from .search import Purpose, search
 
-_STEP = "  "
+_LAYOUT = Layout("  ", r" (?=\| |where |/\\ |\\/ |-> )", ("->", "\\/", "/\\"))
 
 
-def _line(text: str, indent: str = "") -> str:
-    return wrap(text, indent, _STEP, r" (?=\| |where |/\\ |\\/ |-> )")
+def _line(text: str) -> str:
+    return wrap(text, "", _LAYOUT)
 
 
 class Files:
@@ -114,7 +114,8 @@ class Files:
             return _line(f"constraint {body};")
         if len(line := f"constraint forall({head})({body});") <= WIDTH:
             return line
-        return f"constraint forall({head})(\n{_line(body, _STEP)}\n);"
+        opening = _line(f"constraint forall({head})")
+        return f"{opening}(\n{wrap_enclosed(body, _LAYOUT.step, _LAYOUT)}\n);"
 
     def _cardinality(self, found: Cardinality) -> str:
         cells, values = self.printer.comparable((found.cells, found.values), sliced=True)

@@ -11,12 +11,14 @@ from modelgen.backend.names import Names
 from modelgen.backend.printer import ATOM, Phrase, Printer, enclose
 from modelgen.data.zinc.spelling import Enum, Spelling
 from modelgen.data.zinc.words import KEYWORDS, string
+from modelgen.ir.build import plus
 from modelgen.ir.model import Parameter
 from modelgen.ir.nodes import (
     Call,
     Const,
     Expr,
     Index,
+    Items,
     Op,
     Operator,
     Ref,
@@ -117,6 +119,12 @@ class TermPrinter(Printer):
         """A form, with a positive part first if it has one."""
         if form.alone is not None:
             return self._atom(form.alone)
+        match form.single:
+            # A clamped position: `max([0, i - 2]) + 1` is `max([1, i - 1])`.
+            case Call("min" | "max" as end, (Items(items),)) as limit:
+                if not self.listing.varies(limit):
+                    moved = tuple(plus(item, form.constant) for item in items)
+                    return self._atom(Call(end, (Items(moved),)))
         parts = [(factor > 0, self._multiple(atom, abs(factor))) for atom, factor in form.terms]
         if form.constant or not parts:
             parts.append((form.constant >= 0, (str(abs(form.constant)), ATOM)))
@@ -127,7 +135,7 @@ class TermPrinter(Printer):
             first = f"-{self.number(negated[0], ATOM) if negated else first[0]}", SUM
         if not parts:
             return first
-        rest = (f" {'+' if plus else '-'} {enclose(part, SUM + 1)}" for plus, part in parts)
+        rest = (f" {'+' if added else '-'} {enclose(part, SUM + 1)}" for added, part in parts)
         return enclose(first, SUM) + "".join(rest), SUM
 
     def _multiple(self, atom: Expr, factor: int) -> Phrase:

@@ -1,12 +1,11 @@
-"""What the printers of loops and infix operators share: precedence, scopes and line breaks."""
+"""What the printers of loops and infix operators share: precedence and scopes."""
 
 from __future__ import annotations
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import chain, count, pairwise
+from itertools import chain, count
 
 from modelgen.backend.listing import Listing
 from modelgen.backend.names import Names, identifiers
@@ -14,9 +13,6 @@ from modelgen.ir.nodes import Const, Each, Expr, Generator, Index, Loop, Ref, Ve
 
 ATOM = 100
 """The precedence of what never needs parentheses."""
-WIDTH = 100
-
-_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
 Phrase = tuple[str, int]
 """Text, and the precedence of its outermost operator."""
@@ -103,53 +99,3 @@ class Printer(ABC):
 def enclose(phrase: Phrase, outer: int) -> str:
     """The text, in parentheses if it binds less tightly than `outer`."""
     return f"({phrase[0]})" if phrase[1] < outer else phrase[0]
-
-
-def wrap(line: str, indent: str, step: str, breaks: str) -> str:
-    """`line` after `indent`, broken inside its longest bracket if it is too wide.
-
-    `breaks` is a pattern for the words that may start a new line in a comprehension.
-    """
-    brackets = _outermost(line, r"[(\[{]|[)\]}]") if len(indent + line) > WIDTH else []
-    groups = zip(brackets[::2], brackets[1::2], strict=True)
-    start, stop = max(groups, key=lambda group: group[1] - group[0], default=(0, 0))
-    if stop - start < WIDTH // 4:
-        return indent + line
-    # `f([...])` opens both brackets on one line.
-    if line[start + 1] == "[" and _outermost(line[start + 1 : stop], r"\]")[0] == stop - start - 2:
-        start, stop = start + 1, stop - 1
-    inner, deeper = line[start + 1 : stop], indent + step
-    if len(deeper + inner) <= WIDTH:
-        parts = [inner]
-    elif cuts := _outermost(inner, breaks):
-        parts = _split(inner, cuts)
-    else:
-        parts = _fill(_split(inner, _outermost(inner, "(?<=,) ")), WIDTH - len(deeper))
-    body = [wrap(part, deeper, step, breaks) for part in parts]
-    return "\n".join([indent + line[: start + 1], *body, indent + line[stop:]])
-
-
-def _outermost(text: str, pattern: str) -> list[int]:
-    """Where `pattern` matches outside quotes and brackets. Outer brackets count as outside."""
-    wanted, places, depth = re.compile(pattern), [], 0
-    text = _QUOTED.sub(lambda found: "_" * len(found[0]), text)
-    for found in re.finditer(rf"[(\[{{)\]}}]|{pattern}", text):
-        depth -= found[0] in ")]}"
-        if depth == 0 and wanted.match(text, found.start()):
-            places.append(found.start())
-        depth += found[0] in "([{"
-    return places
-
-
-def _split(text: str, cuts: list[int]) -> list[str]:
-    return [text[a:b].strip() for a, b in pairwise([0, *cuts, len(text)])]
-
-
-def _fill(parts: list[str], width: int) -> list[str]:
-    lines = parts[:1]
-    for part in parts[1:]:
-        if len(lines[-1]) + 1 + len(part) <= width:
-            lines[-1] += " " + part
-        else:
-            lines.append(part)
-    return lines

@@ -323,3 +323,16 @@ def test_a_project_flattens_as_a_hand_written_one_does(minizinc, declared, resou
     runs = minizinc((files, flatten), (files | {"model.mzn": PROJECT + PROJECT_BY_HAND}, flatten))
     ours, theirs = (run.out.count("\nconstraint ") for run in runs)
     assert tasks < ours <= 2 * theirs
+
+
+def test_a_clamped_position_counts_from_one():
+    rule = "x[max([i - 1, 0])] <= x[i] for i in range(n)"
+    model = model_from_text({"x": (["n"], 0, 3)}, [rule], {"n": 3})
+    assert "x[max([i - 1, 1])] <= x[i]" in emit(model)["model.mzn"]
+
+
+def test_a_long_rule_is_broken_at_its_connective():
+    name = "the_shift_that_each_member_of_the_staff_works"
+    rule = f"implies({name}[i] == 1, {name}[i + 1] == 2) for i in range(n - 1)"
+    model = model_from_text({name: (["n"], 0, 3)}, [rule], {"n": 3})
+    assert f"\n  {name}[i] = 1\n  -> {name}[i + 1] = 2\n" in emit(model)["model.mzn"]
