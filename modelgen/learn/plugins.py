@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint
 from types import UnionType
 from typing import Any, NamedTuple
 
 from modelgen.errors import ModelgenError
+from modelgen.installed import registered
 
 
 class Plugin(NamedTuple):
@@ -36,7 +37,7 @@ class Plugin(NamedTuple):
 
 def plugins(group: str) -> Iterator[Plugin]:
     """Those that are installed under a group of entry points, by name."""
-    for entry in sorted(entry_points(group=group)):
+    for entry in registered(group):
         with _named(entry, "failed to load"):
             loaded = entry.load()
         yield Plugin(entry, loaded)

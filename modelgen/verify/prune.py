@@ -29,6 +29,8 @@ SECONDS = 1.5
 """The solver's budget by default."""
 MANY = 10
 """Open rules of a single instance from which the incremental SAT solver takes over."""
+_LOOKED_AT = 12
+"""A budget: the instances, spread over all sizes, near whose solutions witnesses are sought."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ def _witnessed(
     smallest = cases[0][0]
     faults = Faults(len(smallest.model.enforced))
     lacking = list(order)
-    for count, (problem, solutions) in product(BATCHES, cases):
+    for count, (problem, solutions) in product(BATCHES, cases[:: -(-len(cases) // _LOOKED_AT)]):
         if not lacking or deadline.passed():
             break
         faults.look(problem, solutions, count, random)

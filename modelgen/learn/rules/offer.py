@@ -6,10 +6,10 @@ import itertools
 import math
 from dataclasses import replace
 
-from modelgen.ir.model import Ints
 from modelgen.ir.nodes import walk
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.choose import choose, grow
+from modelgen.learn.rules.contrasts import Contrasts
 from modelgen.learn.rules.grammar import Grammar, Proposal
 from modelgen.learn.rules.judge import Choice, Judge
 from modelgen.learn.rules.prices import MARGIN, uses
@@ -17,12 +17,15 @@ from modelgen.learn.rules.propose import proposers
 from modelgen.learn.rules.review import review
 from modelgen.learn.rules.screen import screen
 from modelgen.learn.rules.tallies import Counter
+from modelgen.learn.rules.trial import look_alike
 from modelgen.parallel import Executor
 
 _TIERS = (4, 7, math.inf)
 """Proposals are tried by cost. The plain rules of one tier rule out most of the next quickly."""
 _MORE = 1000
 """A budget: the features that the last tier adds. It is doubled while some data has no rule."""
+_GLANCE = 0.2
+"""The effort of the proposers where nothing shows that a rule is missing."""
 _SCREENED = 64
 """Contrasts of each instance that a proposal is screened on."""
 _TRUSTED, _TRUSTED_IF_STATED = 4.5, 9
@@ -33,7 +36,7 @@ _ROUNDS = 3
 
 def offer(choice: Choice, judge: Judge, grammar: Grammar, executor: Executor) -> Choice:
     """Screen the grammar's proposals, tier by tier, and keep what is plainly true on the way."""
-    contrasts, walked = judge.sample.draws[:, :0], Choice().rules()
+    contrasts, walked, found = judge.sample.draws[:, :0], Choice().rules(), None
     # Until every proposal is in, no candidate can claim to be what some data is for.
     early = replace(judge, prices=replace(judge.prices, data=frozenset()))
     for most in _TIERS:
@@ -49,7 +52,10 @@ def offer(choice: Choice, judge: Judge, grammar: Grammar, executor: Executor) ->
         proposals = []
         if most == math.inf:
             used = frozenset().union(*map(uses, rules))
-            grammar.extend(_MORE + _MORE * bool(judge.prices.data - used), [c.rule for c in rules])
+            more = _MORE + _MORE * bool(judge.prices.data - used)
+            if found and _is_complete(choice, judge, grammar, found):
+                more, counter = 0, replace(counter, effort=_GLANCE)
+            grammar.extend(more, [rule.rule for rule in rules])
             proposals = _proposed(choice, judge, grammar, counter)
         proposals = grammar.take(most) + proposals
         choice = _offered(choice, judge, grammar, (proposals, counter), executor)
@@ -64,10 +70,15 @@ def offer(choice: Choice, judge: Judge, grammar: Grammar, executor: Executor) ->
 def offer_more(choice: Choice, judge: Judge, grammar: Grammar, executor: Executor) -> Choice:
     """Ask the proposers again and choose again, for as long as that changes the rules."""
     for _ in range(_ROUNDS):
-        if choice.kept == choice.proposed or (contrasts := _contrasts(choice, judge)) is None:
+        if choice.kept == choice.proposed:
             break
-        counter, before = Counter(judge.sample, contrasts, judge.nearly), choice.waiting
-        grammar.extend(_MORE // _ROUNDS, [rule.rule for rule in choice.rules()])
+        if not (found := judge.walker.walk(choice.rules())).alive.any():
+            break
+        counter = Counter(judge.sample, found.columns[:, :_SCREENED], judge.nearly)
+        more, before = _MORE // _ROUNDS, choice.waiting
+        if _is_complete(choice, judge, grammar, found):
+            more, counter = 0, replace(counter, effort=_GLANCE)
+        grammar.extend(more, [rule.rule for rule in choice.rules()])
         proposals = grammar.take(math.inf) + _proposed(choice, judge, grammar, counter)
         choice = replace(choice, proposed=choice.kept)
         choice = _offered(choice, judge, grammar, (proposals, counter), executor)
@@ -76,9 +87,11 @@ def offer_more(choice: Choice, judge: Judge, grammar: Grammar, executor: Executo
     return choice
 
 
-def _contrasts(choice: Choice, judge: Judge) -> Ints | None:
-    found = judge.walker.walk(choice.rules())
-    return found.columns[:, :_SCREENED] if found.alive.any() else None
+def _is_complete(choice: Choice, judge: Judge, grammar: Grammar, contrasts: Contrasts) -> bool:
+    """Whether the rules use all the data, and their solutions look like the examples."""
+    unused = judge.prices.data.difference(*map(uses, choice.rules()))
+    # With one example of each instance, a second solution is itself the sign of a missing rule.
+    return not unused and judge.sample.counts.max() > 1 and look_alike(judge, grammar, contrasts)
 
 
 def _proposed(choice: Choice, judge: Judge, grammar: Grammar, counter: Counter) -> list[Proposal]:

@@ -56,6 +56,8 @@ class Counter:
     contrasts: Ints
     nearly: float
     """The highest ratio of observed to expected that makes a candidate."""
+    effort: float = 1
+    """The share of its budget that a proposer should spend."""
 
     @cached_property
     def columns(self) -> Ints:

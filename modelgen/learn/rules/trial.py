@@ -64,25 +64,37 @@ def try_out(choice: Choice, judge: Judge, grammar: Grammar) -> Trial:
     """Compare the examples with other solutions of the kept rules."""
     loose = {c for c in choice.kept if not choice.verdicts[c].has_slips and c.tally.slips}
     rules = tuple(rule for rule in choice.rules() if rule not in loose)
-    contrasts = judge.walker.walk(rules)
+    contrasts = judge.contrasts(rules)
     if contrasts.stuck and not judge.deadline.passed():
-        contrasts = judge.walker.walk(rules, CLOSE_LOOK)
+        contrasts = judge.contrasts(rules, CLOSE_LOOK)
     # A collection of puzzles has the odd one with two answers.
     if 0 < contrasts.seconds(judge.sample) <= SLIPS * len(judge.sample.numbers):
         contrasts = replace(contrasts, alive=contrasts.alive & False)
-    data = judge.prices.data
-    features = _features(grammar, data) if contrasts.alive.any() else []
-    test = _Test(judge.sample, contrasts, MARGIN + math.log(1 + len(_LEVELS) * len(features)))
-    found: list[Difference] = []
-    for feature in itertools.takewhile(lambda _: not judge.deadline.passed(), features):
-        with suppress(InputError):
-            each = (test.difference(*event) for event in _events(feature, test, grammar, data))
-            found += sorted(filter(None, each), key=lambda d: -d.distance)[:1]
+    found = list(_differences(judge, grammar, contrasts, _EASY))
     sample = judge.sample
     worth = float(sample.worth(contrasts.likeness).sum())
     alike = contrasts.likeness >= _ALIKE or (sample.restarts < sample.counts / 2).any()
     alike = alike and worth < sample.counts.sum() / 2
     return Trial(contrasts, _clearest(found), contrasts.seconds(sample), worth * bool(alike))
+
+
+def look_alike(judge: Judge, grammar: Grammar, contrasts: Contrasts) -> bool:
+    """Whether no short feature tells the examples from some contrasts, however slightly."""
+    return not any(_differences(judge, grammar, contrasts, 0))
+
+
+def _differences(
+    judge: Judge, grammar: Grammar, contrasts: Contrasts, least: float
+) -> Iterator[Difference]:
+    """The greatest difference in each feature that shows one of at least this distance."""
+    data = judge.prices.data
+    features = _features(grammar, data) if contrasts.alive.any() else []
+    test = _Test(judge.sample, contrasts, MARGIN + math.log(1 + len(_LEVELS) * len(features)))
+    for feature in itertools.takewhile(lambda _: not judge.deadline.passed(), features):
+        with suppress(InputError):
+            each = (test.difference(*event) for event in _events(feature, test, grammar, data))
+            clear = [found for found in each if found and found.distance >= least]
+            yield from sorted(clear, key=lambda found: -found.distance)[:1]
 
 
 def _clearest(found: list[Difference]) -> tuple[Difference, ...]:
@@ -167,7 +179,7 @@ class _Test:
         self._weights = alive.any(axis=1) / (1 / examples + 1 / self._sizes[1])
 
     def difference(self, rule: Rule, holds: Bools) -> Difference | None:
-        """The statement, if it is more than luck and tells the two sides apart with ease."""
+        """The statement, if it tells the two sides apart by more than luck."""
         stack, weights = self.sample.stack, self._weights
         tuples = stack.tuples(rule.over)
         if len(holds) != tuples.sum():
@@ -181,7 +193,7 @@ class _Test:
         # Few assignments may show no spread by luck, so each instance is granted one breach.
         variance = float(weights @ ((squares + 1) / np.maximum(self._sizes.sum(axis=0) - 2, 1)))
         distance = abs(gap) / math.sqrt(variance * weights.sum())
-        if gap**2 / variance / 2 < self._bar or distance < _EASY:
+        if gap**2 / variance / 2 < self._bar:
             return None
         examples, own = (means @ weights / max(float(tuples @ weights), 1e-9)).tolist()
         return Difference(rule, examples, own, distance) if abs(examples - own) >= _SEEN else None

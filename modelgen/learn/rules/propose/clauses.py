@@ -55,7 +55,7 @@ def clauses(grammar: Grammar, counter: Counter, rules: Sequence[Rule]) -> Iterat
     """The clauses of each site that best explain how the examples differ from the contrasts."""
     sample = counter.sample
     others = counter.contrasts if counter.contrasts.size else sample.draws
-    for site in sites(grammar):
+    for site in sites(grammar, counter.effort):
         with suppress(InputError):
             table = _table(grammar, site, Stack(sample.stack.spaces), sample.examples, others)
             if table and (atoms := table.atoms(either_way=site.either_way)):

@@ -60,7 +60,7 @@ class Site:
         return sorted([*found, *scalar_terms(grammar)], key=lambda term: term.cost)
 
 
-def sites(grammar: Grammar) -> list[Site]:
+def sites(grammar: Grammar, effort: float = 1) -> list[Site]:
     """The cells, the pairs and the groups of the user's arrays, and the cells of the data."""
     found: dict[Generator, Site] = {ONCE: Site(Scope(), 0)}
     for site in itertools.chain(
@@ -69,7 +69,7 @@ def sites(grammar: Grammar) -> list[Site]:
         known = found.setdefault(site.scope.generator, site)
         if known is not site:
             known.more += site.more
-    return sorted(found.values(), key=lambda site: site.cost)[:_MOST]
+    return sorted(found.values(), key=lambda site: site.cost)[: round(_MOST * effort)]
 
 
 def _of_array(grammar: Grammar, array: Feature) -> Iterator[Site]:
