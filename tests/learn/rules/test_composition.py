@@ -110,6 +110,12 @@ RULES = {
         (6, 7, 8, 5),
         lambda rng, n: {"cold": spread(rng, n, 2), "wet": spread(rng, n, 2)},
     ),
+    "a condition on the data and a setting": Case(
+        DIGITS,
+        ["x[i] >= 2 for i in range(n) if mass[i] > heavy"],
+        (6, 7, 8, 5),
+        lambda rng, n: {"mass": rng.integers(10, 30, n), "heavy": rng.integers(16, 24)},
+    ),
     "a condition on a variable": Case(
         {**DIGITS, "y": (["n"], 0, 1)},
         ["implies(y[i] == 1, x[i] <= x[i + 1]) for i in range(n - 1)"],
