@@ -86,6 +86,7 @@ RULES = [
     (f"not ({cycle('t')} == 3 and {cycle('t + 1')} == 1) for t in range(n * m - 1)", "With g read row by row as one cycle, for each cell t but the last, it is never the case that g[t] is 3 and g[t + 1] is 1."),
     (f"implies({cycle('t - 1')} != v and {cycle('t')} == v, {cycle('k')} == v) for v in range(5) for t in range(1, n * m + 1) for k in range(t + 1, t + 2)", "With g read row by row as one cycle, a run of any value lasts at least 2 cells."),
     (f"implies({cycle('t - 1')} != 2 and {cycle('t')} == 2, {cycle('k')} == 2) for t in range(1, n * m + 1) for k in range(t + 1, t + 3)", "With g read row by row as one cycle, a run of 2 lasts at least 3 cells."),
+    (f"not all_equal({cycle('k')} for k in range(t, t + gap + 1)) for t in range(n * m)", "With g read row by row as one cycle, g never has one value throughout (gap + 1) consecutive cells."),
     ("sum(g[div(k, m), mod(k, m)] == 1 for k in range(t, t + 4)) <= 2 for t in range(n * m - 3)", "With g read row by row as one line, g has at most 2 cells with the value 1 in any 4 consecutive cells."),
     (f"g[i, j] != g[i, mod(j + 1, m)] {CELLS}", "With the last column of g followed by the first, no row of g has the same value in two consecutive columns."),
     (f"any(x[mod(i + k, r)] != x[mod(j + k, r)] for k in range(gap)) {PAIRS}", "With the last position of x followed by the first, for each position i and each later position j, the windows of length gap in x that start at i and at j differ."),

@@ -176,6 +176,9 @@ def monotony(speaker: Speaker, rule: Rule) -> str | None:
                 nobody = _place(speaker, group).replace("each", "no", 1)
                 stretch = group.during.removeprefix("any")
                 return f"{nobody} has one value throughout{stretch}"
+            if group and group.window:
+                stretch = group.during.removeprefix("any")
+                return f"{_place(speaker, group)} never has one value throughout{stretch}"
     return None
 
 
