@@ -80,6 +80,8 @@ def _on_values(space: Space, array: Ints) -> Iterator[Move]:
         and len(cells) == space.upper[cells].max() - space.lower[cells].min() + 1
     ):
         yield partial(_conjugate, cells[None], int(space.lower[cells].min()))
+    if array.ndim == 2 and array.shape[0] == array.shape[1] > 1:
+        yield partial(_set_both_ways, space, array)
     if wide and array.ndim == 2 and min(array.shape) > 1:
         yield partial(_balance, array)
 
@@ -141,6 +143,14 @@ def _set(space: Space, cells: Ints, x: Ints, rng: Rng) -> None:
     at, rows = rng.choice(cells, len(x)), np.arange(len(x))
     low, size = space.lower[at], space.upper[at] - space.lower[at] + 1
     x[rows, at] = low + (x[rows, at] - low + rng.integers(1, np.maximum(size, 2))) % size
+
+
+def _set_both_ways(space: Space, square: Ints, x: Ints, rng: Rng) -> None:
+    """Give a cell and its mirror image one value, which keeps a matrix symmetric."""
+    a, b = _two(len(square), len(x), rng)
+    here, rows = square[a, b], np.arange(len(x))
+    values = rng.integers(space.lower[here], space.upper[here], endpoint=True)
+    x[rows, here] = x[rows, square[b, a]] = values
 
 
 def _nudge(cells: Ints, x: Ints, rng: Rng) -> None:

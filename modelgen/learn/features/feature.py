@@ -39,6 +39,7 @@ from modelgen.learn.features.scope import (
 Sort = Literal["number", "code", "flag", "claim"]
 """A code has no order and no arithmetic. A claim is a truth value that a rule would only assert."""
 
+_PICKING = frozenset({"looked_up", "looked_up_or_none", "chosen"})
 FEW_VALUES = 8
 """Up to this many numbers, each may have a meaning of its own, as labels do."""
 
@@ -70,6 +71,8 @@ class Feature:
     """Whether its cells are the user's own, untouched."""
     measure: bool = False
     """Whether it is about several cells, as a total is."""
+    limits: tuple[Expr, ...] = ()
+    """What the same operator makes of the data, as what is due so far is to what is made so far."""
     gaps: bool = False
     """Whether it might avoid some value between those that it takes."""
 
@@ -156,7 +159,7 @@ class Feature:
     @property
     def is_amount(self) -> bool:
         """Whether it is a number in the data, which a variable picks."""
-        return self.sort == "number" and self.steps[-1:] in (("looked_up",), ("chosen",))
+        return self.sort == "number" and not _PICKING.isdisjoint(self.steps[-1:])
 
     @property
     def is_test(self) -> bool:

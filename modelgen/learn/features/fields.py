@@ -75,6 +75,11 @@ class Field:
         """The value that may mark a cell as not filled in: the lowest, if that is not above 0."""
         return self.lowest if self.lowest <= 0 and not self.is_flag else None
 
+    @cached_property
+    def is_sorted(self) -> bool:
+        """Whether it is a list that never falls, as the owners of the entries of lists are."""
+        return len(self.spans) == 1 and all((v[1:] >= v[:-1]).all() for v in self.values)
+
     def fits(self, span: Span) -> bool:
         """Whether each value could be a length within `span`."""
         return self.lowest >= 1 and all(

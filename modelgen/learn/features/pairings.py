@@ -13,7 +13,7 @@ from modelgen.learn.features.feature import Feature, negated
 from modelgen.learn.features.fields import REACH
 from modelgen.learn.features.groupings import around, neighbourhoods
 from modelgen.learn.features.scope import Indices, Scope, Span, loops, others, placed, transposed
-from modelgen.learn.features.vocabulary import Vocabulary, filled, quotient
+from modelgen.learn.features.vocabulary import Pointer, Vocabulary, filled, quotient
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,15 @@ def _by_data(words: Vocabulary, span: Span) -> Iterator[Link]:
         elif len(shape) == 2 and max(shape[1]) > 2:
             chain, place = pointer.field.spans[0], pointer.field.spans[1].trimmed(0, 1)
             ends = [pointer.position(chain.index, plus(place.index, end)) for end in (0, 1)]
-            yield Link(chain.loop(), place.loop(), ends[0], ends[1], prices.POINTED_PAIR)
+            yield Link(
+                chain.loop(), place.loop(), ends[0], ends[1], prices.POINTED_PAIR, plain=True
+            )
+            first = pointer.field.spans[1]
+            two = chain.loop() + first.loop() + (second := first.copy()).loop(plus(first.index, 1))
+            a, b = (pointer.position(chain.index, each.index) for each in (first, second))
+            yield Link(Scope(), Scope(two.loops), a, b, prices.FELLOWS, False, plain=True)
+        elif len(shape) == 1:
+            yield from _within_lists(words, pointer)
     every, via = span.loop() + j.loop(plus(i, 1)), span.copy("~")
     for is_joined in (*relations.listed(words, span), *relations.marked(words, span)):
         unlisted = every.only(negated(is_joined(i, j.index)))
@@ -148,6 +156,21 @@ def _by_data(words: Vocabulary, span: Span) -> Iterator[Link]:
                 after = Op("eq", (lookup.ref, lookup.field.cell(plus(i, 1))))
                 link = step(span, ONE, prices.POINTED_PAIR)
                 yield replace(link, along=link.along.only(after), plain=False)
+
+
+def _within_lists(words: Vocabulary, members: Pointer) -> Iterator[Link]:
+    """Where the data has lists of positions: each entry and the next, and any two of one list."""
+    entry = replace(members.field.spans[0], name="e#entry")
+    e, other = entry.index, entry.copy()
+    for owner in words.fields:
+        if owner.shape == members.field.shape and owner is not members.field and owner.is_sorted:
+            for along, second, directed in (
+                (entry.with_room(1), plus(e, 1), True),
+                (entry.loop() + other.loop(plus(e, 1)), other.index, False),
+            ):
+                same = Scope(along.loops).only(Op("eq", (owner.cell(e), owner.cell(second))))
+                ends = members.position(e), members.position(second)
+                yield Link(Scope(), same, *ends, prices.FELLOWS, directed, plain=True)
 
 
 def pairings(words: Vocabulary, feature: Feature) -> Iterator[Pairing]:

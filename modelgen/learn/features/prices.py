@@ -25,6 +25,8 @@ OFF_DIAGONAL = 2.5
 RECORD = 2
 BY_VALUE = 2.5
 BY_VARIABLE = 3
+OR_NONE = 1
+"""The first value stands for none, and has no data."""
 UNLIKELY = 3
 """A role that data can play only by a coincidence of sizes."""
 LISTED = 3
@@ -101,6 +103,8 @@ LISTED_PAIR = 2
 MARKED_PAIR = 2.5
 UNLISTED_PAIR = 3
 TWO_STEPS = 5
+FELLOWS = 3
+"""Two members of one list."""
 POINTED_PAIR = 4
 CORNER = 3.5
 LEAP = 4.5

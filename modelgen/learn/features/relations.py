@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from modelgen.ir.nodes import Expr, Op
-from modelgen.learn.features.fields import Field, Lookup
+from modelgen.learn.features.fields import REACH, Field, Lookup
 from modelgen.learn.features.scope import Span
 from modelgen.learn.features.vocabulary import Pointer, Vocabulary, filled
 
@@ -22,17 +22,19 @@ def could_be_ends(a: Field, b: Field) -> bool:
     return a.shape == b.shape and a.type == b.type and all((p != q).all() for p, q in pairs)
 
 
-def edge_lists(words: Vocabulary, nodes: Span) -> Iterator[tuple[Pointer, Pointer]]:
+def edge_lists(
+    words: Vocabulary, nodes: Span, reach: float = REACH
+) -> Iterator[tuple[Pointer, Pointer]]:
     """Records that name two nodes."""
-    columns = [pointer for pointer in words.pointers(nodes) if len(pointer.field.spans) == 1]
+    columns = [pointer for pointer in words.pointers(nodes, reach) if len(pointer.field.spans) == 1]
     for a, b in itertools.combinations(columns, 2):
         if a.base == b.base and could_be_ends(a.field, b.field):
             yield a, b
 
 
-def listed(words: Vocabulary, nodes: Span) -> Iterator[Joined]:
+def listed(words: Vocabulary, nodes: Span, reach: float = REACH) -> Iterator[Joined]:
     """For each list of edges, whether it has a pair in either order."""
-    return (partial(_in_list, *ends) for ends in edge_lists(words, nodes))
+    return (partial(_in_list, *ends) for ends in edge_lists(words, nodes, reach))
 
 
 def marked(words: Vocabulary, nodes: Span) -> Iterator[Joined]:

@@ -264,10 +264,8 @@ class Vocabulary:
 
     def lists_of(self, sizes: Sizes, of: str) -> Iterator[Pointer]:
         """Where the data has a list for each of some members: whose each entry is."""
-        for pointer in self.pointers(Span("", ZERO, ZERO, sizes, of=of)):
-            field = pointer.field
-            if len(field.spans) == 1 and all((np.diff(v) >= 0).all() for v in field.values):
-                yield pointer
+        pointers = self.pointers(Span("", ZERO, ZERO, sizes, of=of))
+        return (pointer for pointer in pointers if pointer.field.is_sorted)
 
     def lengths(self, span: Span) -> Iterator[tuple[Expr, Sizes]]:
         """The scalars that could be a length within `span`: of a window, a block or a gap."""

@@ -24,6 +24,7 @@ def bases(words: Vocabulary, quantity: Quantity) -> list[Base]:
         return found
     data = [base for base in data_beside(words, roles) if base.expr != quantity.expr]
     found += (data := [base for base in data if base.flag or quantity.sort != "flag"])
+    found += [Base(limit, prices.DATA_TOTAL, reach=0, stated=True) for limit in quantity.limits]
     # A position bounds no count and no truth value, and a name has no position.
     match quantity.expr:
         case Ref(name) | Op("sub", (Ref(name), Ref())) if (

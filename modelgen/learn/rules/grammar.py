@@ -53,6 +53,8 @@ class Quantity:
     """Whether it takes at most two operators."""
     against: Base | None = None
     """The one thing to measure it against, where a proposer has found that."""
+    limits: tuple[Expr, ...] = ()
+    """More to measure it against: see `Feature.limits`."""
 
 
 @dataclass(frozen=True)
@@ -162,4 +164,7 @@ def _said(feature: Feature) -> Statement | Quantity:
         return Statement(feature.expr, feature.scope, feature.cost)
     cost = feature.cost + prices.CELL * (not feature.measure)
     gaps = feature.gaps and feature.sort != "flag"
-    return Quantity(feature.expr, feature.scope, cost, gaps, feature.sort, len(feature.steps) <= 2)
+    plain = len(feature.steps) <= 2
+    return Quantity(
+        feature.expr, feature.scope, cost, gaps, feature.sort, plain, None, feature.limits
+    )

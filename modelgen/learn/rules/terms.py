@@ -45,7 +45,7 @@ class Term:
     stated: bool = False
     values: Span | None = None
     feature: Feature | None = None
-    """The array of which it is a cell, and then `place` says which of the scope's cells."""
+    """What it is. If that is an array, `place` may say at which of the scope's cells."""
     place: int | None = None
 
     @cached_property
@@ -77,14 +77,21 @@ def terms_of(
     the data there."""
     features = grammar.by_scope.get(scope.generator, ()) if own else ()
     found = [
-        Term(f.expr, max(_length(grammar, f) - paid, prices.CELL), f.sort, f.unit, values=f.values)
+        Term(
+            f.expr,
+            max(_length(grammar, f) - paid, prices.CELL),
+            f.sort,
+            f.unit,
+            values=f.values,
+            feature=f,
+        )
         for f in varied(grammar, filter(_is_term, features))[:_OWN]
     ]
     arrays = varied(grammar, grammar.arrays)
     for number, roles in enumerate(list(places) or [tuple(dict.fromkeys(scope.roles))]):
         found += itertools.islice(cells_of(grammar, arrays, roles, number), _PLACED)
         found += data_terms(grammar, roles)
-    return sorted(found, key=lambda term: (term.cost, term.feature is None))
+    return sorted(found, key=lambda term: (term.cost, term.place is None))
 
 
 def _is_term(feature: Feature) -> bool:
@@ -138,12 +145,13 @@ def data_terms(grammar: Grammar, roles: Place) -> Iterator[Term]:
 
 
 def scalar_terms(grammar: Grammar) -> Iterator[Term]:
-    """The settings, and the highest value of each array where that varies."""
+    """The settings, and the highest value of each array or look-up where that varies."""
     words = grammar.words
     yield from (Term(each, prices.DATUM, static=True, stated=True) for each in words.settings)
-    for array in grammar.stock.arrays:
+    for array in (each for each in grammar.arrays if len(each.steps) <= 1 and each.unit):
         if array.values and array.sort == "number" and len(set(array.values.sizes)) > 1:
-            yield Term(minus(array.values.stop, 1), prices.INDEX, unit=array.unit, static=True)
+            highest, given = minus(array.values.stop, 1), array.unit not in words.arrays
+            yield Term(highest, prices.INDEX, unit=array.unit, static=True, stated=given)
 
 
 def tabulate(

@@ -6,8 +6,8 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
-from modelgen.ir.build import times
-from modelgen.ir.nodes import Op
+from modelgen.ir.build import minus, times
+from modelgen.ir.nodes import ONE, ZERO, Call, Items, Op
 from modelgen.learn.features import prices
 from modelgen.learn.features.feature import Feature
 from modelgen.learn.features.scope import Role, loops, others, placed
@@ -84,6 +84,20 @@ def looked_up(stock: Stock, feature: Feature) -> Iterator[Feature]:
                 values=stock.words.groups.get(data),
                 unit=data.name,
             )
+
+
+def looked_up_or_none(stock: Stock, feature: Feature) -> Iterator[Feature]:
+    """`data[x[i] - 1]`, or 0 where `x[i]` is 0 and so names nothing."""
+    values = feature.values
+    if not values or not feature.bare or feature.sort != "number" or values.start != ZERO:
+        return
+    position = Call("max", (Items((minus(feature.expr, 1), ZERO)),))
+    named = values.trimmed(1, 0).role(position)._replace(position=position)
+    for lookup in stock.words.lookups((named, *feature.roles)):
+        if 0 in lookup.used and not _is_twin(feature, lookup.field.shape):
+            amount = times(lookup.ref, Op("ge", (feature.expr, ONE)))
+            price = prices.BY_VALUE + prices.OR_NONE
+            yield feature.derived(amount, "number", price, unit=lookup.field.name)
 
 
 def followed(stock: Stock, feature: Feature) -> Iterator[Feature]:

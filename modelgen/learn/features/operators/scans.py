@@ -50,8 +50,15 @@ def running(stock: Stock, feature: Feature) -> Iterator[Feature]:
     for axis, span in _lines(feature) if feature.sort != "code" else ():
         other = span.copy("*")
         cell = feature.at(placed(feature.axes, {axis: other.index}))
-        total = other.loop(stop=plus(span.index, 1)).each("sum", cell)
-        yield feature.measured(total, "number", prices.RUNNING, loops(feature.axes))
+        so_far = other.loop(stop=plus(span.index, 1))
+        roles = (
+            *feature.context.roles,
+            *feature.roles_at(placed(feature.axes, {axis: other.index})),
+        )
+        data = (each for each in stock.words.lookups(roles) if len(each.used) == len(roles))
+        limits = tuple(so_far.each("sum", each.ref) for each in data)
+        total, over = so_far.each("sum", cell), loops(feature.axes)
+        yield feature.measured(total, "number", prices.RUNNING, over, limits=limits)
 
 
 def records(stock: Stock, feature: Feature) -> Iterator[Feature]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.nodes import Call, Const, Expr, Op, Operator, Ref
-from modelgen.learn.features import groupings, prices
-from modelgen.learn.features.feature import Feature, Sort
+from modelgen.learn.features import groupings, prices, relations
+from modelgen.learn.features.feature import Feature, Sort, negated
 from modelgen.learn.features.operators.aggregates import COUNT
 from modelgen.learn.features.pairings import Pairing, listed_pairs, step
 from modelgen.learn.features.scope import Scope, alike_sets, loops, others, placed
@@ -114,6 +114,11 @@ def successions(stock: Stock, feature: Feature) -> Iterator[Feature]:
             yield feature.measured(differ, "claim", price + prices.SUCCESSION, scope)
             both = Op("not", (Op("and", (busy, Op("ne", (b, values.start)))),))
             yield feature.measured(both, "claim", price + prices.SUCCESSION + 1, scope)
+    for clash in relations.listed(stock.words, values, reach=0):
+        for pairing in (each for each in stock.pairings(feature, prices.SUCCESSION) if each.near):
+            a, b = (minus(feature.at(at), values.start) for at in (pairing.left, pairing.right))
+            price = pairing.cost + prices.SUCCESSION + prices.LISTED_PAIR
+            yield feature.measured(negated(clash(a, b)), "claim", price, pairing.scope)
     for link in listed_pairs(stock.words, values, reach=0):
         named = plus(link.left, values.start), plus(link.right, values.start)
         for axis in feature.lines:
@@ -177,8 +182,11 @@ def meetings(stock: Stock, feature: Feature) -> Iterator[Feature]:
                 total = rest.each("sum", body)
                 yield feature.measured(total, "number", price + extra, link.along.closed)
             if values and not values.idle and feature.sort != "flag":
-                pairs = rest.each("all_different", plus(times(a, values.length), b))
-                yield feature.measured(pairs, "claim", price + 0.5, link.along)
+                pair = plus(times(a, values.length), b)
+                different = rest.each("all_different", pair)
+                yield feature.measured(different, "claim", price + 0.5, link.along)
+                kinds, over = rest.each("distinct", pair), link.along.closed
+                yield feature.measured(kinds, "number", price + prices.DISTINCT, over)
         if feature.sort != "code" and not feature.steps and spans[axis].ordered:
             link = step(spans[axis], Const(1), 0)
             a, b = (feature.at(placed(spans, {axis: at})) for at in (link.left, link.right))

@@ -39,6 +39,8 @@ class Atom(NamedTuple):
     """What `left` is compared with, unless that is a constant."""
     fitted: bool = False
     """Whether that constant is one of many, so that only a tail could tell the right one."""
+    exact: bool = False
+    """Whether it is an equation. Where that holds, it needs no tail."""
 
     @property
     def static(self) -> bool:
@@ -85,8 +87,8 @@ class Table:
                 write = partial(_cut, op, term.expr, level, level == values.min())
                 cost = term.cost + constant_cost(level) + 0.1 * (op == "eq")
                 natural = level in (-1, 0) or (level, term.unit) == (1, COUNT)
-                fitted = op == "le" and not (term.static or term.few or natural)
-                yield Atom(_TESTS[op](values, level), cost, write, term, None, fitted)
+                fitted = not (term.static or term.few or natural)
+                yield Atom(_TESTS[op](values, level), cost, write, term, None, fitted, op == "eq")
 
     def _compared(self) -> Iterator[Atom]:
         rows = itertools.combinations(range(len(self.terms)), 2)
@@ -110,8 +112,8 @@ class Table:
         """Whichever of two things comes first ends a gap before the other starts."""
         cells: dict[object, dict[int, int]] = {}
         for row, term in enumerate(self.terms):
-            if term.feature and term.sort == "number":
-                cells.setdefault(term.feature, {})[term.place or 0] = row
+            if term.place is not None and term.sort == "number":
+                cells.setdefault(term.feature, {})[term.place] = row
         both = [(own[0], own[1]) for own in cells.values() if len(own) == 2]
         for (a, b), (end_a, end_b) in itertools.product(both, both):
             start, end = self.terms[a], self.terms[end_a]
@@ -143,7 +145,9 @@ class Table:
 def _cuts(term: Term, levels: list[int]) -> Iterator[tuple[Operator, int]]:
     """The constants that a term is tested against, given its values in the examples."""
     few = len(levels) <= FEW_VALUES * (1 + 2 * (term.sort == "code"))
-    yield from (("eq", level) for level in levels * few)
+    # Where values name things that differ between instances, only the first has a meaning.
+    named = term.values and not (term.few or term.static)
+    yield from (("eq", level) for level in (levels[:1] if named else levels * few))
     if term.sort != "number":
         return
     # Of many numbers in the data, only a blank or a small count could mean something of its own.

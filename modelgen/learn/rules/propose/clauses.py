@@ -104,7 +104,8 @@ class _Search:
         )
         self._atoms, self._costs = [atoms[k] for k in kept], np.tile(costs[kept], 2)
         self._free = np.tile([not atom.static for atom in self._atoms], 2)
-        self._fitted = np.tile([atom.fitted for atom in self._atoms], 2)
+        bounds = [atom.fitted and not atom.exact for atom in self._atoms]
+        self._fitted = np.array(bounds + [atom.fitted for atom in self._atoms])
         about = [atom.about for atom in self._atoms]
         self._mentions = np.array([[part in own for part in parts] for own in about] * 2, bool)
         self._holds = holds[kept].astype(np.float32)
