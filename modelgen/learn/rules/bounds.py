@@ -44,8 +44,11 @@ def bounded(words: Vocabulary, quantity: Quantity, counter: Counter) -> Iterator
         return
     plain = _Heights(quantity, counter, NOTHING, values)
     numeric = quantity.sort == "number"
-    found = (*bases(words, quantity), *(_formulas(words, plain) if numeric else ()))
-    for base in (quantity.against,) if quantity.against else found:
+    for base in (
+        (quantity.against,)
+        if quantity.against
+        else (*bases(words, quantity), *(_formulas(words, plain) if numeric else ()))
+    ):
         heights = plain
         if base is not NOTHING:
             try:
@@ -57,7 +60,7 @@ def bounded(words: Vocabulary, quantity: Quantity, counter: Counter) -> Iterator
             heights = _Heights(quantity, counter, base, above)
         fixed = list(heights.equalities())
         yield from fixed
-        if (base.stated or base is NOTHING) and (not fixed or fixed[0].tally.slips):
+        if base.stated and (not fixed or fixed[0].tally.slips):
             yield from _cases(words, heights)
         if quantity.sort != "code" and (not fixed or fixed[0].tally.slips):
             yield from heights.limits(1)
@@ -85,8 +88,10 @@ def _cases(words: Vocabulary, heights: _Heights) -> Iterator[Candidate]:
     if base.blank is not None:
         slips[0] = min(above[0], below[0])
     rare = (slips <= counter.nearly * sizes * seen.shape[1]) & (sizes > 0) & (sizes < len(seen))
+    levels = counter.sample.stack.compiled(base.expr, heights.over).lower
     for row in rare.nonzero()[0].tolist():
-        if heights.tell_apart(passing[row] > 0):
+        # Data that is the same wherever the guard holds explains nothing there.
+        if np.ptp(levels[passing[row] > 0]) and heights.tell_apart(passing[row] > 0):
             test, price = tests[row]
             scope, cost = quantity.scope.only(test), quantity.cost + price
             narrow = replace(quantity, scope=scope, cost=cost, against=base)

@@ -154,9 +154,10 @@ class Grammar:
 
 
 def _is_idle(feature: Feature) -> bool:
-    """Whether it is only a step towards others: a new order of cells, or a test for all values."""
+    """Whether it is only a step towards others: a new order, a slope, or a test for all values."""
     for_all = feature.sort == "flag" and not feature.unit and bool(feature.context.loops)
-    return not feature.measure and (feature.only_along or for_all)
+    sloped = feature.steps[-1:] == ("sloped",)
+    return not feature.measure and (feature.only_along or for_all or sloped)
 
 
 def _said(feature: Feature) -> Statement | Quantity:
