@@ -203,7 +203,9 @@ class _Heights:
         else:
             cost = base.cost + (constant_cost(height) + _OFFSET) * bool(height)
         # People think of an equation before its bound, and of a plain test before a limit.
-        rank = quantity.cost + (0.3 * cost if relation == "eq" else cost + 0.5)
+        # That some cell of a group is set is only a limit on their count.
+        some = base is NOTHING and quantity.sort == "flag" and isinstance(quantity.expr, Call)
+        rank = quantity.cost + (0.3 * cost if relation == "eq" and not some else cost + 0.5)
         return Candidate(
             quantity.expr,
             self.over,

@@ -21,6 +21,8 @@ _STRONGER = 10
 """A stronger form of a rule may be one nat longer for each tenth more evidence."""
 _SEVERAL, _ELSEWHERE = 3, 0.2
 """Among this many instances, evidence counts in full if this share lies outside the best."""
+_AS_STRONG = 0.85
+"""Two ways to write one rule differ in their evidence by up to this ratio, from noise alone."""
 _LONGER = 4
 """The most that a stronger form may be longer."""
 
@@ -162,8 +164,8 @@ class Weighing:
         covers = among & rejections[:, rejections[row]].all(axis=1)
         lengths = ranks - _STRONGER * np.log(np.maximum(self.gains, 1))
         best = int(np.where(covers, lengths, np.inf).argmin())
-        if rejections[best].all():
-            return best
         # Of those that the contrasts cannot tell apart, the others only claim more than they show.
         same = covers & (rejections == rejections[best]).all(axis=1)
+        if rejections[best].all():
+            same &= self.gains >= _AS_STRONG * self.gains[best]
         return int(np.where(same, ranks, np.inf).argmin())
