@@ -12,7 +12,7 @@ import numpy as np
 
 from modelgen.errors import InputError
 from modelgen.ir.build import plus
-from modelgen.ir.model import Bools, Ints
+from modelgen.ir.model import Ints
 from modelgen.ir.nodes import Call, Const, Expr, Generator, Op
 from modelgen.ir.terms import dtype_for
 from modelgen.learn import evidence
@@ -29,6 +29,8 @@ _OFFSET = 0.7
 """The cost of adding a constant to a base, besides that of the constant: one choice of two."""
 _HOLES, _SHORT = 6, 8
 """The largest constant that a quantity is thought to avoid, and the longest such quantity."""
+_SURE = 0.99
+"""No sample is large enough to show a higher rate."""
 _FEW = 12
 """Up to this many heights are quicker to count one by one."""
 _PRESSING = 3
@@ -71,31 +73,52 @@ def bounded(words: Vocabulary, quantity: Quantity, counter: Counter) -> Iterator
 
 def _cases(words: Vocabulary, heights: _Heights) -> Iterator[Candidate]:
     """A clue may bind only where there is one, and an equation only for one code of the data."""
-    base, quantity, counter = heights.base, heights.quantity, heights.counter
-    tests = guards(words, tuple(dict.fromkeys(quantity.scope.roles)))
-    if quantity.against or not (tests or base.blank is not None):
+    quantity, counter = heights.quantity, heights.counter
+    if quantity.against or heights.seen.all():
         return
-    seen = heights.values[:, : counter.drawn.start]
-    if seen.all():
-        return
-    if base.blank is not None:
-        tests = [(Op("ne", (base.expr, Const(base.blank))), prices.CLUE), *tests]
-    passing = counter.sample.stack.passing(tuple(test for test, _ in tests), heights.over)
-    sides = np.array([seen > 0, seen < 0]).sum(axis=2, dtype=np.float32)
-    above, below = sides @ passing.T
-    # A limit is not looked for among the codes: by luck alone, some code would have one.
-    slips, sizes = above + below, passing.sum(axis=1)
-    if base.blank is not None:
-        slips[0] = min(above[0], below[0])
-    rare = (slips <= counter.nearly * sizes * seen.shape[1]) & (sizes > 0) & (sizes < len(seen))
-    levels = counter.sample.stack.compiled(base.expr, heights.over).lower
-    for row in rare.nonzero()[0].tolist():
+    for test, price in (*_clue(heights), *_codes(words, heights)):
+        guard, level = (
+            counter.sample.stack.compiled(each, heights.over) for each in (test, heights.base.expr)
+        )
         # Data that is the same wherever the guard holds explains nothing there.
-        if np.ptp(levels[passing[row] > 0]) and heights.tell_apart(passing[row] > 0):
-            test, price = tests[row]
+        if np.ptp(level.lower[guard.lower > 0]):
             scope, cost = quantity.scope.only(test), quantity.cost + price
-            narrow = replace(quantity, scope=scope, cost=cost, against=base)
+            narrow = replace(quantity, scope=scope, cost=cost, against=heights.base)
             yield from bounded(words, narrow, counter)
+
+
+def _clue(heights: _Heights) -> Iterator[tuple[Expr, float]]:
+    """The test for a clue, if the quantity keeps to one side of those that there are."""
+    base, counter = heights.base, heights.counter
+    if base.blank is None:
+        return
+    test = Op("ne", (base.expr, Const(base.blank)))
+    own = heights.values[counter.sample.stack.compiled(test, heights.over).lower > 0]
+    seen = own[:, : counter.drawn.start]
+    slips = min(np.count_nonzero(seen > 0), np.count_nonzero(seen < 0))
+    if len(own) < len(heights.values) and slips <= counter.nearly * seen.size:
+        near = range(-base.reach, base.reach + 1)
+        sides = (side(own, k) for k in near for side in (np.greater, np.less))
+        yield from [(test, prices.CLUE)] * any(map(counter.tells_apart, sides))
+
+
+def _codes(words: Vocabulary, heights: _Heights) -> list[tuple[Expr, float]]:
+    """The tests for those codes at which the quantity equals the base, by more than luck.
+
+    A limit is not looked for among the codes: by luck alone, some code would have one.
+    """
+    quantity, counter, off = heights.quantity, heights.counter, heights.values != 0
+    if not (tests := guards(words, tuple(dict.fromkeys(quantity.scope.roles)))):
+        return []
+    stack, examples = counter.sample.stack, counter.drawn.start
+    passing = stack.passing(tuple(test for test, _ in tests), heights.over)
+    rates = off.astype(np.float32) @ counter.averaging
+    sizes = passing.sum(axis=1)
+    seen, drawn, others = (passing @ rates).T / np.maximum(sizes, 1)
+    elsewhere = (rates[:, 0].sum() - seen * sizes) / np.maximum(len(off) - sizes, 1)
+    luck = -np.log1p(-np.minimum(np.minimum(drawn, elsewhere), _SURE)) * sizes * examples
+    likely = (seen <= counter.nearly) & (seen < others)
+    return list(itertools.compress(tests, likely & (luck >= quantity.cost * stack.share)))
 
 
 def _formulas(words: Vocabulary, plain: _Heights) -> Iterator[Base]:
@@ -189,12 +212,6 @@ class _Heights:
         """The least and the greatest height in what the examples are set against."""
         others = self.values[:, self.counter.others]
         return int(others.min()), int(others.max())
-
-    def tell_apart(self, rows: Bools) -> bool:
-        """Whether a bound at or next to the base might tell some tuples from their contrasts."""
-        own, near = self.values[rows], range(-self.base.reach, self.base.reach + 1)
-        sides = (side(own, k) for k in near for side in (np.greater, np.less, np.equal))
-        return any(map(self.counter.tells_apart, sides))
 
     def _candidate(self, relation: Relation, height: int) -> Candidate:
         base, quantity = self.base, self.quantity

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,7 +15,19 @@ from modelgen import limits
 from modelgen.errors import InputError
 from modelgen.ir import terms
 from modelgen.ir.model import Bools, Ints
-from modelgen.ir.nodes import Call, Each, Expr, Generator, Index, Node, Ref, children, names
+from modelgen.ir.nodes import (
+    Call,
+    Const,
+    Each,
+    Expr,
+    Generator,
+    Index,
+    Node,
+    Op,
+    Ref,
+    children,
+    names,
+)
 from modelgen.ir.space import Space, Tuples
 from modelgen.ir.terms import Run, Term
 
@@ -46,20 +59,25 @@ class _Array:
     magnitude: int
 
 
-class _Cache(dict[Any, Any]):
-    """Results, up to so many rows in all. When it is full it starts again."""
+class _Cache:
+    """Results, up to so many rows in all. Those that have gone unused the longest make room."""
 
     def __init__(self, room: int) -> None:
-        self._room, self._rows = room, 0
+        self._room = room
+        self._kept: OrderedDict[Any, tuple[Any, Tuples, int]] = OrderedDict()
 
-    def keep(self, key: Any, value: Any, owner: Tuples, rows: int) -> tuple[Any, Tuples]:
-        self._rows += rows + _OVERHEAD
-        if self._rows > self._room:
-            self.clear()
-            self._rows = 0
+    def get(self, key: Any) -> tuple[Any, Tuples, int] | None:
+        if known := self._kept.get(key):
+            self._kept.move_to_end(key)
+        return known
+
+    def keep(self, key: Any, value: Any, owner: Tuples, rows: int) -> tuple[Any, Tuples, int]:
+        self._room -= rows + _OVERHEAD
+        while self._room < 0 and self._kept:
+            self._room += self._kept.popitem(last=False)[1][2]
         # Holding the owner keeps its id from being used again.
-        self[key] = value, owner
-        return value, owner
+        known = self._kept[key] = value, owner, rows + _OVERHEAD
+        return known
 
 
 class Stack(Space):
@@ -100,9 +118,16 @@ class Stack(Space):
     def passing(self, tests: tuple[Expr, ...], over: Generator) -> Any:
         """[tests, tuples], with 1.0 where a tuple passes a test of the data."""
         if (known := self._terms.get((tests, over))) is None:
-            marks = np.array([self.compiled(test, over).lower > 0 for test in tests], np.float32)
-            known = self._terms.keep((tests, over), marks, self._root, marks.size // 4)
+            tuples = self.expand(over)[0]
+            marks = np.array([self._passes(test, tuples) for test in tests], np.float32)
+            known = self._terms.keep((tests, over), marks, self._root, marks.size // 8)
         return known[0]
+
+    def _passes(self, test: Expr, tuples: Tuples) -> Any:
+        match test:
+            case Op("eq", (datum, Const(code))):  # Many tests share the datum.
+                return self.static(datum, tuples) == code
+        return self.static(test, tuples) != 0
 
     def owners(self, over: Generator) -> Ints:
         """The instance of each tuple, in rising order."""

@@ -87,6 +87,14 @@ class Counter:
         start, count = self.drawn.stop, self.contrasts.shape[1]
         return slice(start, start + count) if count else self.drawn
 
+    @cached_property
+    def averaging(self) -> Any:
+        """[columns, 3]: gives the mean over the examples, the draws and the `others`."""
+        weights = np.zeros((self.columns.shape[1], 3), np.float32)
+        for number, part in enumerate((slice(self.drawn.start), self.drawn, self.others)):
+            weights[part, number] = 1
+        return weights / weights.sum(axis=0)
+
     def scout(self, halvings: int) -> Counter:
         """The same on fewer tuples, which is quicker and less sure."""
         if halvings not in self._scouts:
