@@ -89,7 +89,7 @@ def guards(words: Vocabulary, roles: tuple[Role, ...]) -> list[tuple[Expr, float
     found: list[tuple[Expr, float]] = []
     for cell in words.lookups(roles, nominal=True):
         codes = range(cell.field.lowest, max(cell.field.highest) + 1)
-        if cell.field in words.groups and len(codes) <= FEW_VALUES and not cell.field.numbered:
+        if words.is_coded(cell.field) and len(codes) <= FEW_VALUES:
             price = prices.GUARD + math.log(len(codes))
             found += [(Op("eq", (cell.ref, Const(code))), price) for code in codes]
     return found

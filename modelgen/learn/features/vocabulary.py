@@ -155,6 +155,10 @@ class Vocabulary:
             variable.type.kind == "member" and self._is_named(variable.type.of)
         )
 
+    def is_coded(self, field: Field) -> bool:
+        """Whether the data writes a field's values as words, each with a meaning of its own."""
+        return any(p.labels for p in self.model.parameters if p.name == field.name)
+
     def values(self, variable: Variable) -> Span:
         """The values of a variable array."""
         ends: list[Expr] = [variable.lower, variable.upper]

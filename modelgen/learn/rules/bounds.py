@@ -13,7 +13,7 @@ import numpy as np
 from modelgen.errors import InputError
 from modelgen.ir.build import plus
 from modelgen.ir.model import Ints
-from modelgen.ir.nodes import Call, Const, Expr, Generator, Op
+from modelgen.ir.nodes import Call, Const, Expr, Generator, Op, Ref
 from modelgen.ir.terms import dtype_for
 from modelgen.learn import evidence
 from modelgen.learn.features import prices
@@ -67,7 +67,9 @@ def bounded(words: Vocabulary, quantity: Quantity, counter: Counter) -> Iterator
         if quantity.sort != "code" and (not fixed or fixed[0].tally.slips):
             yield from heights.limits(1)
             yield from heights.limits(-1)
-        if quantity.gaps and not base.variable and not isinstance(base.expr, Call):
+        # Where data is mostly blank, to avoid it is to avoid 0.
+        avoidable = base.blank is None or isinstance(quantity.expr, Ref)
+        if quantity.gaps and avoidable and not (base.variable or isinstance(base.expr, Call)):
             yield from heights.holes()
 
 

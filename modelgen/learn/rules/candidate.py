@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from modelgen.ir.model import Bools, Ints, Rule
-from modelgen.ir.nodes import ZERO, Call, Expr, Generator, Op, Ref, names, walk
+from modelgen.ir.nodes import ONE, ZERO, Call, Expr, Generator, Op, Ref, names, walk
 from modelgen.learn.evidence import PARAMETER
 from modelgen.learn.rules.stack import Stack
 from modelgen.learn.statistics import Floats
@@ -20,6 +20,8 @@ PROMISE = 3
 """The least evidence that makes a candidate: that which the cheapest rule could do with."""
 _PLAIN = 7.5
 """The highest rank of a plain rule: that of an exact count of one value in each row."""
+_BASIC = 4.5
+"""The rank of a bound on one cell."""
 _STARK = 2
 """The hazard at which six random assignments in seven break a rule."""
 _BREAKS = {"holds": np.equal, "eq": np.not_equal, "ne": np.equal, "le": np.greater, "ge": np.less}
@@ -89,6 +91,17 @@ class Candidate:
     def head_start(self) -> float:
         """A habit that explains away what the data states has to pay for its own parameter."""
         return PARAMETER * (self.stated and not self.tally.slips)
+
+    @property
+    def basic(self) -> bool:
+        """Whether it is exact, and among the first things that anyone would think of."""
+        return self.rank <= _BASIC and not self.tally.slips
+
+    @property
+    def fitted(self) -> bool:
+        """Whether its limit is a number that the examples merely happen to reach."""
+        limit = self.relation in ("le", "ge") and not (self.stated or self.variable)
+        return limit and self.bound not in (ZERO, ONE)
 
     @property
     def explains(self) -> bool:

@@ -154,10 +154,10 @@ class Grammar:
 
 
 def _is_idle(feature: Feature) -> bool:
-    """Whether it is only a step towards others: a new order, a slope, or a test for all values."""
+    """Whether it is only a step towards others. Alone it would say what a shorter one does."""
     for_all = feature.sort == "flag" and not feature.unit and bool(feature.context.loops)
-    sloped = feature.steps[-1:] == ("sloped",)
-    return not feature.measure and (feature.only_along or for_all or sloped)
+    alone = not feature.measure and (feature.only_along or for_all)
+    return alone or feature.steps[-1:] in (("sloped",), ("some",))
 
 
 def _said(feature: Feature) -> Statement | Quantity:

@@ -28,8 +28,8 @@ _GLANCE = 0.2
 """The effort of the proposers where nothing shows that a rule is missing."""
 _SCREENED = 64
 """Contrasts of each instance that a proposal is screened on."""
-_TRUSTED, _TRUSTED_IF_STATED = 4.5, 9
-"""The ranks of a bound on one cell, and of a weighted sum that the data bounds."""
+_TRUSTED_IF_STATED = 9
+"""The rank of a weighted sum that the data bounds."""
 _ROUNDS = 3
 """Of asking the proposers again. Each sees what the rules of the round before leave unexplained."""
 
@@ -129,5 +129,5 @@ def _offered(
 
 def _is_trusted(candidate: Candidate) -> bool:
     """Whether a bias in the examples could hardly have made it up."""
-    most = _TRUSTED_IF_STATED if candidate.stated and candidate.relation != "ne" else _TRUSTED
-    return candidate.plain or (candidate.rank <= most and not candidate.tally.slips)
+    stated = candidate.stated and candidate.relation != "ne" and not candidate.tally.slips
+    return candidate.plain or candidate.basic or (stated and candidate.rank <= _TRUSTED_IF_STATED)

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from modelgen.ir.nodes import Call, Each, Index, Op, walk
+from modelgen.ir.nodes import Call, Each, Op, walk
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.choose import add_from
 from modelgen.learn.rules.judge import Choice, Judge
 from modelgen.learn.rules.prices import MARGIN
+from modelgen.learn.rules.review import in_reach
 from modelgen.learn.rules.weighing import Weighing
 
 _BEYOND_DOUBT = 2
@@ -25,50 +26,68 @@ _MOST = 8
 
 def keep_undecided(choice: Choice, judge: Judge) -> Choice:
     """Look again at the candidates that are beyond doubt, but for what the kept rules may imply."""
-    sure = [c for c in choice.waiting if not c.tally.slips and _beyond_doubt(c, choice, "alone")]
+    # A fitted limit may follow from the data, and so hold only in these instances.
+    exact = (c for c in choice.waiting if not (c.tally.slips or c.fitted) and c in choice.verdicts)
+    sure = [c for c in exact if _is_beyond_doubt(c, choice.verdicts[c].alone)]
     if not sure or judge.deadline.passed():
         return choice
     weighing = judge.weigh(sure, choice.rules())
     if weighing.contrasts.stuck:
         return _unless_implied(choice, judge, weighing)
     # One that rejects anything at all is not implied, and a short walk may just not have got far.
-    if needed := [c for c, row in zip(sure, weighing.rejections, strict=True) if row.any()]:
-        return add_from(choice, judge, judge.weigh(needed, choice.rules(), _LONG_LOOK))
-    return choice
+    if not (needed := [c for c, row in zip(sure, weighing.rejections, strict=True) if row.any()]):
+        return choice
+    weighing = judge.weigh(needed, choice.rules(), _LONG_LOOK)
+    if (more := add_from(choice, judge, weighing)).kept != choice.kept:
+        return more
+    near = in_reach(weighing.gains, judge.thresholds(needed, choice))
+    best = min(np.flatnonzero(near), key=lambda row: needed[row].rank, default=None)
+    return choice if best is None else _kept(choice, judge, weighing, int(best))
 
 
-def _beyond_doubt(candidate: Candidate, choice: Choice, measure: str) -> bool:
-    verdict = choice.verdicts.get(candidate)
-    return getattr(verdict, measure, 0) >= _BEYOND_DOUBT * (candidate.cost + MARGIN)
+def _is_beyond_doubt(candidate: Candidate, evidence: float) -> bool:
+    return evidence >= _BEYOND_DOUBT * (candidate.cost + MARGIN)
+
+
+def _kept(choice: Choice, judge: Judge, weighing: Weighing, row: int) -> Choice:
+    verdict = weighing.verdicts[row]
+    return judge.admit(choice, weighing.candidates[row], verdict._replace(expected=verdict.alone))
 
 
 def _unless_implied(choice: Choice, judge: Judge, weighing: Weighing) -> Choice:
-    """Keep what equals a number in the data, mirrors a kept rule, or bars a second solution."""
-    near, limit = judge.neighbours(choice.rules()), len(choice.kept) + _MOST
-    outlines = {_outline(c) for c in choice.kept if _beyond_doubt(c, choice, "evidence")}
-    unique = weighing.contrasts.seconds(judge.sample)
+    """Keep what is basic, equals the data, mirrors a kept rule, or bars a second solution."""
+    limit, unique = len(choice.kept) + _MOST, weighing.contrasts.seconds(judge.sample)
+    outlines = {_outline(c) for c in choice.kept if _is_beyond_doubt(c, choice.gain(c))}
     for row in np.argsort(judge.ranks(weighing.candidates, choice), kind="stable").tolist():
-        candidate, verdict = weighing.candidates[row], weighing.verdicts[row]
-        needed, among = weighing.rejections[row].any(), near.rejects
-        wanted = _is_equation(candidate) or _outline(candidate) in outlines or (unique and needed)
-        if not wanted or len(choice.kept) == limit:
+        candidate, needed = weighing.candidates[row], weighing.rejections[row].any()
+        wanted = candidate.basic or _outline(candidate) in outlines or (unique and needed)
+        if len(choice.kept) == limit or not (wanted or _is_equation(candidate, judge)):
             continue
-        if needed or not any(near.covers(rule, among(candidate)) for rule in choice.kept):
-            choice = judge.admit(choice, candidate, verdict._replace(expected=verdict.alone))
-            weighing = weighing.given(row)
+        if needed or not _is_covered(candidate, choice, judge):
+            choice, weighing = _kept(choice, judge, weighing, row), weighing.given(row)
     return choice
 
 
-def _is_equation(candidate: Candidate) -> bool:
-    """Whether it equals what differs from tuple to tuple, which no accident would."""
-    varies = any(isinstance(node, Index) for node in walk(candidate.bound))
-    return candidate.explains or (candidate.relation == "eq" and varies and not candidate.variable)
+def _is_covered(candidate: Candidate, choice: Choice, judge: Judge) -> bool:
+    """Whether the basic rules and any one other reject all the neighbours that it does."""
+    near = judge.neighbours(choice.rules())
+    among = near.rejects(candidate) & near.allowed(c for c in choice.rules() if c.basic)
+    # Any move breaks an exact sum, which so seems to imply everything.
+    alike = (c for c in choice.kept if candidate.exact_sum or not c.exact_sum)
+    return not among.any() or any(near.covers(rule, among) for rule in alike)
+
+
+def _is_equation(candidate: Candidate, judge: Judge) -> bool:
+    """Whether it equals a datum or a position that differs by tuple, as no accident would."""
+    bound = candidate.bound
+    if candidate.relation != "eq" or candidate.variable or isinstance(bound, Call):
+        return False
+    stack = judge.sample.stack
+    levels, owners = stack.compiled(bound, candidate.over).lower, stack.owners(candidate.over)
+    return bool((np.diff(levels) != 0)[candidate.stated | (np.diff(owners) == 0)].any())
 
 
 def _outline(candidate: Candidate) -> tuple[object, ...]:
     """What a rule about rows has in common with the same rule about columns."""
-    nodes = walk(Each(candidate.rule.expr, candidate.over))
-    symbols = sorted(
-        n.op if isinstance(n, Op) else n.function for n in nodes if isinstance(n, Op | Call)
-    )
-    return round(candidate.cost), *symbols
+    nodes = [n for n in walk(Each(candidate.rule.expr, candidate.over)) if isinstance(n, Op | Call)]
+    return round(candidate.cost), *sorted(n.op if isinstance(n, Op) else n.function for n in nodes)

@@ -22,7 +22,9 @@ def paired(stock: Stock, feature: Feature) -> Iterator[Feature]:
         return
     peers = [other for other in stock.earlier(feature) if other.is_peer(feature)]
     couples = [(feature, feature), *((a, feature) for a in peers), *((feature, b) for b in peers)]
-    nested = prices.NESTED * (feature.measure and feature.sort != "flag")
+    nested = prices.NESTED * (
+        feature.measure and (feature.sort != "flag" or len(feature.steps) > 1)
+    )
     for pairing in stock.pairings(feature, prices.EQUAL + nested):
         # Only the user's own cells are paired in far-fetched ways.
         for first, second in couples if feature.bare or pairing.near else ():
