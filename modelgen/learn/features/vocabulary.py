@@ -6,7 +6,7 @@ may be looked up if its axes have the sizes of some loops; the examples decide t
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -42,10 +42,13 @@ class Pointer:
 
 
 class Vocabulary:
-    """The words for one data set. `model` is its frame, with the limits of data groups added."""
+    """The words for one data set. `model` is its frame, with the limits of data groups added.
 
-    def __init__(self, frame: Model) -> None:
-        self.model = frame
+    `texts` names the input data that was written as words, and has been numbered.
+    """
+
+    def __init__(self, frame: Model, texts: Collection[str] = ()) -> None:
+        self.model, self._texts = frame, texts
         self.problems = [Problem(frame, binding) for binding in frame.instances]
         self.scalars: dict[Expr, Sizes] = {
             Ref(p.name): self.sizes(Ref(p.name))
@@ -157,7 +160,8 @@ class Vocabulary:
 
     def is_coded(self, field: Field) -> bool:
         """Whether the data writes a field's values as words, each with a meaning of its own."""
-        return any(p.labels for p in self.model.parameters if p.name == field.name)
+        own = (p for p in self.model.parameters if p.name == field.name)
+        return any(p.labels or (p.source and p.source.name in self._texts) for p in own)
 
     def values(self, variable: Variable) -> Span:
         """The values of a variable array."""

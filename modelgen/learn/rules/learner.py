@@ -58,7 +58,7 @@ def learn_rules(
     that share of the examples break.
     """
     with _without_collection():
-        words = Vocabulary(with_quotas(frame(dataset), dataset))
+        words = Vocabulary(with_quotas(frame(dataset), dataset), dataset.reading.get("texts", ()))
         given = with_known(words.model, dataset, known)
         corpus = Corpus(dataset, given)
         if not corpus.size:

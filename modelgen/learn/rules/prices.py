@@ -76,6 +76,9 @@ class Prices:
         amounts = self.amounts.union(*map(_amounts, others))
         if any(name not in self.variables for name, _ in _pointers(candidate) & amounts):
             return math.inf
+        # Nor is a clue a code: what its highest value implies holds at one size only.
+        if not _singled_out(candidate).isdisjoint(_clue(rule) for rule in others):
+            return math.inf
         slipping = SLIPPING * bool(candidate.tally.slips)
         # What has one bound has the other as often as not, and it took no search to think of it.
         if any(candidate.completes(rule) for rule in others):
@@ -107,6 +110,20 @@ def _pointers(candidate: Candidate) -> frozenset[Column]:
     cells = (n for n in walk(Each(candidate.rule.expr, candidate.over)) if isinstance(n, Ref))
     indices = (node for cell in cells for index in cell.indices for node in walk(index))
     return frozenset(_column(node) for node in indices if isinstance(node, Ref) and node.indices)
+
+
+def _clue(rule: Candidate) -> Column | None:
+    """The data that a rule sets equal to some total."""
+    total = rule.explains and isinstance(rule.expr, Call)
+    return _column(rule.bound) if total and isinstance(rule.bound, Ref) else None
+
+
+@lru_cache(maxsize=20_000)
+def _singled_out(candidate: Candidate) -> frozenset[Column]:
+    """The data that its guards test against a number above 0."""
+    tests = (test.args for test in candidate.over.where if isinstance(test, Op))
+    pairs = (args for args in tests if isinstance(args[-1], Const) and args[-1].value > 0)
+    return frozenset(_column(args[0]) for args in pairs if isinstance(args[0], Ref))
 
 
 def _amounts(rule: Candidate) -> frozenset[Column]:
