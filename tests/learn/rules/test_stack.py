@@ -20,6 +20,12 @@ RULES = [
     "distinct(x[i] for i in range(n)) >= n - 1",
     "all_different(x[i] + i for i in range(n))",
     "mod(g[0, 0], m) == div(x[n - 1], 2)",
+    # An inner aggregate that leaves out an outer index, or takes one only in a limit or a test.
+    "sum(g[k, j] for k in range(n)) > g[i, j] for i in range(n) for j in range(m)",
+    "sum(x[k] for k in range(i)) > g[i, j] for i in range(n) for j in range(m)",
+    "sum(x[k] for k in range(n) if w[k] < w[i]) > j for i in range(n) for j in range(m)",
+    "sum(max(g[k, j] for j in range(m)) for k in range(i + 1)) > 50 for i in range(n)",
+    "sum(w[k] for k in range(i)) > g[i, j] for i in range(n) for j in range(m)",
 ]
 
 
@@ -31,7 +37,10 @@ def problems(rule, rng):
 
 
 @pytest.mark.parametrize("text", RULES)
-def test_a_stack_agrees_with_the_evaluator_on_each_instance(text):
+@pytest.mark.parametrize("room", [50, 3_000_000])
+def test_a_stack_agrees_with_the_evaluator_on_each_instance(text, room, monkeypatch):
+    monkeypatch.setattr("modelgen.learn.rules.stack._CACHED", room)
+    monkeypatch.setattr("modelgen.learn.rules.stack._CACHED_A_CELL", 0)
     rng = np.random.default_rng(0)
     each = list(problems(text, rng))
     rule = each[0].model.rules[0]
