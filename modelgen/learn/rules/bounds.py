@@ -68,7 +68,7 @@ def bounded(words: Vocabulary, quantity: Quantity, counter: Counter) -> Iterator
             yield from heights.limits(1)
             yield from heights.limits(-1)
         # Where data is mostly blank, to avoid it is to avoid 0.
-        avoidable = base.blank is None or isinstance(quantity.expr, Ref)
+        avoidable = (base.blank is None and not base.flag) or isinstance(quantity.expr, Ref)
         if quantity.gaps and avoidable and not (base.variable or isinstance(base.expr, Call)):
             yield from heights.holes()
 

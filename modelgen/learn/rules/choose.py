@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
+from modelgen.learn.evidence import SLIPS
 from modelgen.learn.rules.candidate import PROMISE, Candidate
 from modelgen.learn.rules.judge import Choice, Judge
 from modelgen.learn.rules.review import CLOSE_LOOK, in_reach, review
@@ -24,7 +26,7 @@ _PAIRED = 2
 def choose(choice: Choice, judge: Judge) -> Choice:
     """Settle on what explains the data, what holds on every example, and what nearly does."""
     choice = grow(choice, judge, lambda candidate: candidate.explains, look_closely=False)
-    choice = grow(choice, judge, lambda candidate: not candidate.tally.slips)
+    choice = grow(choice, judge, lambda candidate: _is_sound(candidate, judge))
     choice = grow(choice, judge, lambda candidate: True)
     for _ in range(_ROUNDS):
         reviewed = review(choice, judge)
@@ -32,6 +34,17 @@ def choose(choice: Choice, judge: Judge) -> Choice:
             return reviewed
         choice = grow(reviewed, judge, lambda candidate: True)
     return review(choice, judge)
+
+
+def _is_sound(candidate: Candidate, judge: Judge) -> bool:
+    """Whether it is exact, or would be plain but for rare slips that longer rules would skirt."""
+    tally = candidate.tally
+    if not tally.slips:
+        return True
+    expected = min(float(tally.by_habit @ judge.sample.counts) * tally.clump, tally.by_parts)
+    return (
+        tally.slips <= SLIPS * expected and replace(candidate, tally=replace(tally, slips=0)).plain
+    )
 
 
 def grow(

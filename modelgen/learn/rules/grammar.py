@@ -84,7 +84,7 @@ class Grammar:
         self.arrays: list[Feature] = []
         """Those that have a value for each cell of an array, other than plain tests."""
         self.proposals: list[Proposal] = []
-        """What might be said of each, the shortest first. Other readings of an array are left out."""
+        """What might be said of each, the shortest first, less lines and cycles."""
         self.reused: set[Node] = set()
         """The parts of the rules so far, which another rule can name cheaply."""
         self._said: set[tuple[Expr, Generator]] = set()

@@ -6,6 +6,8 @@ other answers. Undecided keeps the rule, if it is true beyond doubt. Pruning has
 
 from __future__ import annotations
 
+import itertools
+
 import numpy as np
 
 from modelgen.ir.nodes import Call, Each, Op, walk
@@ -29,6 +31,8 @@ def keep_undecided(choice: Choice, judge: Judge) -> Choice:
     # A fitted limit may follow from the data, and so hold only in these instances.
     exact = (c for c in choice.waiting if not (c.tally.slips or c.fitted) and c in choice.verdicts)
     sure = [c for c in exact if _is_beyond_doubt(c, choice.verdicts[c].alone)]
+    usable = np.isfinite(judge.thresholds(sure, choice))
+    sure = list(itertools.compress(sure, usable))
     if not sure or judge.deadline.passed():
         return choice
     weighing = judge.weigh(sure, choice.rules())

@@ -162,9 +162,10 @@ def _are_comparable(a: Term, b: Term) -> bool:
     if "claim" in (a.sort, b.sort):
         return False
     if a.static == b.static:
-        if a.static and not (a.indices and b.indices):
-            # Data against a setting, as a weight against what counts as heavy.
-            return a.stated and b.stated and bool(a.indices | b.indices) and a.sort == b.sort
+        if a.static and (a.unit != b.unit or not (a.indices and b.indices)):
+            # A weight against what counts as heavy, or against what its bearer can lift.
+            numbers = a.stated and b.stated and a.sort == b.sort == "number"
+            return numbers and bool(a.indices | b.indices)
         ours, theirs = a.feature, b.feature
         peers = bool(ours and theirs and ours.bare and theirs.bare and ours.is_peer(theirs))
         peers = peers and a.sort == b.sort
