@@ -40,7 +40,14 @@ _PHRASES = (
     tables.combinations,
 )
 """Each words a rule of its own shape, and gives None for any other."""
-_WITH_INDICES = (regions.area, regions.nodes, regions.edges, regions.edge_count, scans.listed_runs)
+_WITH_INDICES = (
+    regions.area,
+    regions.nodes,
+    regions.edges,
+    regions.edge_count,
+    scans.listed_runs,
+    counts.purity,
+)
 """The same, and these can name an index."""
 
 _OPENINGS = (

@@ -160,3 +160,10 @@ def test_a_near_miss_of_a_rule_reads_differently(written, words):
 @pytest.mark.parametrize(("written", "words"), GOALS, ids=[case[1] for case in GOALS])
 def test_a_near_miss_of_an_objective_reads_differently(written, words):
     assert [other for other in near_misses(written) if goal_of(other) == words] == []
+
+
+def test_a_group_of_one_kind_besides_the_blank():
+    kinds, blank = f"distinct(g[i, j] {COLUMNS})", f"any(g[i, j] == 0 {COLUMNS})"
+    said = sentence(MODEL, rule_of(f"{kinds} <= {blank} + 1 {ROWS}"))
+    assert said.endswith("has at most one value other than 0.")
+    assert sentence(MODEL, rule_of(f"{kinds} <= {blank} + 2 {ROWS}")) != said

@@ -15,7 +15,6 @@ from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.choose import add_from
 from modelgen.learn.rules.judge import Choice, Judge
 from modelgen.learn.rules.prices import MARGIN
-from modelgen.learn.rules.review import in_reach
 from modelgen.learn.rules.weighing import Weighing
 
 _BEYOND_DOUBT = 2
@@ -44,7 +43,8 @@ def keep_undecided(choice: Choice, judge: Judge) -> Choice:
     weighing = judge.weigh(needed, choice.rules(), _LONG_LOOK)
     if (more := add_from(choice, judge, weighing)).kept != choice.kept:
         return more
-    near = in_reach(weighing.gains, judge.thresholds(needed, choice))
+    # It has shown the margin alone, and need only pay for its length beside the rules.
+    near = weighing.gains >= judge.thresholds(needed, choice) - MARGIN
     best = min(np.flatnonzero(near), key=lambda row: needed[row].rank, default=None)
     return choice if best is None else _kept(choice, judge, weighing, int(best))
 
@@ -77,7 +77,8 @@ def _is_covered(candidate: Candidate, choice: Choice, judge: Judge) -> bool:
     near = judge.neighbours(choice.rules())
     among = near.rejects(candidate) & near.allowed(c for c in choice.rules() if c.basic)
     # Any move breaks an exact sum, which so seems to imply everything.
-    alike = (c for c in choice.kept if candidate.exact_sum or not c.exact_sum)
+    sums = candidate.exact_sum
+    alike = (c for c in choice.kept if sums or not c.exact_sum or c.expr == candidate.expr)
     return not among.any() or any(near.covers(rule, among) for rule in alike)
 
 

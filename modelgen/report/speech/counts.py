@@ -167,6 +167,19 @@ def variety(speaker: Speaker, rule: Rule) -> str | None:
     return None
 
 
+def purity(speaker: Speaker, rule: Rule) -> str | None:
+    """ "Each row has at most one value other than 0." """
+    match rule.condition:
+        case Op("le", (Call("distinct", (Each(cell, inner),)), Op("add", (blank, Const(1))))):
+            match blank:
+                case Call("any", (Each(Op("eq", (other, Const() as value)), over),)):
+                    group = group_of(speaker, cell, rule.over, inner)
+                    if group and (other, over) == (cell, inner):
+                        apart = f"other than {speaker.value(cell, value)}{_during(group)}"
+                        return f"{_place(speaker, group)} has at most one value {apart}"
+    return None
+
+
 def monotony(speaker: Speaker, rule: Rule) -> str | None:
     """ "No row has one value throughout 3 consecutive columns." """
     match rule.condition:

@@ -44,10 +44,20 @@ def variety(stock: Stock, feature: Feature) -> Iterator[Feature]:
             if feature.bare and group.whole:
                 but = GLOBALS["all_different_except"](*items, feature.values.start)
                 yield _of(feature, group, but, "claim", prices.EXCEPT)
+            if feature.bare and feature.few > 2 and group.inner.loops:
+                yield _of(feature, group, _equal_except(feature, group), "claim", prices.EXCEPT)
         same = Call("all_equal", items)
         yield _of(feature, group, same, "claim", prices.ALL_EQUAL)
         if feature.bare or not group.inner.loops:
             yield _of(feature, group, Op("not", (same,)), "claim", prices.NOT_ALL_EQUAL)
+
+
+def _equal_except(feature: Feature, group: Group) -> Expr:
+    """A group holds one value at most, apart from the first, which stands for nothing."""
+    assert feature.values is not None
+    cell = feature.at(group.members[0])
+    blank = group.inner.each("any", Op("eq", (cell, feature.values.start)))
+    return Op("le", (group.inner.each("distinct", cell), plus(blank, 1)))
 
 
 def sums(stock: Stock, feature: Feature) -> Iterator[Feature]:

@@ -85,7 +85,9 @@ class Table:
             levels = np.unique(values[: self.seen]).tolist()
             for op, level in _cuts(term, levels):
                 write = partial(_cut, op, term.expr, level, level == values.min())
-                cost = term.cost + constant_cost(level) + 0.1 * (op == "eq")
+                # To name one of a few positions is no harder for a late one.
+                size = 0 if term.unit == NUMBERS else level
+                cost = term.cost + constant_cost(size) + 0.1 * (op == "eq")
                 natural = level in (-1, 0) or (level, term.unit) == (1, COUNT)
                 fitted = not (term.static or term.few or natural)
                 yield Atom(_TESTS[op](values, level), cost, write, term, None, fitted, op == "eq")
