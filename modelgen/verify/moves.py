@@ -11,6 +11,7 @@ import numpy as np
 
 from modelgen.ir.model import Bools, Ints
 from modelgen.ir.space import Space
+from modelgen.ir.terms import dtype_for
 
 Rng = np.random.Generator
 Move = Callable[[Ints, Rng], None]
@@ -213,8 +214,9 @@ def _shuffle(lines: Ints, x: Ints, rng: Rng) -> None:
 
 def _turn(lines: Ints, x: Ints, rng: Rng) -> None:
     """Reverse a run of lines, or move its first to its end."""
-    start, end = np.sort(np.stack(_two(len(lines), len(x), rng)), axis=0)[..., None]
-    place = np.arange(len(lines))
+    narrow = dtype_for(2 * len(lines))
+    a, b = (each.astype(narrow)[:, None] for each in _two(len(lines), len(x), rng))
+    start, end, place = np.minimum(a, b), np.maximum(a, b), np.arange(len(lines), dtype=narrow)
     rotated = np.where(place == end, start, place + 1)
     source = np.where(rng.random((len(x), 1)) < 0.5, start + end - place, rotated)
     source = np.where((place >= start) & (place <= end), source, place)
