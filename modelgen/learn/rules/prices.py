@@ -76,7 +76,10 @@ class Prices:
         amounts = self.amounts.union(*map(_amounts, others))
         if any(name not in self.variables for name, _ in _pointers(candidate) & amounts):
             return math.inf
-        # Nor is a clue a code: what its highest value implies holds at one size only.
+        # That the better of two things is preferred is the objective's doing, and no rule.
+        if not _compared(candidate).isdisjoint(self.amounts):
+            return math.inf
+        # A clue is no code: what its highest value implies holds at one size only.
         if not _singled_out(candidate).isdisjoint(_clue(rule) for rule in others):
             return math.inf
         slipping = SLIPPING * bool(candidate.tally.slips)
@@ -110,6 +113,14 @@ def _pointers(candidate: Candidate) -> frozenset[Column]:
     cells = (n for n in walk(Each(candidate.rule.expr, candidate.over)) if isinstance(n, Ref))
     indices = (node for cell in cells for index in cell.indices for node in walk(index))
     return frozenset(_column(node) for node in indices if isinstance(node, Ref) and node.indices)
+
+
+@lru_cache(maxsize=20_000)
+def _compared(candidate: Candidate) -> frozenset[Column]:
+    """The data of which its guards set one cell against another."""
+    tests = (test.args for test in candidate.over.where if isinstance(test, Op))
+    sides = ([_column(side) for side in args if isinstance(side, Ref)] for args in tests)
+    return frozenset(both[0] for both in sides if len(both) == 2 and both[0] == both[1])
 
 
 def _clue(rule: Candidate) -> Column | None:

@@ -53,6 +53,15 @@ def test_optimal_packings_give_the_capacity_the_objective_and_its_direction(trut
     assert model.trust.gaps == ()
 
 
+def test_that_optima_prefer_the_better_item_is_no_rule(truth):
+    def many(rng):
+        weight, worth = rng.integers(5, 40, (2, 13))
+        return {"n": 13, "weight": weight, "value": worth, "capacity": weight.sum() // 2}
+
+    model = learn_rules(one_each(truth(TAKE, [FITS], WORTH), many, 30, np.argmax))
+    assert len(model.enforced) == 1
+
+
 @pytest.mark.parametrize(("pick", "sense"), [(np.argmin, "minimize"), (np.argmax, "maximize")])
 def test_optima_show_a_direction_that_the_formula_does_not(truth, pick, sense):
     problem = truth(ORDER, [DIFFERENT], SCORE)
