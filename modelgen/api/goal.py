@@ -8,7 +8,7 @@ from functools import reduce
 from modelgen.errors import InputError
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import Model, Objective, Sense
-from modelgen.ir.nodes import Call, Const, Each, Op
+from modelgen.ir.nodes import Call, Const, Each
 
 OPEN = "the examples do not show whether to minimize or maximize; say which with --sense"
 
@@ -34,7 +34,7 @@ def posed(model: Model) -> Model:
     if is_open(model):
         raise InputError(OPEN)
     breaches = [
-        times(Const(rule.weight), Call("sum", (Each(Op("not", (rule.condition,)), rule.over),)))
+        times(Const(rule.weight), Call("sum", (Each(rule.penalty, rule.over),)))
         for rule in model.rules
         if rule.status == "soft" and rule.weight
     ]

@@ -128,6 +128,7 @@ class Rule:
     of the model's meaning. An implied one follows from those; a possible one lacks evidence; one
     that holds `nearly` is broken by a few examples; a dropped one was switched off by the user.
     A soft one may be broken, and adds its `weight` to the cost for each tuple that breaks it.
+    With no bounds it keeps a number low instead, and adds its `weight` times that number.
     """
 
     expr: Expr
@@ -154,6 +155,16 @@ class Rule:
             return Op("eq", (self.expr, self.lb))
         above = Op("ge", (self.expr, self.lb))
         return above if self.ub is None else Op("and", (above, Op("le", (self.expr, self.ub))))
+
+    @property
+    def is_amount(self) -> bool:
+        """Whether it has no bounds: nothing breaks it, and as a soft rule it keeps `expr` low."""
+        return self.lb is None and self.ub is None
+
+    @property
+    def penalty(self) -> Expr:
+        """What one index tuple of a soft rule pays, before the weight."""
+        return self.expr if self.is_amount else Op("not", (self.condition,))
 
 
 @dataclass(frozen=True, eq=False)

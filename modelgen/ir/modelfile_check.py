@@ -134,7 +134,8 @@ def _problem(model: Model, binding: Binding) -> Problem:
 def _check_rules(problem: Problem) -> None:
     for number, rule in enumerate(problem.model.rules):
         with at(f"rules[{number}]"):
-            problem.term(rule.condition, problem.expand(rule.over)[0])
+            said = rule.expr if rule.is_amount else rule.condition
+            problem.term(said, problem.expand(rule.over)[0])
     if problem.model.objective:
         with at("objective.expr"):
             problem.term(problem.model.objective.expr, problem.expand(ONCE)[0])
