@@ -21,7 +21,7 @@ import numpy as np
 
 from benchmarks.commands import modelgen, parser, write_rows
 from modelgen.data.examples import Examples
-from modelgen.data.known import read_known
+from modelgen.data.models import read_model
 from modelgen.ir.evaluate import valid
 from modelgen.ir.model import Ints
 from modelgen.ir.problem import Problem
@@ -80,7 +80,7 @@ class Catalogue:
         self.vans = np.loadtxt(sales, skiprows=1, dtype=int)
         folds = np.loadtxt(data / "renault" / f"index_csv_{name}.txt", dtype=int)
         self.authors, self.coding = folds[: len(self.vans)], Coding.of(self.vans)
-        self.problem = Problem(read_known(self.rules))
+        self.problem = Problem(read_model(self.rules))
 
     def suggest(self, train: Ints, test: Ints, orders: Ints) -> tuple[Floats, str]:
         """The value suggested at each step, and a line on the time and the feasibility."""

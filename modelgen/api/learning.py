@@ -159,11 +159,12 @@ def _with_known(
 ) -> tuple[Dataset, Model | None]:
     if options.known is None:
         return dataset, None
-    from modelgen.data.known import join_known, read_known
+    from modelgen.data.known import join_known
+    from modelgen.data.models import read_model
     from modelgen.query.screen import set_aside
 
     progress("Reading the known constraints")
-    return set_aside(*join_known(dataset, read_known(Path(options.known))))
+    return set_aside(*join_known(dataset, read_model(Path(options.known))))
 
 
 def _learned(

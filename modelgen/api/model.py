@@ -20,8 +20,8 @@ from modelgen.api.outcome import Outcome, Progress, silent
 from modelgen.api.proofs import Counted, Validated
 from modelgen.api.solvers import EMBEDDED, Names
 from modelgen.data import bind
-from modelgen.data.known import read_known
 from modelgen.data.load import remembered
+from modelgen.data.models import read_model
 from modelgen.data.options import ReadOptions
 from modelgen.data.read import read
 from modelgen.errors import InputError, MissingDataError
@@ -110,7 +110,7 @@ class Model(Outcome):
         file = Path(path, MODEL) if Path(path).is_dir() else Path(path)
         if not file.exists():
             raise InputError(f"{file}: no such file; give the model.json that `learn` wrote")
-        return cls(rules.worded(read_known(file)))
+        return cls(rules.worded(read_model(file)))
 
     def save(self, path: Path | str) -> Written:
         """Write model.json into a folder, or write the .json file of that name."""

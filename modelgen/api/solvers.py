@@ -13,7 +13,7 @@ from modelgen.api.proofs import Counted
 from modelgen.backend import registry
 from modelgen.backend.protocol import Backend
 from modelgen.backend.watchdog import within
-from modelgen.data.known.unconstrained import without_unconstrained
+from modelgen.data.models.unconstrained import without_unconstrained
 from modelgen.errors import InputError, LimitError, OutOfTimeError
 from modelgen.ir.model import Binding, Model
 from modelgen.ir.nodes import Call, walk

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from modelgen.backend.registry import load_backend
-from modelgen.data.known import read_known
+from modelgen.data.models import read_model
 from modelgen.errors import InputError, LimitError
 from modelgen.ir import evaluate, modelfile
 from modelgen.ir.build import model_from_text
@@ -67,7 +67,7 @@ FILES = {"two.xml": XCSP2, "three.xml": XCSP3, "a.wcsp": WCSP, "a.cfn": CFN}
 def read(tmp_path):
     def write_and_read(name, content):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_known(tmp_path / name)
+        return read_model(tmp_path / name)
 
     return write_and_read
 

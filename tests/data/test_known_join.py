@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from modelgen.data.examples import Array, Dataset, Examples, Instance
-from modelgen.data.known import add_known, join_known, read_known
+from modelgen.data.known import add_known, join_known
+from modelgen.data.models import read_model
 from modelgen.errors import InputError
 from modelgen.ir import evaluate, modelfile
 from modelgen.ir.build import model_from_text
@@ -42,7 +43,7 @@ def accepts(model, rows):
 @pytest.fixture
 def catalogue(tmp_path):
     (tmp_path / "vans.cfn").write_text(CATALOGUE)
-    return read_known(tmp_path / "vans.cfn")
+    return read_model(tmp_path / "vans.cfn")
 
 
 @pytest.fixture
@@ -137,7 +138,7 @@ def test_a_general_model_joins_every_size():
 def test_a_wcsp_file_joins_by_position(tmp_path):
     (tmp_path / "a.wcsp").write_text("p 2 3 1 1\n3 3\n2 0 1 0 1\n0 2 1\n")
     data = dataset([[1, 2], [3, 2]], {"a": (), "b": ()})
-    _, model = join_known(data, read_known(tmp_path / "a.wcsp"))
+    _, model = join_known(data, read_model(tmp_path / "a.wcsp"))
     assert accepts(model, [[1, 3], [3, 1], [0, 1]]) == [False, True, False]
     assert "by position" in model.notes[0]
 

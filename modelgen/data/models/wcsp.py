@@ -7,8 +7,9 @@ from dataclasses import replace
 from itertools import accumulate
 
 from modelgen import limits
-from modelgen.data.known.catalogue import integer, integers
-from modelgen.data.known.network import CostCatalogue, Function
+from modelgen.data.models.catalogue import integer, integers
+from modelgen.data.models.network import CostCatalogue, Function
+from modelgen.data.models.source import ModelFile
 from modelgen.errors import InputError
 from modelgen.ir.model import Model
 from modelgen.ir.nodes import Ref
@@ -21,9 +22,9 @@ _DENSE_ARITY = 3
 """toulbar2 shares a table of up to this many variables whole, with its first default cost."""
 
 
-def read_wcsp(text: str) -> Model:
+def read_wcsp(file: ModelFile) -> Model:
     """The model in the text of a .wcsp file."""
-    reader = _Reader(text)
+    reader = _Reader(file.text)
     try:
         bound = reader.read()
     except InputError as error:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modelgen import limits
-from modelgen.data.known.catalogue import Catalogue
+from modelgen.data.models.catalogue import Catalogue
 from modelgen.errors import InputError
 from modelgen.ir.build import minus, times
 from modelgen.ir.model import FORBIDDEN, CostTable, Ints, Model, Objective

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TypeVar
 
-from modelgen.data.known.catalogue import Catalogue, integer, integers
-from modelgen.data.known.xml import Tag, expression
+from modelgen.data.models.catalogue import Catalogue, integer, integers
+from modelgen.data.models.xml import Tag, expression
 from modelgen.errors import InputError
 from modelgen.ir.model import Ints, Model
 from modelgen.ir.nodes import Const, Expr

@@ -11,9 +11,9 @@ from typing import cast
 import numpy as np
 
 from modelgen import limits
-from modelgen.data.known.catalogue import Catalogue, integer, integers
-from modelgen.data.known.unconstrained import marked
-from modelgen.data.known.xml import Tag, expression
+from modelgen.data.models.catalogue import Catalogue, integer, integers
+from modelgen.data.models.unconstrained import marked
+from modelgen.data.models.xml import Tag, expression
 from modelgen.errors import InputError
 from modelgen.ir.build import times
 from modelgen.ir.model import Ints, Model

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import msgspec
 
-from modelgen.data.known.catalogue import Catalogue
+from modelgen.data.models.catalogue import Catalogue
 from modelgen.errors import InputError
 from modelgen.ir.model import Model, Rule
 from modelgen.ir.nodes import Const, Op, Ref, walk

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from modelgen.data.known.catalogue import integer, integers
-from modelgen.data.known.network import CostCatalogue, Function
+from modelgen.data.models.catalogue import integer, integers
+from modelgen.data.models.network import CostCatalogue, Function
+from modelgen.data.models.source import ModelFile
 from modelgen.errors import InputError
 from modelgen.ir.model import FORBIDDEN, Model
 from modelgen.ir.modelfile_check import at
@@ -21,10 +22,10 @@ _LOOSE = re.compile(r'("(?:[^"\\\n]|\\.)*")|(?<![^\r\n])#[^\r\n]*|\b(inf)\b')
 _UNSPENT = {"deltacosts": [], "lb": "0", "assigneddeltas": "0"}
 
 
-def read_cfn(text: str) -> Model:
+def read_cfn(file: ModelFile) -> Model:
     """The model in the text of a .cfn file."""
     # Beyond JSON, toulbar2 writes comment lines and a bare `inf`.
-    text = _LOOSE.sub(lambda m: m[1] or ('"inf"' if m[2] else ""), text)
+    text = _LOOSE.sub(lambda m: m[1] or ('"inf"' if m[2] else ""), file.text)
     try:
         document = json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=_object)
     except json.JSONDecodeError as error:

@@ -1,0 +1,54 @@
+"""Choose the reader of a model's file by its suffix."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from modelgen.data import files
+from modelgen.data.models.source import ModelFile
+from modelgen.errors import InputError
+from modelgen.ir import modelfile
+from modelgen.ir.model import Model
+from modelgen.ir.modelfile_check import at, checked
+
+
+class Reader(NamedTuple):
+    """A function from a `ModelFile` to a `Model`, in a module of this package.
+
+    The module is imported on use. Its errors give the place in the file, without the file's name.
+    """
+
+    module: str
+    function: str
+    takes_data: bool = False
+    """Whether the language keeps the data of an instance in a second file."""
+
+
+READERS = {
+    ".xml": Reader("xcsp", "read_xcsp"),
+    ".wcsp": Reader("wcsp", "read_wcsp"),
+    ".cfn": Reader("cfn", "read_cfn"),
+}
+OWN = ".json"
+
+
+def takes_data(path: Path | str) -> bool:
+    """Whether `read_model` needs the file of an instance to read this one."""
+    reader = READERS.get(files.suffix(Path(path)))
+    return reader is not None and reader.takes_data
+
+
+def read_model(path: Path | str, data: Path | None = None) -> Model:
+    """The model in a model.json or a file of `READERS`, which may be compressed."""
+    path = Path(path)
+    if (suffix := files.suffix(path)) != OWN and suffix not in READERS:
+        raise InputError(f"{path}: not a model; give a {', '.join([*READERS, OWN])} file")
+    content = files.read_bytes(path)
+    if suffix == OWN:
+        return modelfile.loads(files.decode_unicode(content, str(path)), str(path))
+    reader = READERS[suffix]
+    read = getattr(import_module(f"{__package__}.{reader.module}"), reader.function)
+    with at(str(path)):
+        return checked(read(ModelFile(path, content, data)))

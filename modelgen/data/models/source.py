@@ -1,0 +1,23 @@
+"""What a reader is given."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from modelgen.data import files
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """A model's file, with its content decompressed."""
+
+    path: Path
+    content: bytes
+    data: Path | None = None
+    """The file of one instance, for a language that keeps its data apart."""
+
+    @property
+    def text(self) -> str:
+        """The content as Unicode."""
+        return files.decode_unicode(self.content, "its text")
