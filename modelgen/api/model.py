@@ -11,6 +11,7 @@ from modelgen.api import goal, learning, rules, solvers
 from modelgen.api.account import Account, pruning_json
 from modelgen.api.arguments import PATH, WHOLE, allow, require, require_seconds
 from modelgen.api.beyond import beyond
+from modelgen.api.carrying import Earlier
 from modelgen.api.checking import Checked, judged
 from modelgen.api.decisions import earlier_model
 from modelgen.api.examples import of_sources
@@ -195,17 +196,27 @@ class Model(Outcome):
         model, variables = backend.build(Problem(goal.posed(self._whole)))
         return model, variables
 
-    def check(self, *examples: Any, reading: ReadOptions | None = None) -> Checked:
-        """Judge each example, with no solver."""
-        found = tuple(judged(of_sources(self.ir, examples, self._reading(reading))))
+    def check(
+        self, *examples: Any, after: Any = None, reading: ReadOptions | None = None
+    ) -> Checked:
+        """Judge each example, with no solver. `after` is the plan that comes just before."""
+        pairs = of_sources(self.ir, examples, self._reading(reading))
+        if earlier := self._earlier(after, reading):
+            pairs = ((earlier.before(problem), instance) for problem, instance in pairs)
+        found = tuple(judged(pairs))
         if not found:
             raise InputError("there is no example to check; give a file that holds some")
-        return Checked(found, beyond(self.ir, [batch.places.problem for batch in found]))
+        notes = beyond(self.ir, [batch.places.problem for batch in found])
+        return Checked(found, (earlier.note, *notes) if earlier else notes)
+
+    def _earlier(self, after: Any, reading: ReadOptions | None) -> Earlier | None:
+        return None if after is None else Earlier.read(self.ir, after, self._reading(reading))
 
     def solve(
         self,
         given: Any = None,
         *,
+        after: Any = None,
         solutions: int = 1,
         unique: bool = False,
         backend: str | None = None,
@@ -223,7 +234,8 @@ class Model(Outcome):
         name = backend and solvers.installed(backend).name
         search = {"solutions": solutions, "unique": unique, "backend": name}
         model = goal.posed(self._whole if given is None else self.ir)
-        return solve(model, given, self._reading(reading), effort=Effort(time_limit), **search)
+        earlier, options = self._earlier(after, reading), self._reading(reading)
+        return solve(model, given, options, earlier, effort=Effort(time_limit), **search)
 
     def suggest(
         self, given: Any, *, time_limit: float = 60, reading: ReadOptions | None = None

@@ -10,6 +10,7 @@ import numpy as np
 
 from modelgen.api.answers import Question
 from modelgen.api.beyond import beyond
+from modelgen.api.carrying import Earlier
 from modelgen.api.checking import judged
 from modelgen.api.solutions import Solved
 from modelgen.api.suggestions import Suggested
@@ -28,14 +29,16 @@ from modelgen.report.places import Places
 Reply = TypeVar("Reply")
 
 
-def solve(model: Model, given: Any, options: ReadOptions | None, **search: Any) -> Solved:
+def solve(
+    model: Model, given: Any, options: ReadOptions | None, earlier: Earlier | None, **search: Any
+) -> Solved:
     """Complete each given example or, with none, solve the default instance."""
-    solved, excess = _solve(model, given, options, search)
+    solved, excess = _solve(model, given, options, earlier, search)
     entered = {name: [code for code in codes if codes[code]] for name, codes in excess.items()}
-    notes = []
+    notes = [earlier.note] if earlier else []
     if any(entered.values()):
         # What the user entered, and the solver would spread everywhere, is leave or the like.
-        again, rest = _solve(as_given_only(model, entered), given, options, search)
+        again, rest = _solve(as_given_only(model, entered), given, options, earlier, search)
         if again.ok:
             codes = [code for own in entered.values() for code in own]
             solved, excess = again, rest
@@ -53,12 +56,17 @@ def solve(model: Model, given: Any, options: ReadOptions | None, **search: Any) 
 
 
 def _solve(
-    model: Model, given: Any, options: ReadOptions | None, search: dict[str, Any]
+    model: Model,
+    given: Any,
+    options: ReadOptions | None,
+    earlier: Earlier | None,
+    search: dict[str, Any],
 ) -> tuple[Solved, dict[str, dict[str, bool]]]:
     """The solutions, and the codes that they overuse."""
     excess: dict[str, dict[str, bool]] = {}
 
     def reply(problem: Problem, examples: Examples | None) -> tuple[Problem, list[Completion]]:
+        problem = earlier.before(problem, posed=True) if earlier else problem
         problem, found = _complete(problem, examples, search)
         solutions = np.concatenate([completion.assignments for completion in found])
         for name, codes in overused(problem, examples, solutions).items():

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 _OUTPUT = options.output(
     "FILE", "Write the answers here, in the layout of --given or else of the examples."
 )
+_AFTER = click.option(
+    "--after", type=options.PATH, metavar="FILE", help="The plan that comes just before."
+)
 _BACKEND = click.option(
     "--backend",
     metavar="NAME",
@@ -36,15 +39,18 @@ _BACKEND = click.option(
 )
 @options.model
 @click.argument("files", nargs=-1, required=True, type=options.PATH, metavar="FILE...")
+@_AFTER
 @options.reading
 @options.json
-def check(model: Model, files: tuple[Path, ...], reading: ReadOptions, as_json: bool) -> None:
+def check(
+    model: Model, files: tuple[Path, ...], after: Path | None, reading: ReadOptions, as_json: bool
+) -> None:
     """Say whether examples are valid, and which rule they break where.
 
     Domains and a stated objective value are judged too. Exits with 1 if any example is invalid.
     """
     with progress("Checking"):
-        checked = model.check(*files, reading=reading)
+        checked = model.check(*files, after=after, reading=reading)
     finish(as_json, checked)
 
 
@@ -58,6 +64,7 @@ def check(model: Model, files: tuple[Path, ...], reading: ReadOptions, as_json: 
 )
 @options.model
 @click.option("--given", type=options.PATH, metavar="FILE", help="Examples with blanks to fill.")
+@_AFTER
 @_OUTPUT
 @click.option(
     "--solutions", "-n", type=int, default=1, metavar="N", help="Find this many different ones."

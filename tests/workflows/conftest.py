@@ -5,7 +5,16 @@ import itertools
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+from modelgen import Model
+from modelgen.data.given import with_given_only
+from modelgen.ir import model as ir
+from modelgen.ir.model import Binding, Parameter, Rule, Source, Variable
+from modelgen.ir.nodes import Const, Ref
+from modelgen.ir.parse import parse, parse_rule
+from modelgen.ir.schema import Axis, Set, Type
 
 QUICK = ("-j1", "--no-prune", "--no-verify")
 
@@ -94,3 +103,64 @@ def packings(write):
         write(f"runs/{count}/solutions/all.dzn", "".join(printed))
     write("next.dzn", "k = 4; limit = 9;\nmass = [5, 4, 6, 3]; gain = [7, 5, 9, 4];\n")
     return "runs"
+
+
+class Roster:
+    """Models of people by days, with rules as text, and their files. Day 0 is a Monday."""
+
+    codes = ("off", "D", "N", "AL")
+
+    def __init__(self, write):
+        self.write = write
+
+    def dates(self, start, length):
+        return [str(Desk.monday + datetime.timedelta(start + k)) for k in range(length)]
+
+    def file(self, name, start, **rows):
+        """A row is a letter a day: `.` for off, and `A` for leave."""
+        words, dates = {".": "off", "A": "AL"}, self.dates(start, len(next(iter(rows.values()))))
+        body = ([who, *(words.get(c, c) for c in row)] for who, row in rows.items())
+        return self.write(f"{name}.csv", [["Name", *dates], *body])
+
+    def rows(self, name):
+        letters = {"off": ".", "AL": "A"}
+        lines = [line.split(",") for line in Path(name).read_text().splitlines()[1:]]
+        return {who: "".join(letters.get(c, c) for c in row) for who, *row in lines}
+
+    def model(self, rules, soft=()):
+        """A rule is its text, or that and its other fields. A soft one is a weight and a sum."""
+        person, day = Axis("person", ordered=False), Axis("day")
+        sizes, labels = (Ref("n_person"), Ref("n_day")), {"grid": self.codes}
+        kind = Type("code", given_only=("AL",))
+        pairs = ((rule, {}) if isinstance(rule, str) else rule for rule in rules)
+        hard = [parse_rule(r, labels, name=f"r{k}", **own) for k, (r, own) in enumerate(pairs, 1)]
+        for k, (weight, text) in enumerate(soft, 1):
+            (each,) = parse(f"sum({text})", labels).lists
+            hard.append(
+                Rule(each.body, each.over, None, name=f"s{k}", status="soft", weight=weight)
+            )
+        extents = (Parameter(n.name, (), Source("extent", "grid", k)) for k, n in enumerate(sizes))
+        calendar = (
+            Parameter(name, sizes[1:], Source("calendar", "day", keys=(name,)), axes=(day,))
+            for name in ("week", "weekday")
+        )
+        values = {"n_person": 1, "n_day": 2, "week": [0, 0], "weekday": [0, 1]}
+        stored = Binding(
+            "stored",
+            {name: np.array(value) for name, value in values.items()},
+            {"person": ("Ann",), "day": tuple(self.dates(0, 2))},
+        )
+        model = ir.Model(
+            (Variable("grid", sizes, Const(0), Const(3), self.codes, (person, day), type=kind),),
+            tuple(hard),
+            (*extents, *calendar),
+            instances=(stored,),
+            reading={"layout": "grid", "header": True, "axes": ["Name"]},
+            sets=(Set("person", sizes[0], "name"), Set("day", sizes[1], "date")),
+        )
+        return Model(with_given_only(model))
+
+
+@pytest.fixture
+def roster(write):
+    return Roster(write)
