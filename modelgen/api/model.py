@@ -113,6 +113,17 @@ class Model(Outcome):
             raise InputError(f"{file}: no such file; give the model.json that `learn` wrote")
         return cls(rules.worded(read_model(file)))
 
+    @classmethod
+    def from_cpmpy(cls, model: Any, variables: Mapping[str, Any] | None = None) -> Model:
+        """Read a `cpmpy.Model`. `variables` names its arrays, where their own names will not do."""
+        import cpmpy
+
+        from modelgen.data.models.cpmpy_objects import read_cpmpy
+
+        require(cpmpy.Model, model=model)
+        allow(Mapping, variables=variables)
+        return cls(rules.worded(read_cpmpy(model, variables)))
+
     def save(self, path: Path | str) -> Written:
         """Write model.json into a folder, or write the .json file of that name."""
         require(PATH, path=path)

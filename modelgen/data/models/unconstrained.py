@@ -32,6 +32,14 @@ def marked(model: Model, catalogue: Catalogue, constraints: Iterable[Rule]) -> M
     return replace(model, fit={_KEY: cells}) if cells else model
 
 
+def with_unconstrained(model: Model, positions: Iterable[int]) -> Model:
+    """`model`, with these cells marked. Their domains have no holes."""
+    problem = Problem(model)
+    free = (k for k in positions if problem.lower[k] < problem.upper[k])
+    cells = [[position, int(problem.lower[position])] for position in free]
+    return replace(model, fit={_KEY: cells}) if cells else model
+
+
 def without_unconstrained(problem: Problem) -> tuple[Problem, tuple[str, ...]]:
     """The problem in which each marked cell has one value, and the names of those cells."""
     rules, names = [], []
