@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import metadata, util
-from typing import Any
+from typing import ClassVar
 
-from modelgen.backend.cadical import cadical, satisfiable
-from modelgen.backend.protocol import Backend, Solutions, Verdict
+from modelgen.backend.protocol import Backend, ClauseSolver, Solutions, Verdict
 from modelgen.backend.watchdog import within
 from modelgen.errors import OutOfTimeError
 from modelgen.ir.evaluate import in_domain
@@ -17,6 +16,7 @@ from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 
 from ..instances import files, matrix
+from .cadical import Cadical
 from .maxsat import cheapest
 from .printer import Dimacs, Entry
 from .reader import UnreadableError, choices, read
@@ -28,12 +28,17 @@ class Cnf(Backend):
     name = "cnf"
     formats = ("cnf",)
     spells_out_values = True
+    strengths: ClassVar = {"clauses": 1}
 
     def missing(self) -> str | None:
         return None if util.find_spec("pysolvers") else "install PySAT with: pip install python-sat"
 
     def version(self) -> str:
         return f"CaDiCaL 1.9.5 (PySAT {metadata.version('python-sat')})"
+
+    def clause_solver(self) -> ClauseSolver:
+        self.require()
+        return Cadical()
 
     def runners(self, problem: Problem) -> list[Backend]:
         return [self, Wcnf(self.templates)] if problem.optimises else [self]
@@ -70,7 +75,7 @@ class Cnf(Backend):
         self.require()
         verdicts: list[Verdict] = [None] * len(assignments)
         deadline, inside = Deadline(seconds), in_domain(problem, assignments)
-        with suppress(OutOfTimeError, UnreadableError), cadical() as solver:
+        with suppress(OutOfTimeError, UnreadableError), self.clause_solver() as solver:
             dimacs = within(deadline, Dimacs, problem, self.templates)
             entries = within(deadline, self._load, dimacs, solver)
             literals = [dict(enumerate(entry.literals, entry.lowest)) for entry in entries]
@@ -79,7 +84,7 @@ class Cnf(Backend):
                 if not inside[number].all() or 0 in assumed:
                     verdicts[number] = False
                 elif not deadline.passed():
-                    verdicts[number] = satisfiable(solver, assumed, deadline)
+                    verdicts[number] = solver.satisfiable(assumed, deadline)
         return verdicts
 
     def implies(self, problem: Problem, rule: Rule, *, seconds: float = 1) -> Verdict:
@@ -95,24 +100,24 @@ class Cnf(Backend):
         from .pruner import prune
 
         self.require()
-        return prune(problem, rules, order, seconds)
+        return prune(problem, rules, order, seconds, self.clause_solver())
 
     def _enumerate(self, dimacs: Dimacs, limit: int, deadline: Deadline) -> Solutions:
         rows: list[list[int]] = []
         answer: Verdict = True
-        with cadical() as solver:
+        with self.clause_solver() as solver:
             entries = within(deadline, self._load, dimacs, solver)
-            while len(rows) < limit and (answer := satisfiable(solver, [], deadline)):
-                chosen = choices(entries, solver.get_model())
+            while len(rows) < limit and (answer := solver.satisfiable([], deadline)):
+                chosen = choices(entries, solver.model())
                 rows.append([value for value, _ in chosen])
-                solver.add_clause([-literal for _, literal in chosen])
+                solver.add([[-literal for _, literal in chosen]])
                 if deadline.passed():
                     break
         return Solutions(matrix(dimacs.problem, rows), answer is False)
 
-    def _load(self, dimacs: Dimacs, solver: Any) -> list[Entry]:
+    def _load(self, dimacs: Dimacs, solver: ClauseSolver) -> list[Entry]:
         clauses = read(dimacs.problem, self._text(dimacs))
-        solver.append_formula(clauses.hard)
+        solver.add(clauses.hard)
         return clauses.entries
 
     def _text(self, dimacs: Dimacs) -> str:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from modelgen.backend.cadical import interruptible, satisfiable
 from modelgen.errors import OutOfTimeError
 from modelgen.parallel import Deadline
 
+from .cadical import interruptible, satisfiable
 from .reader import Clauses, UnreadableError
 
 

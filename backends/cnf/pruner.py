@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
-from modelgen.backend.cadical import cadical, satisfiable
-from modelgen.backend.protocol import Verdict
+from modelgen.backend.protocol import ClauseSolver, Verdict
 from modelgen.ir.ground import ground_rule
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import Call, Expr, Items, Op
@@ -28,34 +26,38 @@ _CLIQUE = 64
 
 
 def prune(
-    problem: Problem, rules: Sequence[Rule], order: Sequence[int], seconds: float
+    problem: Problem,
+    rules: Sequence[Rule],
+    order: Sequence[int],
+    seconds: float,
+    solver: ClauseSolver,
 ) -> list[Verdict]:
     """For each rule in `order`, whether the rules not yet dropped imply it."""
-    if not order:
-        return []
-    with cadical() as solver:
+    with solver:
+        if not order:
+            return []
         pruner = _Pruner(problem, rules, solver)
         deadline, conflicts = Deadline(seconds), max(seconds * _CONFLICTS / len(order), _LEAST)
         waiting = {number: pruner.selectors[number] for number in order}
-        solver.append_formula([s] for k, s in enumerate(pruner.selectors) if k not in waiting)
+        solver.add([s] for k, s in enumerate(pruner.selectors) if k not in waiting)
         verdicts: list[Verdict] = []
         for number in order:
             selector = waiting.pop(number)
             others = [-selector, *waiting.values()]
             late = verdicts and deadline.passed()
             verdicts.append(None if late else pruner.implied(number, others, deadline, conflicts))
-            solver.add_clause([-selector if verdicts[-1] else selector])
+            solver.add([[-selector if verdicts[-1] else selector]])
         return verdicts
 
 
 class _Pruner:
-    def __init__(self, problem: Problem, rules: Sequence[Rule], solver: Any) -> None:
+    def __init__(self, problem: Problem, rules: Sequence[Rule], solver: ClauseSolver) -> None:
         self.problem, self.solver = problem, solver
         self.lowering = Lowering(problem)
         self.encoder = Encoder(network := self.lowering.network)
         self.conditions = [ground_rule(problem, rule) for rule in rules]
         self.lowering.forbid()
-        solver.append_formula(self.encoder.update())
+        solver.add(self.encoder.update())
         self.selectors: list[int] = []
         edges: dict[tuple[int, int], list[int]] = {}
         for conditions in self.conditions:
@@ -75,8 +77,8 @@ class _Pruner:
             start += len(batch)
             whole = batch[0] if len(batch) == 1 else Call("all", (Items(tuple(batch)),))
             broken = self._select([Op("not", (whole,))])
-            found = satisfiable(self.solver, [broken, *others], deadline, conflicts)
-            self.solver.add_clause([-broken])
+            found = self.solver.satisfiable([broken, *others], deadline, conflicts)
+            self.solver.add([[-broken]])
             if found is not False:
                 return None if found is None else False
         return True
@@ -85,7 +87,7 @@ class _Pruner:
         for condition in conditions:
             self.lowering.require(condition)
         selector = self.encoder.formula.fresh()
-        self.solver.append_formula(self.encoder.update(selector))
+        self.solver.add(self.encoder.update(selector))
         return selector
 
     def _values(self, cell: int) -> range:
@@ -122,4 +124,4 @@ class _Pruner:
                 intact = formula.all(formula.any(edges[pair]) for pair in combinations(clique, 2))
                 for literals in takers.values():
                     formula.add(-intact, *literals)
-        self.solver.append_formula(formula.take())
+        self.solver.add(formula.take())

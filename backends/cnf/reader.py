@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ def read(problem: Problem, text: str) -> Clauses:
         return Clauses(entries, hard, [line for line in lines if line[0] < forbidding], offset)
 
 
-def choices(entries: list[Entry], model: list[int]) -> list[tuple[int, int]]:
+def choices(entries: list[Entry], model: Sequence[int]) -> list[tuple[int, int]]:
     """The value of each cell in a solution, with its literal."""
     true, chosen = set(model), []
     for name, lowest, literals in entries:

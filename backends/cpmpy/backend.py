@@ -8,7 +8,7 @@ from dataclasses import replace
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -36,6 +36,7 @@ class Cpmpy(Backend):
     name = "cpmpy"
     formats = ("cpmpy",)
     needs_value_counts = False
+    strengths: ClassVar = {"general": 1}
 
     def missing(self) -> str | None:
         found = find_spec("cpmpy") and find_spec("ortools")

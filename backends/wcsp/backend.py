@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from importlib import metadata, util
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from modelgen.backend import process
-from modelgen.backend.protocol import Backend, Count, Solutions, Verdict
+from modelgen.backend.protocol import Backend, Count, Session, Solutions, Verdict
 from modelgen.backend.resident import Resident
 from modelgen.backend.watchdog import within
 from modelgen.errors import OutOfTimeError
@@ -23,6 +23,7 @@ from modelgen.rewrite.costnetwork import CostNetwork, cost_network
 
 from ..instances import files, matrix
 from . import printer
+from .session import Toulbar2Session
 
 _SOLUTION = re.compile(
     r"^(?:\d+ solution\([-\d.]+\):|New solution: ([-\d.]+) .*\n)((?: +\d+)*) *\n", re.MULTILINE
@@ -47,6 +48,7 @@ class Wcsp(Backend):
     name = "wcsp"
     formats = ("wcsp", "cfn")
     spells_out_values = True
+    strengths: ClassVar = {"tables": 1}
 
     def __init__(self, templates: Path | None = None) -> None:
         super().__init__(templates)
@@ -81,6 +83,12 @@ class Wcsp(Backend):
             return Solutions.undecided(problem, "toulbar2 printed a partial row")
         cost = self._cost(found[0][0], problem, network) if optimise and found else None
         return Solutions(matrix(problem, rows) + problem.lower, complete, cost, failure)
+
+    def session(
+        self, problem: Problem, *, costs: bool, varied: bool, fixed: Mapping[int, int]
+    ) -> Session:
+        self.require()
+        return Toulbar2Session(problem, self._text, self._toulbar2, costs=costs)
 
     def verify(self, problem: Problem, assignments: Ints, *, seconds: float = 60) -> list[Verdict]:
         """Run the very text that `emit` gives, as toulbar2's readers have faults of their own."""
@@ -131,6 +139,7 @@ class Cfn(Wcsp):
     """The same network with names and decimals, which toulbar2 reads with another parser."""
 
     name = "cfn"
+    session = Backend.session  # Queries need the whole-number costs of a .wcsp file.
 
     def for_format(self, form: str) -> Backend:
         return self if form == "cfn" else Wcsp(self.templates)

@@ -19,7 +19,7 @@ from modelgen.api.folder import MODEL, Written, write_folder, write_model
 from modelgen.api.learning import LearnOptions
 from modelgen.api.outcome import Outcome, Progress, silent
 from modelgen.api.proofs import Counted, Validated
-from modelgen.api.solvers import EMBEDDED, Names
+from modelgen.api.solvers import Names
 from modelgen.data import bind
 from modelgen.data.load import remembered
 from modelgen.data.models import read_model
@@ -79,7 +79,7 @@ class Model(Outcome):
         allow(PATH, output=output, templates=templates)
         allow(WHOLE, jobs=jobs)
         forms = solvers.formats(emit, templates)
-        backends = solvers.backends(list(forms) or EMBEDDED, templates)
+        backends = solvers.backends(list(forms), templates)
         options = options or LearnOptions()
         deadline = Deadline(options.time_limit)
         progress("Reading the examples")
@@ -203,7 +203,7 @@ class Model(Outcome):
 
     def to_cpmpy(self) -> tuple[Any, dict[str, Any]]:
         """A live CPMpy model, and its variables by array name."""
-        backend: Any = solvers.backends(EMBEDDED)[0]
+        backend: Any = solvers.backends("cpmpy")[0]
         model, variables = backend.build(Problem(goal.posed(self._whole)))
         return model, variables
 
@@ -268,7 +268,7 @@ class Model(Outcome):
 
     def prune(
         self,
-        backends: Names = EMBEDDED,
+        backends: Names = (),
         *,
         time_limit: float = 60,
         seed: int = 0,

@@ -25,9 +25,6 @@ Names: TypeAlias = str | Iterable[str]
 Files: TypeAlias = dict[str, dict[str, str]]
 """For each format, the text of each file by name."""
 
-EMBEDDED = "cpmpy"
-"""The back end whose solver, CP-SAT, comes with modelgen."""
-
 
 def formats(emit: Names, templates: Path | str | None = None) -> dict[str, Backend]:
     """The back end for each format named; "all" names every one."""
@@ -44,10 +41,14 @@ def formats(emit: Names, templates: Path | str | None = None) -> dict[str, Backe
 
 
 def backends(names: Names, templates: Path | str | None = None) -> list[Backend]:
-    """The back ends for these formats, once each."""
+    """The back ends for these formats, once each. With none named, the best general one."""
     chosen = {backend.name: backend for backend in formats(names, templates).values()}
-    # In pruning the first decides and the rest confirm, and CP-SAT is the quickest to ask.
-    return sorted(chosen.values(), key=lambda backend: backend.name != EMBEDDED)
+    if not chosen:
+        return [
+            registry.required("general", None if templates is None else Path(templates).resolve())
+        ]
+    # In pruning the first decides and the rest confirm, and a general one is the quickest to ask.
+    return sorted(chosen.values(), key=lambda backend: -backend.strengths.get("general", 0))
 
 
 def installed(name: str) -> Backend:
@@ -58,10 +59,9 @@ def installed(name: str) -> Backend:
 
 
 def counter(model: Model) -> Backend:
-    """toulbar2 for a network of tables, which it counts without enumerating; else CP-SAT."""
+    """The best solver for counting. A network of tables can be counted without enumerating."""
     tabular = not any(isinstance(n, Call) for rule in model.enforced for n in walk(rule.expr))
-    toulbar2 = registry.load_backend("wcsp") if tabular else None
-    return toulbar2 if toulbar2 and not toulbar2.missing() else installed(EMBEDDED)
+    return (registry.strongest("tables") if tabular else None) or registry.required("general")
 
 
 def count(model: Model, backend: str | None, limit: int, seconds: float) -> Counted:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import pickle
 import signal
 import subprocess
 import sys
@@ -12,11 +11,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from modelgen.errors import ModelgenError, SolverError
-
-T = TypeVar("T")
 
 GRACE = 1.5
 """Seconds to add to a solver's own time limit, so that it can start and report."""
@@ -43,48 +39,12 @@ class Finished:
     timed_out: bool = False
 
 
-@dataclass(frozen=True)
-class Returned(Generic[T]):
-    """The result of a function in a child process. `value` is None if there is a `failure`."""
-
-    value: T | None
-    stdout: str
-    failure: str = ""
-    timed_out: bool = False
-
-
 def run(
     command: Sequence[str], files: Mapping[str, str | bytes] | None = None, *, seconds: float
 ) -> Finished:
     """Run a program in a new folder that holds `files`, and kill it after `seconds`."""
     with folder_with(files or {}) as folder:
         return _run(command, folder, seconds, Path(command[0]).name)
-
-
-def call(
-    function: Callable[..., T],
-    *args: object,
-    files: Mapping[str, str | bytes] | None = None,
-    seconds: float,
-    name: str = "the solver",
-) -> Returned[T]:
-    """`function(*args)` in a new Python process, in a new folder that holds `files`.
-
-    The function must be importable, and its module should be quick to import. A `ModelgenError`
-    that it raises is raised here; any other is a failure.
-    """
-    request = pickle.dumps([os.path.abspath(p) for p in sys.path]) + pickle.dumps((function, args))
-    with folder_with({**(files or {}), "request.pickle": request}) as folder:
-        child = Path(__file__).with_name("child.py")
-        done = _run([sys.executable, "-P", str(child)], folder, seconds, name)
-        answer = folder / "answer.pickle"
-        if done.failure or not answer.exists():
-            failure = done.failure or f"{name} stopped without an answer"
-            return Returned(None, done.stdout, failure, done.timed_out)
-        value = pickle.loads(answer.read_bytes())
-    if isinstance(value, ModelgenError):
-        raise value
-    return Returned(value, done.stdout)
 
 
 @contextmanager

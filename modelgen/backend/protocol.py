@@ -3,44 +3,37 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
 
+from modelgen.backend.clauses import ClauseSession, ClauseSolver
+from modelgen.backend.rebuilt import RebuiltSession
+from modelgen.backend.session import Session, Solutions, Verdict
 from modelgen.errors import SolverError
 from modelgen.ir.model import Ints, Rule
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 from modelgen.rewrite.pigeonhole import with_counting
 from modelgen.rewrite.refute import refutations
+from modelgen.rewrite.residue import residue
 from modelgen.rewrite.selector import select_one_of
 
-Verdict = bool | None
-"""Yes, no, or None for undecided."""
+__all__ = ["Backend", "ClauseSolver", "Count", "Session", "Solutions", "Strength", "Verdict"]
+
+Strength: TypeAlias = Literal["general", "clauses", "tables"]
+"""What a solver can be chosen for.
+
+- `general`: any model, with wide domains, sums and objectives.
+- `clauses`: many small questions on hard rules. The back end has a `clause_solver`.
+- `tables`: cost tables, and counting the solutions of tables without listing them.
+"""
 
 _BATCH, _BATCH_VALUES = 1000, 4_000_000
 """The most assignments, and values in them, that one search verifies."""
-
-
-@dataclass(frozen=True, eq=False)
-class Solutions:
-    """What a search found: different flat assignments [solutions, cells]."""
-
-    assignments: Ints
-    complete: bool
-    """The search ran to its end: there are no other solutions, or the optimum is proved."""
-    cost: int | None = None
-    """When optimising, the solver's own value of `evaluate.cost` for the solution."""
-    failure: str = ""
-    """Why the solver stopped early, if it crashed, hung or reported an error."""
-
-    @classmethod
-    def undecided(cls, problem: Problem, failure: str = "") -> Solutions:
-        """Nothing found and nothing proved. With no `failure`, the time ran out."""
-        return cls(np.zeros((0, problem.cells), np.int64), False, failure=failure)
 
 
 @dataclass(frozen=True)
@@ -67,6 +60,8 @@ class Backend(ABC):
     """True if a file grows with the domains, and so can take long to write."""
     needs_value_counts: ClassVar[bool] = True
     """False if the solver sees for itself that a permutation takes every value."""
+    strengths: ClassVar[Mapping[Strength, int]] = {}
+    """Where the user names no back end, the installed one with the highest number is chosen."""
 
     def __init__(self, templates: Path | None = None) -> None:
         self.templates = templates
@@ -109,6 +104,24 @@ class Backend(ABC):
         self, problem: Problem, *, limit: int = 1, optimise: bool = False, seconds: float = 60
     ) -> Solutions:
         """Up to `limit` solutions or, with `optimise`, the one of least `evaluate.cost`."""
+
+    def clause_solver(self) -> ClauseSolver:
+        """A new incremental SAT solver. Only a back end that is strong in `clauses` has one."""
+        raise SolverError(f"{self.name} has no SAT solver; choose another back end")
+
+    def session(
+        self, problem: Problem, *, costs: bool, varied: bool, fixed: Mapping[int, int]
+    ) -> Session:
+        """A solver that stays alive for many queries, which all fix the cells of `fixed` so.
+
+        Without `costs`, any solution will do, and queries have no doubts. With `varied`, several
+        solutions should differ in many cells.
+        """
+        self.start()
+        if not costs and "clauses" in self.strengths:
+            network = residue(problem, fixed, costs=False)
+            return ClauseSession(problem, network, self.clause_solver(), varied=varied)
+        return RebuiltSession(problem, self.solve, self.name, costs=costs)
 
     def verify(self, problem: Problem, assignments: Ints, *, seconds: float = 60) -> list[Verdict]:
         """Whether the emitted model accepts each assignment."""

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
-from modelgen.backend.protocol import Backend
-from modelgen.errors import InputError
+from modelgen.backend.protocol import Backend, Strength
+from modelgen.errors import InputError, SolverError
 from modelgen.installed import registered
 
 GROUP = "modelgen.backends"
@@ -43,3 +44,21 @@ def backend_for_format(form: str, templates: Path | None = None) -> Backend:
 def format_names() -> list[str]:
     """Every name that `--emit` takes, except `all`."""
     return [form for name in backend_names() for form in load_backend(name).formats]
+
+
+def strongest(strength: Strength, templates: Path | None = None) -> Backend | None:
+    """The installed back end that is best at this, if any claims to be good at it."""
+    able = []
+    for name in backend_names():
+        with suppress(ImportError, AttributeError):  # `doctor` reports a broken plug-in.
+            backend = load_backend(name, templates)
+            if strength in backend.strengths and not backend.missing():
+                able.append(backend)
+    return max(able, key=lambda backend: backend.strengths[strength], default=None)
+
+
+def required(strength: Strength, templates: Path | None = None) -> Backend:
+    """As `strongest`, where nothing else would do."""
+    if (backend := strongest(strength, templates)) is None:
+        raise SolverError("a solver that this needs is not installed; run `modelgen doctor`")
+    return backend

@@ -122,10 +122,9 @@ def confirm(source: Path, names: tuple[str, ...], output: Path | None, as_json: 
 @click.option(
     "--backend",
     "backends",
-    default="cpmpy",
-    show_default=True,
+    default="",
     metavar="LIST",
-    help="The back ends whose solvers to ask.",
+    help="The back ends whose solvers to ask.  [default: the best general one]",
 )
 @options.time_limit(60, "For the whole run. Rules still undecided are kept.")
 @options.together(options.seed, options.workers, options.json)

@@ -10,19 +10,14 @@ from time import monotonic
 from typing import TypeAlias
 
 from modelgen.backend.protocol import Backend
-from modelgen.backend.registry import find_backend, load_backend
+from modelgen.backend.registry import find_backend, required, strongest
+from modelgen.backend.session import Query, Session
 from modelgen.backend.watchdog import within
 from modelgen.errors import LimitError, OutOfTimeError
-from modelgen.ir.model import FORBIDDEN
 from modelgen.ir.nodes import Call, Table, is_boolean, walk
 from modelgen.ir.problem import Problem
 from modelgen.parallel import NEVER, Deadline
 from modelgen.query.answers import Completion, Effort
-from modelgen.query.rebuilt import RebuiltSession
-from modelgen.query.residue import residue
-from modelgen.query.sat import SatSession
-from modelgen.query.session import Query, Session
-from modelgen.query.toulbar2 import Toulbar2Session
 
 Opener: TypeAlias = Callable[[], Session]
 
@@ -56,24 +51,16 @@ def open_session(
 def _openers(
     problem: Problem, backend: str | None, costs: bool, varied: bool, fixed: Mapping[int, int]
 ) -> list[Opener]:
-    def sat() -> Session:
-        return SatSession(problem, residue(problem, fixed, costs=False), varied=varied)
-
-    def toulbar2() -> Session:
-        return Toulbar2Session(problem if costs else _hard(problem), _required("wcsp"))
-
-    def rebuilt(name: str) -> Session:
-        return RebuiltSession(problem, find_backend(name), costs=costs)
+    def opener(chosen: Backend) -> Opener:
+        return partial(chosen.session, problem, costs=costs, varied=varied, fixed=fixed)
 
     if backend is not None:
-        live = {"wcsp": toulbar2} if costs else {"wcsp": toulbar2, "cnf": sat}
-        return [live.get(backend) or partial(rebuilt, backend)]
-    general = partial(rebuilt, "cpmpy")
-    if not enumerable(problem) or (costs and problem.model.objective):
-        return [general]
-    if (costs or not suits_sat(problem)) and not load_backend("wcsp").missing():
-        return [toulbar2, general]
-    return [general] if costs else [sat, general]
+        return [opener(find_backend(backend))]
+    first = None
+    if enumerable(problem) and not (costs and problem.model.objective):
+        first = strongest("tables") if costs or not suits_sat(problem) else None
+        first = first or (None if costs else strongest("clauses"))
+    return [opener(each) for each in (first, required("general")) if each]
 
 
 def suits_sat(problem: Problem) -> bool:
@@ -102,19 +89,6 @@ def _adds_up(problem: Problem) -> bool:
 def _relations(problem: Problem) -> list[str]:
     nodes = (node for rule in problem.model.enforced for node in walk(rule.expr))
     return [node.relation for node in nodes if isinstance(node, Table)]
-
-
-def _hard(problem: Problem) -> Problem:
-    """The same solutions, all at no cost."""
-    tables = (replace(t, costs=(t.costs == FORBIDDEN) * FORBIDDEN) for t in problem.model.costs)
-    costs = tuple(table for table in tables if table.costs.any())
-    return Problem(replace(problem.model, costs=costs, objective=None), problem.binding)
-
-
-def _required(name: str) -> Backend:
-    backend = find_backend(name)
-    backend.require()
-    return backend
 
 
 class _Relay(Session):

@@ -11,8 +11,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from modelgen.backend.cadical import cadical, satisfiable
 from modelgen.backend.protocol import Verdict
+from modelgen.backend.registry import required
+from modelgen.backend.session import Query
 from modelgen.backend.watchdog import within
 from modelgen.errors import LimitError, OutOfTimeError
 from modelgen.ir.ground import ground_rule
@@ -22,11 +23,11 @@ from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 from modelgen.query.answers import Breach, Clash, Effort
 from modelgen.query.choice import enumerable, open_session
-from modelgen.query.residue import shared, unsettled
-from modelgen.query.session import Query
+from modelgen.query.given import shared
 from modelgen.rewrite.clauses.encoder import Encoder
 from modelgen.rewrite.lower import Lowering
 from modelgen.rewrite.network import Relation
+from modelgen.rewrite.residue import unsettled
 
 _CONFLICTS, _SECONDS = 20_000, 10
 """For each check."""
@@ -148,7 +149,8 @@ class _Selectors(_Judge):
         super().__init__(problem)
         self._lowering = Lowering(problem)
         self._encoder = Encoder(self._lowering.network)
-        self._solver = owner.enter_context(cadical(self._encoder.update()))
+        self._solver = owner.enter_context(required("clauses").clause_solver())
+        self._solver.add(self._encoder.update())
         self._conditions = [ground_rule(problem, rule) for rule in problem.model.enforced]
         self._literals: dict[Part, int] = {}
 
@@ -165,13 +167,13 @@ class _Selectors(_Judge):
             table = self.problem.model.costs[part]
             self._lowering.post(Relation(self.problem.scope(table), table.costs != FORBIDDEN))
         self._literals[part] = literal = self._encoder.formula.fresh()
-        self._solver.append_formula(self._encoder.update(literal))
+        self._solver.add(self._encoder.update(literal))
         return literal
 
     def possible(self, parts: Sequence[Part], deadline: Deadline) -> tuple[Verdict, set[Part]]:
         literals = list(map(self.literal, parts))
-        verdict = satisfiable(self._solver, literals, deadline, _CONFLICTS)
-        failed = set(self._solver.get_core() or ()) if verdict is False else set()
+        verdict = self._solver.satisfiable(literals, deadline, _CONFLICTS)
+        failed = self._solver.core() if verdict is False else set()
         return verdict, {part for part in parts if self._literals[part] in failed}
 
 
@@ -192,7 +194,8 @@ class _Submodels(_Judge):
             for cell, allowed in given
             if len(allowed) != 1
         }
-        with open_session(Problem(model, self.problem.binding), "cpmpy", costs=False) as session:
+        problem = Problem(model, self.problem.binding)
+        with open_session(problem, required("general").name, costs=False) as session:
             (found,) = session.solve(
                 [Query(fixed, doubts)], 1, Effort(deadline.left(2 * _SECONDS) / 2)
             )

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from modelgen.backend.session import Query, Session
 from modelgen.backend.watchdog import within
 from modelgen.data.examples import Examples
 from modelgen.errors import InputError, LimitError
@@ -14,10 +15,8 @@ from modelgen.parallel import Deadline
 from modelgen.query.answers import Completion, Effort
 from modelgen.query.choice import open_session, suits_sat
 from modelgen.query.clash import Explainer
-from modelgen.query.given import Given, refined
+from modelgen.query.given import Given, refined, shared
 from modelgen.query.readings import best_reading
-from modelgen.query.residue import shared
-from modelgen.query.session import Query, Session
 from modelgen.query.steep import guesses
 
 _EFFORT = Effort()

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
+from modelgen.backend.session import Query
 from modelgen.data.examples import Examples
 from modelgen.data.known.merge import scaled
 from modelgen.ir import evaluate
 from modelgen.ir.model import FORBIDDEN, Bools, Ints
 from modelgen.ir.problem import Problem
 from modelgen.query.answers import Clash, Floats
-from modelgen.query.session import Query
 from modelgen.query.values import log
 
 PRECISION = 3
 """The least number of decimals with which `-log p` is added to the costs."""
+LARGE = 500
+"""Cells from which it pays to fill given ones in before anything is encoded."""
 
 
 class Given:
@@ -63,6 +66,15 @@ class Given:
         cells = np.flatnonzero(self.known[row])
         pairs = zip(cells.tolist(), self.indices[row, cells].tolist(), strict=True)
         return Query({cell: index for cell, index in pairs if cell not in doubts}, doubts)
+
+
+def shared(problem: Problem, queries: Iterable[Query]) -> dict[int, int]:
+    """The index of each cell that all the queries of a large problem fix alike."""
+    rest = iter(queries if problem.cells >= LARGE else ())
+    common = set(next(rest, Query()).fixed.items())
+    while common and (query := next(rest, None)):
+        common.intersection_update(query.fixed.items())
+    return dict(common)
 
 
 def refined(problem: Problem) -> Problem:

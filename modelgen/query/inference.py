@@ -11,9 +11,9 @@ import numpy as np
 from modelgen.ir.problem import Problem
 from modelgen.query.answers import Floats
 from modelgen.query.diagram import Diagram, compile_diagram
-from modelgen.query.residue import residue
 from modelgen.query.values import Values
 from modelgen.rewrite.network import Scope
+from modelgen.rewrite.residue import residue
 
 BATCH = 256
 """Queries at a time."""

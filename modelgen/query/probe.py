@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from modelgen.backend.clauses import ClauseSession
+from modelgen.backend.registry import required
 from modelgen.backend.watchdog import within
 from modelgen.ir.model import Bools, Ints
 from modelgen.parallel import Deadline
 from modelgen.query.answers import Completion, Effort, Floats, Status
 from modelgen.query.inference import Inference
-from modelgen.query.sat import SatSession
 
 
 class Probe(NamedTuple):
@@ -37,8 +38,11 @@ class Prober(ExitStack):
         self._deadline = deadline
 
     @cached_property
-    def _session(self) -> SatSession:
-        return self.enter_context(within(self._deadline, SatSession, self.problem, self._network))
+    def _session(self) -> ClauseSession:
+        solver = required("clauses").clause_solver()
+        return self.enter_context(
+            within(self._deadline, ClauseSession, self.problem, self._network, solver)
+        )
 
     def feasible(self, allowed: Bools, asked: Bools) -> Probe:
         """Look for solutions until none has a value of an asked cell that is not yet seen."""

@@ -11,10 +11,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from modelgen.backend.session import Query, Session
 from modelgen.ir.model import FORBIDDEN
 from modelgen.parallel import Deadline
 from modelgen.query.answers import Completion, Effort
-from modelgen.query.session import Query, Session
 
 _READINGS = {True: 2_000, False: 30}
 """Readings tried for one example. Without `unique`, an optimiser can take over."""

@@ -9,11 +9,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from modelgen.backend.clauses import ClauseSession
+from modelgen.backend.registry import required
+from modelgen.backend.session import Query
 from modelgen.ir import evaluate
 from modelgen.ir.problem import Problem
 from modelgen.query.answers import Completion, Effort
-from modelgen.query.sat import SatSession
-from modelgen.query.session import Query
 from modelgen.rewrite.cliques import cover
 from modelgen.rewrite.lower import lower
 from modelgen.rewrite.network import AllDifferent, Network, Relation, View
@@ -32,7 +33,7 @@ def guesses(problem: Problem, queries: Sequence[Query], effort: Effort) -> list[
     if not (steep := _steep(network)):
         return [None] * len(queries)
     _harden(network, steep)
-    with SatSession(problem, network) as session:
+    with ClauseSession(problem, network, required("clauses").clause_solver()) as session:
         found = session.solve(queries, 2, effort)
     firsts = [each.assignments[0] if len(each.assignments) else problem.lower for each in found]
     results: list[Completion | None] = []

@@ -18,11 +18,10 @@ from modelgen.parallel import Deadline
 from modelgen.query.answers import Advice, Effort, Floats, Suggestion
 from modelgen.query.clash import Explainer
 from modelgen.query.diagram import Diagram
-from modelgen.query.given import Given
+from modelgen.query.given import Given, shared
 from modelgen.query.guide import Guide, load_guide
 from modelgen.query.inference import BATCH, Inference
 from modelgen.query.probe import Prober
-from modelgen.query.residue import shared
 from modelgen.query.values import TINY, Values, log
 
 _EFFORT = Effort()

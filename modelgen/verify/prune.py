@@ -14,14 +14,13 @@ from itertools import product
 import numpy as np
 
 from modelgen.backend.protocol import Backend
-from modelgen.backend.registry import load_backend
+from modelgen.backend.registry import required
 from modelgen.ir import evaluate
 from modelgen.ir.model import Binding, Ints, Model
 from modelgen.ir.problem import Problem
 from modelgen.parallel import NEVER, SERIAL, Deadline, Executor
 from modelgen.verify.implication import Prover, implies
 from modelgen.verify.redundancy import Family, conjunction, families, repeated
-from modelgen.verify.solvers import EMBEDDED
 from modelgen.verify.trials import Trials
 from modelgen.verify.witnesses import BATCHES, Faults
 
@@ -131,9 +130,9 @@ def _witnessed(
 
 def _solvers(backends: Sequence[Backend], *, incremental: bool) -> list[Backend]:
     if not incremental:
-        return list(backends) or [load_backend(EMBEDDED)]
-    sat = [backend for backend in backends if backend.name == "cnf"] or [load_backend("cnf")]
-    return sat + [backend for backend in backends if backend.name != "cnf"]
+        return list(backends) or [required("general")]
+    sat = [backend for backend in backends if "clauses" in backend.strengths]
+    return (sat or [required("clauses")]) + [backend for backend in backends if backend not in sat]
 
 
 def _confirm(

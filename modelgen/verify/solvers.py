@@ -5,10 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from modelgen.backend.protocol import Backend
-from modelgen.backend.registry import load_backend
-
-EMBEDDED = "cpmpy"
-"""The back end whose solver is installed with modelgen."""
+from modelgen.backend.registry import required
 
 
 def available(backends: Sequence[Backend]) -> tuple[list[Backend], list[str]]:
@@ -21,6 +18,6 @@ def available(backends: Sequence[Backend]) -> tuple[list[Backend], list[str]]:
         for backend, missing in advice
         if missing
     ]
-    if notes and all(backend.name != EMBEDDED for backend in ready):
-        ready.append(load_backend(EMBEDDED, backends[0].templates))
+    if notes and all("general" not in backend.strengths for backend in ready):
+        ready.append(required("general", backends[0].templates))
     return ready, notes

@@ -1,4 +1,3 @@
-import os
 import signal
 import subprocess
 import sys
@@ -9,9 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from modelgen import limits
 from modelgen.backend import process
-from modelgen.errors import LimitError, SolverError
+from modelgen.errors import SolverError
 
 # Reports its folder and a grandchild, then hangs.
 HANG = 'sleep 60 & echo "$! $PWD" > "$0.part"; mv "$0.part" "$0"; echo started; wait'
@@ -61,14 +59,6 @@ def test_nothing_outlives_the_parent(tmp_path, number):
 def test_failures_name_their_cause():
     done = process.run(["sh", "-c", "echo Error: no disk >&2; echo bye >&2; exit 3"], seconds=30)
     assert done.failure == "sh exited with status 3: Error: no disk"
-    assert "crashed" in process.call(os.abort, seconds=30).failure
-    assert "ValueError" in process.call(int, "x", seconds=30).failure
-    assert "without an answer" in process.call(os._exit, 0, seconds=30).failure
+    assert "crashed" in process.run(["sh", "-c", "kill -ABRT $$"], seconds=30).failure
     with pytest.raises(SolverError, match="cannot run"):
         process.run(["no such solver"], seconds=30)
-
-
-def test_a_function_returns_or_raises_in_the_caller():
-    assert process.call(divmod, 7, 2, seconds=30).value == (3, 1)
-    with pytest.raises(LimitError):
-        process.call(limits.require, 2, 1, "things", seconds=30)

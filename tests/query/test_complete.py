@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from modelgen.backend import process
+from modelgen.backend.resident import Resident
 from modelgen.data.examples import Examples
 from modelgen.errors import InputError
 from modelgen.ir import evaluate
@@ -128,10 +129,9 @@ def test_bounded_effort_gives_the_best_so_far(effort):
 
 
 def test_a_crash_costs_only_its_own_query(latin, monkeypatch):
-    call, crashes = process.call, [process.Returned(None, "query\nquery\n", "toulbar2 crashed")]
-    monkeypatch.setattr(
-        process, "call", lambda *a, **k: crashes.pop() if crashes else call(*a, **k)
-    )
+    printed = "query\nanswer [[[0, 1, 1, 0]], true]\nquery\n"
+    ask, crashes = Resident.ask, [process.Finished(printed, "", -11, "toulbar2 crashed")]
+    monkeypatch.setattr(Resident, "ask", lambda *a, **k: crashes.pop() if crashes else ask(*a, **k))
     found = complete(latin(2), partial([1, 0, 0, 0], [2, 0, 0, 0], [1, 1, 0, 0]), backend="wcsp")
     assert [each.status for each in found] == ["optimal", "undecided", "impossible"]
     assert found[1].failure == "toulbar2 crashed"
@@ -139,7 +139,7 @@ def test_a_crash_costs_only_its_own_query(latin, monkeypatch):
 
 def test_costs_need_no_toulbar2(random_network, monkeypatch):
     monkeypatch.setattr("modelgen.backends.wcsp.Wcsp.missing", lambda _: "install it")
-    monkeypatch.delattr("modelgen.query.choice.Toulbar2Session")
+    monkeypatch.delattr("modelgen.backends.wcsp.backend.Toulbar2Session")
     problem, _, costs = random_network(2)
     assert evaluate.cost(problem, complete(problem)[0].assignments) == costs.min()
 

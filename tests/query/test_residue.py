@@ -3,14 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from modelgen.backend.session import Query
 from modelgen.data.examples import Examples
 from modelgen.ir import evaluate
 from modelgen.ir.build import model_from_text
 from modelgen.ir.problem import Problem
-from modelgen.query import residue
 from modelgen.query.complete import complete
-from modelgen.query.session import Query
+from modelgen.query.given import shared
 from modelgen.query.suggest import suggest
+from modelgen.rewrite import residue
 from modelgen.verify.assignments import every_assignment, space_size
 from modelgen.verify.moves import uniform
 from modelgen.verify.random_models import random_model
@@ -25,7 +26,7 @@ CHECKERED = np.indices((30, 30)).sum(axis=0).ravel() % 2
 
 def test_only_what_touches_an_open_cell_is_written():
     fixed = dict(list(enumerate(CHECKERED.tolist()))[1:])
-    assert residue.shared(LARGE, [Query(fixed | {0: 0}), Query(fixed | {0: 1})]) == fixed
+    assert shared(LARGE, [Query(fixed | {0: 0}), Query(fixed | {0: 1})]) == fixed
     assert residue.unsettled(LARGE, fixed) == [(0, 0), (1, 0)]
     assert len(residue.residue(LARGE, fixed, costs=False).constraints) <= 2
 
@@ -39,7 +40,7 @@ def test_a_clash_in_a_large_sheet_is_minimal():
 
 @pytest.mark.parametrize("seed", range(60))
 def test_filling_cells_in_first_changes_no_answer(seed, monkeypatch):
-    monkeypatch.setattr(residue, "LARGE", 0)
+    monkeypatch.setattr("modelgen.query.given.LARGE", 0)
     problem, random = (
         Problem(replace(random_model(seed), objective=None, costs=())),
         np.random.default_rng(seed),

@@ -5,7 +5,7 @@ A year's roster with ten blanks is a problem of ten cells, and need not be writt
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -15,26 +15,13 @@ from modelgen.ir.ground import ground_rule
 from modelgen.ir.nodes import COMPARISONS, LOGIC, ONE, Expr, Op
 from modelgen.ir.problem import Problem
 from modelgen.ir.space import Space, Tuples
-from modelgen.query.session import Query
 from modelgen.rewrite.lower import Lowering, lower
 from modelgen.rewrite.network import Network
-
-LARGE = 500
-"""Cells from which it pays."""
-
-
-def shared(problem: Problem, queries: Iterable[Query]) -> dict[int, int]:
-    """The index of each cell that all the queries of a large problem fix alike."""
-    rest = iter(queries if problem.cells >= LARGE else ())
-    common = set(next(rest, Query()).fixed.items())
-    while common and (query := next(rest, None)):
-        common.intersection_update(query.fixed.items())
-    return dict(common)
 
 
 def unsettled(problem: Problem, fixed: Mapping[int, int]) -> list[tuple[int, int]]:
     """The enforced rules and their index tuples, by number, that `fixed` does not make true."""
-    filled, found = _Filled(problem, fixed), list[tuple[int, int]]()
+    filled, found = Filled(problem, fixed), list[tuple[int, int]]()
     for number, rule in enumerate(problem.model.enforced):
         term = filled.term(rule.condition, filled.expand(rule.over)[0])
         doubtful = np.flatnonzero((term.lower <= 0) & (term.upper >= 0))
@@ -49,7 +36,7 @@ def residue(problem: Problem, fixed: Mapping[int, int], *, costs: bool) -> Netwo
     """
     if not fixed:
         return lower(problem, costs=costs)
-    filled, lowering = _Filled(problem, fixed), Lowering(problem)
+    filled, lowering = Filled(problem, fixed), Lowering(problem)
     for rule in problem.model.enforced:
         for condition in ground_rule(filled, rule):
             if condition != ONE:
@@ -60,7 +47,7 @@ def residue(problem: Problem, fixed: Mapping[int, int], *, costs: bool) -> Netwo
     return lowering.network
 
 
-class _Filled(Space):
+class Filled(Space):
     """Grounding makes a constant of whatever can have only one value. Here tests can too."""
 
     def __init__(self, problem: Problem, fixed: Mapping[int, int]) -> None:

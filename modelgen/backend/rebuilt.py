@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from modelgen.backend.protocol import Backend
+from modelgen.backend.session import Completion, Effort, Query, Session, Solutions
 from modelgen.ir import evaluate
 from modelgen.ir.model import CostTable, Rule
 from modelgen.ir.nodes import Call, Const, Items, Op, Operator, Ref
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
-from modelgen.query.answers import Completion, Effort
-from modelgen.query.session import Query, Session
 
 
 class RebuiltSession(Session):
-    """Of the effort, it heeds only the time."""
+    """`solve` is that of the back end `name`. Of the effort, it heeds only the time."""
 
-    def __init__(self, problem: Problem, backend: Backend, *, costs: bool = True) -> None:
+    def __init__(
+        self, problem: Problem, solve: Callable[..., Solutions], name: str, *, costs: bool = True
+    ) -> None:
         super().__init__(problem)
-        self._backend, self._costs = backend, costs
-        backend.start()
+        self._search, self._name, self._costs = solve, name, costs
 
     def solve(self, queries: Sequence[Query], count: int, effort: Effort) -> list[Completion]:
         return [self._solve(query, count, Deadline(effort.seconds)) for query in queries]
@@ -45,14 +44,14 @@ class RebuiltSession(Session):
         optimise = self._costs and problem.optimises
         rows: list[list[int]] = []
         while True:
-            found = self._backend.solve(
+            found = self._search(
                 problem,
                 limit=1 if optimise else count,
                 optimise=optimise,
                 seconds=deadline.left(1e6),
             )
             if len(found.assignments) and not evaluate.valid(problem, found.assignments).all():
-                failure = f"{self._backend.name} gave a wrong solution; run `modelgen validate`"
+                failure = f"{self._name} gave a wrong solution; run `modelgen validate`"
                 return self.completion(rows, False, failure)
             rows += (found.assignments - problem.lower).tolist()
             if not optimise:
