@@ -14,9 +14,11 @@ from modelgen.ir.globals import GLOBALS, Global
 from modelgen.ir.globals.all_different import distinct
 from modelgen.ir.model import Bools, Ints
 from modelgen.ir.nodes import Function
-from modelgen.ir.terms import Term, dtype_for, fixed, magnitude_of
+from modelgen.ir.terms import Run, Term, dtype_for, fixed, magnitude_of
 
 _NO_VARIABLES = np.zeros((0, 1), np.int8)
+_MONOTONE: dict[str, np.ufunc] = {"sum": np.add, "min": np.minimum, "max": np.maximum}
+"""The aggregates whose limits are those of their items, aggregated."""
 
 
 @dataclass(slots=True)
@@ -28,37 +30,44 @@ class Lists:
 
 
 class _Block:
-    """Lays lists out as [lists, width, examples]. A short list repeats its first item."""
+    """Lays lists out as [lists, width, examples]. A short list repeats its first item.
+
+    In memory the first items of all the lists come first, then the second, and so on. NumPy then
+    combines long rows, however few the examples are.
+    """
 
     def __init__(self, lengths: Ints) -> None:
-        self.lengths = lengths[:, None]
         self.count, self.width = len(lengths), int(lengths.max())
-        self.real: Bools | None = None
+        starts, steps = np.cumsum(lengths) - lengths, np.arange(self.width)[:, None]
+        self._spare: Bools | None = None
         if lengths.min() < self.width:
             limits.require(self.count * self.width, limits.GROUND, "terms in one rule")
-            steps = np.arange(self.width)
-            self.real = steps < self.lengths
-            starts = np.where(lengths > 0, np.cumsum(lengths) - lengths, 0)
-            self.picks = starts[:, None] + steps * self.real
+            self._spare = steps >= lengths
+            starts, steps = starts * (lengths > 0), steps * ~self._spare
+        self._picks = starts + steps
 
-    def of(self, items: Ints) -> Ints:
-        if self.real is None:
-            return items.reshape(self.count, self.width, items.shape[1])
-        return items.take(self.picks, 0)
+    def reader(self, term: Term, filler: int | None = None) -> Run:
+        """What gives the block of a term's items. With a `filler`, that fills up short lists."""
+        source, size, picks = term.picking(self._picks)
+        if filler is None or self._spare is None:
+            return lambda x: _laid_out(source(x), picks)
+        picks = np.where(self._spare, size, picks)
 
-    def total(self, block: Ints, dtype: Any, *, signed: bool) -> Ints:
-        block = block.astype(dtype, copy=False)
-        # With no negative item there is no carry, so one addition serves a word full of examples.
-        if not signed and block.flags.c_contiguous and block.shape[2] * block.itemsize % 8 == 0:
-            block = block.view(np.int64)
-        real = block if self.real is None else block * self.real[:, :, None]
-        result: Ints = np.einsum("lwe->le", real, order="C").view(dtype)
-        return result
+        def filled(x: Ints) -> Ints:
+            items = source(x)
+            last = np.full((1, items.shape[1]), filler, items.dtype)
+            return _laid_out(np.concatenate([items, last]), picks)
+
+        return filled
 
     def factors(self, items: Ints) -> Ints:
-        """Like `of`, but a short list is filled up with 1."""
-        block = self.of(items)
-        return block if self.real is None else np.where(self.real[:, :, None], block, 1)
+        """One value of each item, as [width, lists]. A short list is filled up with 1."""
+        picked = items[self._picks]
+        return picked if self._spare is None else np.where(self._spare, 1, picked)
+
+
+def _laid_out(items: Ints, picks: Ints) -> Ints:
+    return items.take(picks, 0).transpose(1, 0, 2)
 
 
 def call(function: Function, lists: list[Lists]) -> Term:
@@ -82,28 +91,26 @@ def _aggregate(function: Function, lists: Lists) -> Term:
         return _product(term, layout)
     sizes = {"min": term.magnitude, "max": term.magnitude, "distinct": layout.width}
     magnitude = term.magnitude * layout.width if function == "sum" else sizes.get(function, 1)
-    dtype, signed = dtype_for(magnitude), bool(term.lower.min() < 0)
+    dtype = dtype_for(magnitude)
     kernels: dict[Function, Callable[[Ints], Any]] = {
-        "sum": lambda a: layout.total(a, dtype, signed=signed),
+        "sum": lambda a: np.add.reduce(a, 1, dtype),
         "min": lambda a: a.min(axis=1),
         "max": lambda a: a.max(axis=1),
-        "distinct": distinct,
+        "distinct": lambda a: distinct(a) * ~empty[:, None] if empty.any() else distinct(a),
         "any": lambda a: a.any(axis=1),
         "all": lambda a: a.all(axis=1),
     }
-
-    def reduce(items: Ints, kind: Any) -> Ints:
-        result: Ints = kernels[function](layout.of(items)).astype(kind, copy=False)
-        result[empty] = of_nothing
-        return result
+    kernel = kernels[function]
+    block = layout.reader(term, of_nothing if function in ("sum", "any", "all") else None)
 
     def run(x: Ints) -> Ints:
-        return reduce(term.values(x), dtype)
+        result: Ints = kernel(block(x)).astype(dtype, copy=False)
+        return result
 
     if term.run is None:
         return fixed(run(_NO_VARIABLES)[:, 0].astype(np.int64))
-    if function in ("sum", "min", "max"):
-        lower, upper = reduce(np.stack([term.lower, term.upper], axis=1), np.int64).T
+    if function in _MONOTONE:
+        lower, upper = (_reduced(_MONOTONE[function], e, lengths) for e in (term.lower, term.upper))
     elif function == "distinct":
         lower, upper = np.minimum(lengths, 1), lengths
     else:
@@ -111,11 +118,17 @@ def _aggregate(function: Function, lists: Lists) -> Term:
     return Term(lower, upper, magnitude, run)
 
 
+def _reduced(function: np.ufunc, items: Ints, lengths: Ints) -> Ints:
+    """One value for each list, which is 0 if it is empty."""
+    result, filled = np.zeros(len(lengths), np.int64), lengths > 0
+    result[filled] = function.reduceat(items, (np.cumsum(lengths) - lengths)[filled])
+    return result
+
+
 def _product(term: Term, layout: _Block) -> Term:
     """The limits grow a factor at a time, so each partial product is checked before it is made."""
     lower = upper = np.ones(layout.count, np.int64)
-    ends = layout.factors(np.stack([term.lower, term.upper], axis=1))
-    for least, most in ends.transpose(1, 2, 0):
+    for least, most in zip(layout.factors(term.lower), layout.factors(term.upper), strict=True):
         sizes = np.maximum(-lower, upper).astype(object) * np.maximum(-least, most).astype(object)
         dtype_for(sizes.max())  # It raises past 2^62.
         corners = [a * b for a in (lower, upper) for b in (least, most)]
@@ -123,10 +136,10 @@ def _product(term: Term, layout: _Block) -> Term:
     if term.run is None:
         return fixed(lower)
     magnitude = magnitude_of(lower, upper)
-    dtype = dtype_for(max(magnitude, term.magnitude))
+    dtype, block = dtype_for(max(magnitude, term.magnitude)), layout.reader(term, 1)
 
     def run(x: Ints) -> Ints:
-        result: Ints = layout.factors(term.values(x)).prod(axis=1, dtype=dtype)
+        result: Ints = block(x).prod(axis=1, dtype=dtype)
         return result.astype(dtype_for(magnitude), copy=False)
 
     return Term(lower, upper, magnitude, run)
@@ -139,22 +152,16 @@ class _Batch:
         self.constraint, self.rows = constraint, rows
         self.widths = [int(each.lengths[rows[0]]) for each in lists]
         self.varies = any(each.term.run and n for each, n in zip(lists, self.widths, strict=True))
-        self._picks = [
-            None
-            if len(rows) == len(each.lengths)
-            else ((np.cumsum(each.lengths) - width)[rows, None] + np.arange(width)).ravel()
+        self.items = [
+            (np.cumsum(each.lengths) - width)[rows] + np.arange(width)[:, None]
             for each, width in zip(lists, self.widths, strict=True)
         ]
+        """For each argument, the places [width, rows] of its items."""
 
-    def blocks(self, values: list[Ints]) -> list[Ints]:
-        """The arguments as `Global.holds` takes them, from the values of all their items."""
-        blocks = []
-        layouts = zip(self.constraint.arguments, self.widths, self._picks, strict=True)
-        for items, (argument, width, picks) in zip(values, layouts, strict=True):
-            own = items if picks is None else items.take(picks, 0)
-            block = own.reshape(len(self.rows), width, items.shape[1])
-            blocks.append(block if argument.per else block[:, 0])
-        return blocks
+    def blocks(self, values: list[Ints], picks: list[Ints]) -> list[Ints]:
+        """The arguments as `Global.holds` takes them, from some rows of the values of each."""
+        blocks = zip(self.constraint.arguments, map(_laid_out, values, picks), strict=True)
+        return [block if argument.per else block[:, 0] for argument, block in blocks]
 
 
 def _global(constraint: Global, lists: list[Lists]) -> Term:
@@ -166,18 +173,22 @@ def _global(constraint: Global, lists: list[Lists]) -> Term:
     for rows in _alike(np.stack([each.lengths for each in lists], axis=1)):
         batch = _Batch(constraint, lists, rows)
         if constraint.check:
-            constraint.check(*batch.blocks(least))
+            constraint.check(*batch.blocks(least, batch.items))
         if batch.varies:
-            varying.append(batch)
+            pairs = zip(lists, batch.items, strict=True)
+            varying.append((batch, [each.term.picking(items).rows for each, items in pairs]))
         else:
-            lower[rows] = upper[rows] = constraint.holds(*batch.blocks(least))[:, 0]
+            lower[rows] = upper[rows] = constraint.holds(*batch.blocks(least, batch.items))[:, 0]
+    sources = [each.term.gather.source if each.term.gather else each.term.values for each in lists]
 
     def run(x: Ints) -> Ints:
-        values = [each.term.values(x) for each in lists]
+        values = [source(x) for source in sources]
         result = np.empty((count, x.shape[1]), np.int8)
-        result[:] = lower[:, None]
-        for batch in varying:
-            result[batch.rows] = constraint.holds(*batch.blocks(values))
+        if sum(len(batch.rows) for batch, _ in varying) < count:
+            result[:] = lower[:, None]
+        for batch, picks in varying:
+            rows = batch.rows if len(batch.rows) < count else slice(None)
+            result[rows] = constraint.holds(*batch.blocks(values, picks))
         return result
 
     return Term(lower, upper, 1, run) if varying else fixed(lower)
@@ -218,10 +229,10 @@ def member(lists: Lists, relation: Ints) -> Term:
         packed = np.ascontiguousarray(rows, dtype)
         return packed.view(f"V{packed.shape[-1] * packed.itemsize}")[..., 0]
 
-    allowed, layout = np.unique(keys(relation)), _Block(lists.lengths)
+    allowed, block = np.unique(keys(relation)), _Block(lists.lengths).reader(lists.term)
 
     def run(x: Ints) -> Ints:
-        asked = keys(layout.of(lists.term.values(x)).transpose(0, 2, 1))
+        asked = keys(block(x).transpose(0, 2, 1))
         found = allowed[np.minimum(np.searchsorted(allowed, asked), len(allowed) - 1)]
         result: Ints = (found == asked).view(np.int8)
         return result

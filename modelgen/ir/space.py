@@ -27,6 +27,11 @@ class Tuples:
         """These tuples, in this order."""
         return Tuples(len(rows), {name: values[rows] for name, values in self.indices.items()})
 
+    def repeat(self, times: Ints) -> Tuples:
+        """Each tuple so many times over."""
+        indices = {name: values.repeat(times) for name, values in self.indices.items()}
+        return Tuples(int(times.sum()), indices)
+
 
 class Space:
     """A flat assignment lists the arrays in order, and each array in row-major order."""
@@ -81,10 +86,9 @@ class Space:
             start = self.static(loop.start, tuples)
             lengths = np.maximum(self.static(loop.stop, tuples) - start, 0)
             limits.require(int(lengths.sum(dtype=float)), self.ground_limit, "terms in one rule")
-            rows = np.repeat(np.arange(tuples.count), lengths)
-            tuples, parents = tuples.take(rows), parents[rows]
+            tuples, parents = tuples.repeat(lengths), parents.repeat(lengths)
             shift = start - np.cumsum(lengths) + lengths
-            tuples.indices[loop.name] = np.arange(len(rows)) + shift[rows]
+            tuples.indices[loop.name] = np.arange(tuples.count) + shift.repeat(lengths)
         for test in over.where:
             rows = np.flatnonzero(self.static(test, tuples))
             tuples, parents = tuples.take(rows), parents[rows]
@@ -95,7 +99,7 @@ class Space:
         match expr:
             case Const(value):
                 terms.dtype_for(abs(value))
-                values = np.full(tuples.count, value, np.int64)
+                values = terms.repeated(value, tuples.count)
                 return Term(values, values, abs(value))
             case Index(name) if name in tuples.indices:
                 return terms.fixed(tuples.indices[name])
@@ -121,17 +125,17 @@ class Space:
         if not parts:
             return functions.Lists(terms.fixed(lengths[:0]), lengths)
 
-        def run(x: Ints) -> Ints:
-            items = np.stack(np.broadcast_arrays(*(part.values(x) for part in parts)), axis=1)
-            return items.reshape(-1, items.shape[2])
+        def end_to_end(x: Ints) -> Ints:
+            return np.concatenate(np.broadcast_arrays(*(part.values(x) for part in parts)))
 
-        joined = Term(
-            np.stack([part.lower for part in parts], axis=1).ravel(),
-            np.stack([part.upper for part in parts], axis=1).ravel(),
-            max(part.magnitude for part in parts),
-            run if any(part.run for part in parts) else None,
-        )
-        return functions.Lists(joined, lengths)
+        rows = np.arange(len(parts) * tuples.count).reshape(len(parts), tuples.count).T.ravel()
+        lower = np.concatenate([part.lower for part in parts])[rows]
+        upper = np.concatenate([part.upper for part in parts])[rows]
+        magnitude = max(part.magnitude for part in parts)
+        if not any(part.run for part in parts):
+            return functions.Lists(Term(lower, upper, magnitude), lengths)
+        gather = terms.Gather(end_to_end, len(rows), rows)
+        return functions.Lists(terms.gathered(lower, upper, magnitude, gather), lengths)
 
     def address(self, ref: Ref, tuples: Tuples) -> Term:
         """The row-major place of a cell within its array."""
@@ -176,7 +180,8 @@ class Space:
         if address.run is None or not tuples.count:
             cells = address.lower + offset
             lower, upper = self.lower[cells], self.upper[cells]
-            return Term(lower, upper, terms.magnitude_of(lower, upper), lambda x: x.take(cells, 0))
+            magnitude = terms.magnitude_of(lower, upper)
+            return terms.gathered(lower, upper, magnitude, terms.cells(self.cells, cells))
         cells = self.positions(ref.name).ravel()
         lower = np.full(tuples.count, self.lower[cells].min())
         upper = np.full(tuples.count, self.upper[cells].max())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,27 @@ from modelgen.ir.nodes import Operator
 
 Run = Callable[[Ints], Ints]
 
+_SHORT_ROW, _MANY_ROWS = 64, 500
+"""NumPy broadcasts a column one row at a time. Measured: many short rows are quicker to copy."""
+_BYTES = np.arange(256).astype(np.int8)[:, None]
+"""Each 8-bit value, at its own index."""
+
+
+class Gather(NamedTuple):
+    """Values that are some `rows` of the `size` rows which `source` gives."""
+
+    source: Run
+    size: int
+    rows: Ints
+
+    def run(self, columns: Ints) -> Ints:
+        """The values."""
+        return self.source(columns).take(self.rows, 0)
+
+    def take(self, rows: Ints) -> Gather:
+        """Some of its rows, still in one step."""
+        return Gather(self.source, self.size, self.rows.take(rows))
+
 
 @dataclass(slots=True)
 class Term:
@@ -22,12 +43,24 @@ class Term:
 
     `lower` and `upper` bound the value of each tuple. A term with no `run` uses no variable, and
     both hold its value. `magnitude` bounds every absolute value, and picks the narrowest dtype.
+    If `run` only picks rows, `gather` says which, so that an operator can work on the source.
     """
 
     lower: Ints
     upper: Ints
     magnitude: int
     run: Run | None = None
+    gather: Gather | None = None
+
+    def picking(self, rows: Ints) -> Gather:
+        """The values of some tuples."""
+        return self.gather.take(rows) if self.gather else Gather(self.values, len(self.lower), rows)
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether it has one value for all tuples and all examples."""
+        lower = self.lower
+        return self.run is None and (not lower.strides[0] or bool((lower == lower[:1]).all()))
 
     def values(self, columns: Ints) -> Ints:
         """The values, with a single column if they are the same for all examples."""
@@ -39,9 +72,13 @@ class Term:
         """Like `values`, with a single row for a constant: NumPy broadcasts that far faster."""
         if self.run is not None:
             return self.run
-        own = self.lower[:1] if (self.lower == self.lower[:1]).all() else self.lower
+        own = self.lower[:1] if self.is_constant else self.lower
         column = own.astype(dtype_for(self.magnitude))[:, None]
-        return lambda _: column
+        if column.itemsize > 1 or len(column) < _MANY_ROWS:
+            return lambda _: column
+        return lambda x: (
+            _BYTES.repeat(x.shape[1], 1).take(own, 0) if x.shape[1] <= _SHORT_ROW else column
+        )
 
 
 def dtype_for(magnitude: int) -> type[np.signedinteger[Any]]:
@@ -63,6 +100,21 @@ def magnitude_of(*arrays: Ints) -> int:
 def fixed(values: Ints) -> Term:
     """The term with these values, whatever the assignment."""
     return Term(values, values, magnitude_of(values))
+
+
+def gathered(lower: Ints, upper: Ints, magnitude: int, gather: Gather) -> Term:
+    """The term whose values are picked from others."""
+    return Term(lower, upper, magnitude, gather.run, gather)
+
+
+def cells(count: int, rows: Ints) -> Gather:
+    """Some of the `count` cells of the assignments."""
+    return Gather(np.asarray, count, rows)
+
+
+def repeated(value: int, count: int) -> Ints:
+    """A read-only array of one value, which takes no memory."""
+    return np.ndarray((count,), np.int64, np.int64(value).tobytes(), strides=(0,))
 
 
 def _divide(a: Ints, b: Ints) -> Ints:
@@ -89,9 +141,8 @@ def apply(op: Operator, args: list[Term]) -> Term:
         if static:
             value = test(*(arg.lower for arg in args)).astype(np.int64)
             return Term(value, value, 1)
-        zeros = np.zeros(len(args[0].lower), np.int64)
-        operands = [arg.operand() for arg in args]
-        return Term(zeros, zeros + 1, 1, lambda x: test(*(f(x) for f in operands)).view(np.int8))
+        lower, upper = (repeated(value, len(args[0].lower)) for value in (0, 1))
+        return Term(lower, upper, 1, *_applied(lambda *values: test(*values).view(np.int8), args))
 
     first, last = args[0], args[-1]
     if op in ("div", "mod") and ((last.lower <= 0) & (last.upper >= 0)).any():
@@ -102,16 +153,37 @@ def apply(op: Operator, args: list[Term]) -> Term:
     function = _ARITHMETIC[op]
     if static:
         return fixed(function(*(arg.lower for arg in args)))
-    if op in ("div", "mod") and len(np.unique(last.lower)) == 1 and last.run is None:
+    if op in ("div", "mod") and len(last.lower) and last.is_constant:
         function = _by_constant(op, first, int(last.lower[0])) or function
 
-    operands = [arg.operand() for arg in args]
+    def typed(*values: Ints) -> Any:
+        return function(*[each.astype(dtype, copy=False) for each in values])
 
-    def run(x: Ints) -> Ints:
-        result: Ints = function(*(f(x).astype(dtype, copy=False) for f in operands))
-        return result
+    # The source of a divisor may hold a zero in a row that is not picked.
+    on_source = op not in ("div", "mod") or last.run is None
+    return Term(*_interval(op, first, last), magnitude, *_applied(typed, args, on_source))
 
-    return Term(*_interval(op, first, last), magnitude, run)
+
+def _applied(
+    function: Callable[..., Ints], args: list[Term], on_source: bool = True
+) -> tuple[Run, Gather | None]:
+    """How to apply a function. Where the arguments pick the same rows, it goes before that."""
+    shared = next((arg.gather for arg in args if arg.gather), None) if on_source else None
+    if (
+        shared
+        and shared.size <= len(shared.rows)
+        and all(arg.gather.rows is shared.rows if arg.gather else arg.is_constant for arg in args)
+    ):
+        sources = [arg.gather.source if arg.gather else arg.operand() for arg in args]
+        gather = Gather(_composed(function, *sources), shared.size, shared.rows)
+        return gather.run, gather
+    return _composed(function, *(arg.operand() for arg in args)), None
+
+
+def _composed(function: Callable[..., Ints], first: Run, second: Run | None = None) -> Run:
+    if second is None:
+        return lambda x: function(first(x))
+    return lambda x: function(first(x), second(x))
 
 
 def _by_constant(op: Operator, dividend: Term, by: int) -> Callable[..., Any] | None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,25 @@ _STRETCH = 6
 """The longest stretch: a run of shifts and the rest after it. Few segments are so short."""
 
 
+class Edits(NamedTuple):
+    """The cells that some moves change: for each, the number of its move and its new value."""
+
+    moves: Ints
+    cells: Ints
+    values: Ints
+
+
+def edits(move: Move, x: Ints, times: int, rng: Rng) -> Edits:
+    """What a move would change, were it made so many `times` on copies of each row of `x`."""
+    if isinstance(move, _Exchange):
+        return move.edits(x, times, rng)
+    before = x.repeat(times, axis=0)
+    move(after := before.copy(), rng)
+    changed = np.flatnonzero(after != before)
+    numbers = changed // x.shape[1]
+    return Edits(numbers, changed - numbers * x.shape[1], after.take(changed))
+
+
 def moves(space: Space) -> list[Move]:
     """All the moves that suit the arrays of an instance."""
     arrays = [a for name in space.shapes if (a := space.positions(name)).size]
@@ -39,7 +59,7 @@ def moves(space: Space) -> list[Move]:
         found.append(partial(_chain, [partial(_set, space, a.ravel()) for a in (first, second)]))
         if first.shape == second.shape:
             pair = np.stack([first.ravel(), second.ravel()])[..., None]
-            found += [partial(_exchange, pair, part) for part in (_whole, _one, _segment)]
+            found += [_Exchange(pair, part) for part in (_whole, _one, _segment)]
             if min(_reach(space, first), _reach(space, second)) > 1:
                 found.append(partial(_slide, pair[..., 0], _reach(space, first)))
     return found
@@ -96,18 +116,18 @@ def _on_places(array: Ints) -> Iterator[Move]:
         yield partial(_shuffle, flat[None])
     for axis in (axis for axis, extent in enumerate(shape) if extent > 1):
         moved = np.moveaxis(array, axis, 0)
-        lines = moved.reshape(shape[axis], -1, together)
+        lines = np.ascontiguousarray(moved).reshape(shape[axis], -1, together)
         yield partial(_turn, lines)
         if len(shape) == 1:
             continue
         yield partial(_shuffle, lines.transpose(1, 0, 2))
         for part in (_whole, _one, _segment, _cycle):
-            yield partial(_exchange, lines, part)
+            yield _Exchange(lines, part)
         if lines.shape[1] > 2 * _STRETCH:
-            yield partial(_exchange, lines, _stretch)
+            yield _Exchange(lines, _stretch)
         for other in range(len(shape) - 1) if len(shape) > 2 else ():
             place = np.indices(moved.shape[1:-1])[other].ravel()
-            yield partial(_exchange, lines, partial(_line, place))
+            yield _Exchange(lines, partial(_line, place))
     for p, q in itertools.combinations(range(len(shape)), 2):
         if shape[p] == shape[q] > 1:
             square = np.moveaxis(array, (p, q), (0, 1))
@@ -120,14 +140,23 @@ def _rows(x: Ints) -> Ints:
     return np.arange(len(x))[:, None]
 
 
+def _firsts(x: Ints) -> Ints:
+    """The flat place of the first item of each row."""
+    return np.arange(0, x.size, x.shape[1])
+
+
 def _two(count: int, size: int, rng: Rng) -> tuple[Ints, Ints]:
     first = rng.integers(count, size=size)
     return first, (first + rng.integers(1, max(count, 2), size)) % count
 
 
-def _pick(weights: Any, rng: Rng) -> Ints:
-    """In each row, a random place among those of the highest weight."""
-    place: Ints = (weights + rng.random(weights.shape, np.float32)).argmax(axis=1)
+def _pick(marks: Bools, rng: Rng, better: Bools | None = None) -> Ints:
+    """In each row, a random place among the `better` marks, or else the marks, or else all."""
+    noise = rng.bit_generator.random_raw(marks.size // 4 + 1).view(np.uint16)[: marks.size]
+    keys = noise.reshape(marks.shape) >> 2 | marks * np.uint16(2**15)
+    if better is not None:
+        keys |= (marks & better) * np.uint16(2**14)
+    place: Ints = keys.argmax(axis=1)
     return place
 
 
@@ -239,13 +268,40 @@ def _rename(square: Ints, x: Ints, rng: Rng) -> None:
         x[_rows(x), a], x[_rows(x), b] = x[_rows(x), b], x[_rows(x), a]
 
 
-def _exchange(lines: Ints, part: Part, x: Ints, rng: Rng) -> None:
-    """Exchange a part of two parallel lines."""
-    a, b = (lines[which] for which in _two(len(lines), len(x), rng))
-    rows = _rows(x)[..., None]
-    first, second = x[rows, a], x[rows, b]
-    chosen = part(first[..., 0], second[..., 0], rng)[..., None]
-    x[rows, a], x[rows, b] = np.where(chosen, second, first), np.where(chosen, first, second)
+@dataclass(frozen=True, eq=False)
+class _Exchange:
+    """Exchanges a part of two parallel `lines` [lines, places, arrays that move together]."""
+
+    lines: Ints
+    part: Part
+
+    def __call__(self, x: Ints, rng: Rng) -> None:
+        rows, cells, values = self.edits(x, 1, rng)
+        x[rows, cells] = values
+
+    def edits(self, x: Ints, times: int, rng: Rng) -> Edits:
+        """It reads only the two lines, and so needs no copies."""
+        count, length, together = self.lines.shape
+        rows, leading = np.arange(len(x)).repeat(times), self.lines[..., 0]
+        pair = _two(count, len(rows), rng)
+        if 2 * times >= count:
+            every = x.take(leading, 1).reshape(-1, length)
+            first, second = (every.take(rows * count + line, 0) for line in pair)
+        else:
+            starts = rows[:, None] * x.shape[1]
+            first, second = (x.take(leading.take(line, 0) + starts) for line in pair)
+        chosen = self.part(first, second, rng)
+        found = np.flatnonzero(chosen & (first != second) if together == 1 else chosen)
+        numbers = found // length
+        places, by_place = found - numbers * length, self.lines.reshape(-1, together)
+        a, b = (by_place.take(line.take(numbers) * length + places, 0).ravel() for line in pair)
+        numbers = numbers.repeat(together)
+        starts = rows.take(numbers) * x.shape[1]
+        ours, theirs = x.take(starts + a), x.take(starts + b)
+        if together > 1:
+            differ = np.flatnonzero(ours != theirs)
+            numbers, a, b, ours, theirs = (v.take(differ) for v in (numbers, a, b, ours, theirs))
+        return Edits(*map(np.concatenate, ((numbers, numbers), (a, b), (theirs, ours))))
 
 
 def _whole(a: Ints, b: Ints, rng: Rng) -> Bools:
@@ -253,19 +309,27 @@ def _whole(a: Ints, b: Ints, rng: Rng) -> Bools:
 
 
 def _one(a: Ints, b: Ints, rng: Rng) -> Bools:
-    chosen: Bools = np.arange(a.shape[1]) == _pick(a != b, rng)[:, None]
+    chosen = np.zeros(a.shape, bool)
+    chosen.put(_firsts(a) + _pick(a != b, rng), True)
     return chosen
 
 
 def _segment(a: Ints, b: Ints, rng: Rng) -> Bools:
-    start, stop = np.sort(np.stack(_two(a.shape[1] + 1, len(a), rng)), axis=0)[..., None]
-    chosen: Bools = (np.arange(a.shape[1]) >= start) & (np.arange(a.shape[1]) < stop)
-    return chosen
+    return _between(*_two(a.shape[1] + 1, len(a), rng), a.shape[1])
 
 
 def _stretch(a: Ints, b: Ints, rng: Rng) -> Bools:
-    past = np.arange(a.shape[1]) - rng.integers(-1, a.shape[1] - 1, (len(a), 1))
-    chosen: Bools = (past >= 0) & (past < rng.integers(2, _STRETCH + 1, (len(a), 1)))
+    start = rng.integers(-1, a.shape[1] - 1, len(a))
+    stop = np.minimum(start + rng.integers(2, _STRETCH + 1, len(a)), a.shape[1])
+    return _between(np.maximum(start, 0), stop, a.shape[1])
+
+
+def _between(one: Ints, other: Ints, length: int) -> Bools:
+    """In each line, the places from the lower of two ends up to the higher."""
+    narrow = dtype_for(length)
+    places = np.arange(length, dtype=narrow)
+    before_one, before_other = (places < end.astype(narrow)[:, None] for end in (one, other))
+    chosen: Bools = before_one != before_other
     return chosen
 
 
@@ -276,16 +340,18 @@ def _line(place: Ints, a: Ints, b: Ints, rng: Rng) -> Bools:
 
 def _cycle(a: Ints, b: Ints, rng: Rng) -> Bools:
     """Places whose exchange leaves each line with the values that it had."""
-    rows, chosen = np.arange(len(a)), np.zeros(a.shape, bool)
-    at = _pick(a != b, rng)
-    chosen[rows, at] = True
-    lost = a[rows, at]
-    for _ in range(5):
-        gained = b[rows, at]
-        unsettled = gained != lost
-        if not unsettled.any():
+    left, chosen = a != b, np.zeros(a.shape, bool)
+    rows = np.arange(len(a))
+    at = _firsts(a) + _pick(left, rng)
+    lost = a.take(at)
+    for _ in range(_STRETCH - 1):
+        chosen.put(at, True)
+        left.put(at, False)
+        gained = b.take(at)
+        if not len(unsettled := np.flatnonzero(gained != lost)):
             break
-        gives_back = (a == gained[:, None]) & (a != b) & ~chosen
-        at = np.where(unsettled, _pick(gives_back * (1 + (b == lost[:, None])), rng), at)
-        chosen[rows, at] = True
+        rows, gained, lost = rows[unsettled], gained[unsettled], lost[unsettled]
+        gives_back = (a.take(rows, 0) == gained[:, None]) & left.take(rows, 0)
+        at = rows * a.shape[1] + _pick(gives_back, rng, b.take(rows, 0) == lost[:, None])
+    chosen.put(at, True)
     return chosen

@@ -16,10 +16,11 @@ from modelgen.ir.model import Bools, Ints
 from modelgen.ir.nodes import Ref
 from modelgen.ir.space import Space
 from modelgen.learn.rules.candidate import Candidate
+from modelgen.learn.rules.marks import WORD, Parts
 from modelgen.learn.rules.sample import Sample
 from modelgen.learn.rules.sweeps import Changes, Sweep
 from modelgen.learn.statistics import Floats
-from modelgen.verify.moves import moves
+from modelgen.verify.moves import edits, moves
 
 Rules = tuple[Candidate, ...]
 """A walk keeps to these. One that the examples break at times, it breaks no more than they do."""
@@ -82,23 +83,28 @@ class _Shape:
         self.moves = moves(Space({}, first.shapes, lower, upper))
 
     def move(self, kind: int, columns: Ints, rng: np.random.Generator) -> None:
-        block = columns[self.cells].transpose(0, 2, 1)
-        rows = block.reshape(-1, block.shape[2])
+        rows = self._rows(columns)
         self.moves[kind](rows, rng)
-        columns[self.cells] = rows.reshape(block.shape).transpose(0, 2, 1)
+        blocks = rows.reshape(len(self.members), columns.shape[1], -1)
+        for start, block in zip(self.cells[:, 0].tolist(), blocks, strict=True):
+            columns[start : start + rows.shape[1]] = block.T
 
     def scatter(self, kind: int, columns: Ints, most: int, rng: np.random.Generator) -> Changes:
         """Many moves for each walk, each on its own. A move's number is unique in the stack."""
         size, walks = self.cells.shape[1], columns.shape[1]
         count = max(min(size // _APART, most), 1)
-        before = columns[self.cells].transpose(0, 2, 1).reshape(-1, size).repeat(count, axis=0)
-        after = before.copy()
-        self.moves[kind % len(self.moves)](after, rng)
-        changed = np.flatnonzero(after != before)
-        rows, cells = np.divmod(changed, size)
-        members, walk = np.divmod(rows // count, walks)
-        numbers = rows % (count * walks) + np.array(self.members)[members] * most * walks
-        return Changes(numbers, self.cells[members, cells], walk, after.take(changed))
+        made = edits(self.moves[kind % len(self.moves)], self._rows(columns), count, rng)
+        rows = made.moves // count
+        members = rows // walks
+        skipped = np.array(self.members) * most - np.arange(len(self.members)) * count
+        numbers = made.moves + (skipped * walks).take(members)
+        cells = self.cells[:, 0].take(members) + made.cells
+        return Changes(numbers, cells, rows - members * walks, made.values)
+
+    def _rows(self, columns: Ints) -> Ints:
+        """[walks of each instance in turn, cells]"""
+        block = np.ascontiguousarray(columns.take(self.cells, 0).transpose(0, 2, 1))
+        return block.reshape(-1, block.shape[2])
 
 
 class Walker:
@@ -111,11 +117,12 @@ class Walker:
             alike[tuple(space.shapes.values())].append(number)
         self._shapes = [_Shape(sample, members) for members in alike.values()]
         self.kinds = range(max(len(shape.moves) for shape in self._shapes))
-        self._sizes = np.diff(stack.starts)
+        self._cells = Parts(np.diff(stack.starts))
         walks = np.clip(min(_WALKS / len(stack.spaces), _VALUES / stack.cells), 8, 256)
         # Rows of whole machine words are the quickest to copy and to add up.
-        self.walks = 8 * round(walks / 8)
+        self.walks = WORD * round(walks / WORD)
         self._low, self._high = (e.astype(stack.dtype)[:, None] for e in (stack.lower, stack.upper))
+        self._domains: dict[int, tuple[Ints, Ints]] = {}
         self._hash = rng.integers(2**62, size=(stack.cells, 1))
         self._free: dict[int, Ints] = {}
         self._reads: dict[Candidate, Ints] = {}
@@ -124,7 +131,7 @@ class Walker:
 
     def _small_kinds(self) -> list[int]:
         pairs = (self.one_move(kind, self.walks, ()) for kind in self.kinds)
-        changed = [self._in_each(starts != ends).mean() for starts, ends in pairs]
+        changed = [self._cells.count(starts != ends).mean() for starts, ends in pairs]
         return [kind for kind in self.kinds if changed[kind] <= _SMALL]
 
     def one_move(self, kind: int, count: int, rules: Rules) -> tuple[Ints, Ints]:
@@ -164,14 +171,14 @@ class Walker:
 
     def _sweeps(self, state: Ints, rules: Rules, small: list[int], effort: int) -> bool:
         """Move the state in place by sweeps, and say whether they kept getting somewhere."""
-        kinds = deque(small)
-        energies = {c: c.energy(self.sample.stack, state) for c in rules if c.tally.slips}
+        stack, kinds = self.sample.stack, deque(small)
+        energies = {c: c.energy(stack, state) for c in rules if c.tally.slips}
         for _ in range(_SWEEPS * effort):
             if not kinds:
                 break
             before, kind = state.copy(), kinds.popleft()
             self._step(state, self._mended(self._sweep(state, kind), rules), rules, energies, 0)
-            if self._in_each(state != before).mean() >= _STUCK:
+            if np.count_nonzero(state != before) >= _STUCK * len(stack.spaces) * state.shape[1]:
                 kinds.append(kind)
         return bool(kinds)
 
@@ -180,20 +187,23 @@ class Walker:
         parts = (shape.scatter(kind, state, most, self._rng) for shape in self._shapes)
         sweep = Sweep(state, Changes(*map(np.concatenate, zip(*parts, strict=True))))
         moved = sweep.moved
-        entered = self.sample.as_entered(state, moved)
-        sweep.forbid((moved < self._low) | (moved > self._high) | (moved != entered))
+        sweep.forbid(self._outside(moved) | (moved != self.sample.as_entered(state, moved)))
         return sweep
 
     def _mended(self, sweep: Sweep, rules: Rules) -> Ints:
         """The state after a sweep, less nearly all the moves that the rules do not allow."""
         stack, moved = self.sample.stack, sweep.moved
         slips = {rule: rule.broken(stack, sweep.state) for rule in rules if rule.tally.slips}
-        # To take one move back may break a tuple that another needed it for, so go round twice.
-        for rule in 2 * [rule for rule in rules if not rule.defines]:
+
+        def mend(rule: Candidate) -> bool:
             if rule not in self._reads:
                 self._reads[rule] = stack.reads(rule.rule.expr, rule.over)
             broken = rule.broken(stack, moved)
-            sweep.mend(broken & ~slips[rule] if rule in slips else broken, self._reads[rule])
+            return sweep.mend(broken > slips[rule] if rule in slips else broken, self._reads[rule])
+
+        # To take one move back may break a tuple that another needed it for, so go round twice.
+        for rule in [rule for rule in rules if not rule.defines and mend(rule)]:
+            mend(rule)
         return moved
 
     def _steps(
@@ -220,12 +230,13 @@ class Walker:
         first = {rule: energy.copy() for rule, energy in next(walk).items()}
         for energies in walk:
             back = np.all([energies[rule] <= first[rule] for rule in rules], axis=0)
-            np.copyto(allowed, state, where=np.repeat(back, self._sizes, axis=0))
+            allowed = self._cells.blend(back, state, allowed)
         return allowed
 
     def _starts(self, count: int) -> Ints:
-        places = np.arange(count) % self.sample.examples.shape[1]
-        return self.sample.examples[:, self._rng.permutation(self.sample.examples.shape[1])[places]]
+        examples = self.sample.examples
+        order = self._rng.permutation(examples.shape[1])
+        return examples.take(order[np.arange(count) % len(order)], 1)
 
     def _kinds(self, counts: Floats, steps: int) -> Ints:
         """Each kind gets its due share of the steps, as random draws would not ensure."""
@@ -235,9 +246,13 @@ class Walker:
         marks = (np.arange(steps) + self._rng.random()) / max(steps, 1)
         return self._rng.permutation(np.searchsorted(np.cumsum(odds / odds.sum())[:-1], marks))
 
-    def _in_each(self, cells: Bools) -> Ints:
-        """Of marks [cells, walks], how many each instance has."""
-        return np.add.reduceat(cells, self.sample.stack.starts[:-1], axis=0, dtype=np.int32)
+    def _outside(self, columns: Ints) -> Bools:
+        """The values that are not in their domains."""
+        # Limits of the same shape are many times quicker to compare than a column of them.
+        if (walks := columns.shape[1]) not in self._domains:
+            self._domains[walks] = self._low.repeat(walks, 1), self._high.repeat(walks, 1)
+        low, high = self._domains[walks]
+        return (columns < low) | (columns > high)
 
     def _moved(self, state: Ints, kinds: list[int]) -> Ints:
         """The state after one move, of a kind for each shape."""
@@ -249,9 +264,8 @@ class Walker:
     def _completed(self, state: Ints, moved: Ints, rules: Rules) -> Ints:
         """The moves that stay within the domains, with the variables that follow from them."""
         stack = self.sample.stack
-        outside = (moved < self._low) | (moved > self._high)
-        if outside.any():
-            moved = np.where(np.repeat(self._in_each(outside) > 0, self._sizes, 0), state, moved)
+        if (outside := self._outside(moved)).any():
+            moved = self._cells.blend(self._cells.any(outside), state, moved)
         # A variable that a rule computes from others follows them, or no move would be allowed.
         for rule in rules:
             if rule.defines and isinstance(rule.bound, Ref):
@@ -269,22 +283,27 @@ class Walker:
         leniency: float,
     ) -> Bools:
         """Move the state and its `energies` where the rules allow, and say where that was."""
-        moved = self._completed(state, moved, rules)
-        passed = self._in_each(moved != state) > 0
-        after = {}
+        stack, moved = self.sample.stack, self._completed(state, moved, rules)
+        hopeful, after = self._cells.any(moved != state), {}
+        walks, columns, passed = np.arange(moved.shape[1]), moved, np.zeros_like(hopeful)
         for rule in rules:
-            walks = np.flatnonzero(passed.any(axis=0))
-            if not len(walks):
-                return passed
+            if not hopeful.any():
+                break
+            if len(walks) > WORD and 2 * np.count_nonzero(live := hopeful.any(axis=0)) < len(walks):
+                # The later rules need see only these walks, and a few more to fill a word.
+                rest = np.argsort(~live, kind="stable")[: -(-np.count_nonzero(live) // WORD) * WORD]
+                walks, columns, hopeful = walks[rest], columns.take(rest, 1), hopeful.take(rest, 1)
             if rule in energies:
-                after[rule] = rule.energy(self.sample.stack, moved)
-                more = np.maximum(after[rule] - energies[rule], 0)
-                passed &= self._rng.random(more.shape) < leniency**more
-            elif 2 * len(walks) < passed.shape[1]:
-                passed[:, walks] &= rule.breaches(self.sample.stack, moved[:, walks]) == 0
+                after[rule] = energies[rule].copy()
+                after[rule][:, walks] = now = rule.energy(stack, columns)
+                more = np.maximum(now - energies[rule].take(walks, 1), 0)
+                hopeful &= self._rng.random(more.shape) < leniency**more if leniency else more == 0
             else:
-                passed &= rule.breaches(self.sample.stack, moved) == 0
-        np.copyto(state, moved, where=np.repeat(passed, self._sizes, axis=0))
+                hopeful &= ~stack.parts(rule.over).any(rule.broken(stack, columns))
+        if not hopeful.any():
+            return passed
+        passed[:, walks] = hopeful
+        state[:] = self._cells.blend(passed, moved, state)
         for rule, counts in after.items():
             np.copyto(energies[rule], counts, where=passed)
         return passed
@@ -292,15 +311,15 @@ class Walker:
     def _contrasts(self, starts: Ints, ends: Ints) -> Contrasts:
         stack, changed = self.sample.stack, starts != ends
         keys = np.add.reduceat(ends * self._hash, stack.starts[:-1], axis=0)
-        moved = self._in_each(changed)
+        moved = self._cells.count(changed)
         order = np.argsort(np.where(moved > 0, keys, 0), axis=1, kind="stable")
         ranked = np.take_along_axis(np.where(moved > 0, keys, 0), order, axis=1)
         alive = np.zeros(keys.shape, bool)
         np.put_along_axis(alive, order, np.diff(ranked, axis=1, prepend=0) != 0, axis=1)
         alive &= moved > 0
-        free = self._in_each(changed.any(axis=1, keepdims=True))[:, 0]
-        apart = self._in_each(self.sample.draws != np.roll(self.sample.draws, 1, axis=1))
-        reach = free * apart.mean(axis=1) / self._sizes * alive.sum(axis=1)
+        free = self._cells.count(changed.any(axis=1, keepdims=True))[:, 0]
+        apart = self._cells.count(self.sample.draws != np.roll(self.sample.draws, 1, axis=1))
+        reach = free * apart.mean(axis=1) / self._cells.sizes * alive.sum(axis=1)
         stirred = np.clip((moved * alive).sum(axis=1) / np.maximum(reach, 1e-9), 1e-3, 1)
         return Contrasts(ends, alive, stirred, self._likeness(ends))
 

@@ -10,7 +10,7 @@ import numpy as np
 from modelgen.ir.model import Bools
 from modelgen.learn.evidence import in_doubt
 from modelgen.learn.rules.candidate import PROMISE, Candidate
-from modelgen.learn.rules.contrasts import Rules, Walker
+from modelgen.learn.rules.contrasts import Contrasts, Rules, Walker
 from modelgen.learn.rules.corpus import Corpus
 from modelgen.learn.rules.neighbours import Neighbours
 from modelgen.learn.rules.prices import SLIPPING, Prices
@@ -93,6 +93,7 @@ class Judge:
     nearly: float
     deadline: Deadline
     _neighbours: dict[tuple[Candidate, ...], Neighbours] = field(default_factory=dict)
+    _walks: dict[tuple[frozenset[Candidate], int], Contrasts] = field(default_factory=dict)
     _work: list[int] = field(default_factory=list)
 
     @property
@@ -106,9 +107,15 @@ class Judge:
             self._neighbours[key] = Neighbours(self.walker, rules)
         return self._neighbours[key]
 
+    def contrasts(self, rules: Rules, effort: int = 1) -> Contrasts:
+        """What some rules allow. Each set of rules is walked once."""
+        if (key := (frozenset(rules), effort)) not in self._walks:
+            self._walks[key] = self.walker.walk(rules, effort)
+        return self._walks[key]
+
     def weigh(self, candidates: Sequence[Candidate], rules: Rules, effort: int = 1) -> Weighing:
         """Try candidates on what some rules allow."""
-        contrasts = self.walker.walk(rules, effort)
+        contrasts = self.contrasts(rules, effort)
         self._work.append(len(rules) * effort**2)
         return Weighing.of(self.sample, candidates, contrasts)
 

@@ -41,7 +41,7 @@ def offer(choice: Choice, judge: Judge, grammar: Grammar, executor: Executor) ->
     early = replace(judge, prices=replace(judge.prices, data=frozenset()))
     for most in _TIERS:
         if (rules := choice.rules()) != walked:
-            found, walked = judge.walker.walk(rules), rules
+            found, walked = judge.contrasts(rules), rules
             # A walk that is stuck shows too little, where a rule is known to be missing.
             missing = judge.prices.data.difference(*map(uses, rules)) or found.seconds(judge.sample)
             if not (found.stuck and missing):
@@ -72,7 +72,7 @@ def offer_more(choice: Choice, judge: Judge, grammar: Grammar, executor: Executo
     for _ in range(_ROUNDS):
         if choice.kept == choice.proposed:
             break
-        if not (found := judge.walker.walk(choice.rules())).alive.any():
+        if not (found := judge.contrasts(choice.rules())).alive.any():
             break
         counter = Counter(judge.sample, found.columns[:, :_SCREENED], judge.nearly)
         more, before = _MORE // _ROUNDS, choice.waiting

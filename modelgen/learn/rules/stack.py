@@ -14,7 +14,7 @@ import numpy as np
 from modelgen import limits
 from modelgen.errors import InputError
 from modelgen.ir import terms
-from modelgen.ir.model import Bools, Ints
+from modelgen.ir.model import Ints
 from modelgen.ir.nodes import (
     Call,
     Const,
@@ -30,6 +30,7 @@ from modelgen.ir.nodes import (
 )
 from modelgen.ir.space import Space, Tuples
 from modelgen.ir.terms import Run, Term
+from modelgen.learn.rules.marks import Parts
 
 INSTANCE = "@"
 """The index, in every tuple, that says which instance it belongs to."""
@@ -41,8 +42,6 @@ _CACHED, _CACHED_A_CELL = 3_000_000, 100
 """Rows that are kept for use again: some 100 MB."""
 _OVERHEAD = 20
 """What an entry takes besides its rows, in rows."""
-_SPARSE, _OVERHEAD_MARKS = 20, 4000
-"""Listing a true mark takes as long as adding up 20 marks, and starting the list as 4,000."""
 
 
 @dataclass(frozen=True)
@@ -135,24 +134,22 @@ class Stack(Space):
 
     def tuples(self, over: Generator) -> Ints:
         """How many tuples each instance has."""
+        return self.parts(over).sizes
+
+    def parts(self, over: Generator) -> Parts:
+        """The tuples of each instance."""
         if (known := self._expansions.get(over)) is None:
             counts = np.bincount(self.owners(over), minlength=len(self.spaces))
-            known = self._expansions.keep(over, counts, self._root, len(counts))
-        found: Ints = known[0]
+            known = self._expansions.keep(over, Parts(counts), self._root, len(counts))
+        found: Parts = known[0]
         return found
 
     def by_instance(self, values: Any, over: Generator, function: np.ufunc = np.add) -> Any:
         """Values [tuples, ...] reduced to [instances, ...]. An instance with no tuple gets 0."""
-        counts, dtype = self.tuples(over), np.int32 if values.dtype == bool else values.dtype
-        result = np.zeros((len(counts), *values.shape[1:]), dtype)
-        if values.dtype == bool and function is np.add and _sparse(values):
-            rows, columns = np.divmod(np.flatnonzero(values), values.shape[1])
-            places = self.owners(over)[rows] * values.shape[1] + columns
-            return np.bincount(places, minlength=result.size).reshape(result.shape)
-        if len(values):
-            starts = (np.cumsum(counts) - counts)[counts > 0]
-            result[counts > 0] = function.reduceat(values, starts, axis=0, dtype=dtype)
-        return result
+        parts = self.parts(over)
+        if values.dtype == bool and function is np.add:
+            return parts.count(values)
+        return parts.reduce(function, values)
 
     def width(self, expr: Expr, over: Generator) -> float:
         """About how many cells one tuple of an expression reads."""
@@ -225,8 +222,10 @@ class Stack(Space):
         if not (fewer := self._projected(tuples, _free(expr))):
             return super().term(expr, tuples)
         once, again = self.term(expr, fewer[0]), fewer[1]
-        run = once.run and (lambda x: once.values(x).take(again, 0))
-        return Term(once.lower[again], once.upper[again], once.magnitude, run)
+        if once.run is None:
+            return Term(values := once.lower[again], values, once.magnitude)
+        lower, upper = once.lower[again], once.upper[again]
+        return terms.gathered(lower, upper, once.magnitude, once.picking(again))
 
     def _projected(self, tuples: Tuples, free: frozenset[str]) -> tuple[Tuples, Ints] | None:
         """The different tuples of some indices, if they are fewer, and which of them each has."""
@@ -304,7 +303,7 @@ class Stack(Space):
                 values = array.data[cells]
                 return Term(values, values, array.magnitude)
             lower, upper = self.lower[cells], self.upper[cells]
-            return Term(lower, upper, array.magnitude, lambda x: x.take(cells, 0))
+            return terms.gathered(lower, upper, array.magnitude, terms.cells(self.cells, cells))
         owners = tuples.indices[INSTANCE]
         lower, upper = array.lowest[owners], array.highest[owners]
         magnitude = array.magnitude
@@ -325,10 +324,6 @@ def _free(node: Node) -> frozenset[str]:
     for loop in reversed(node.over.loops):
         free = free - {loop.name} | _free(loop)
     return free
-
-
-def _sparse(marks: Bools) -> bool:
-    return marks.ndim == 2 and int(np.count_nonzero(marks)) * _SPARSE < marks.size - _OVERHEAD_MARKS
 
 
 def _picked(columns: Ints, cells: Ints) -> Ints:

@@ -31,24 +31,33 @@ class Sweep:
         # The cells that stay as they are belong to a move of their own, the last.
         self._movers = np.full(state.shape, -1, np.int32)
         self._movers.put(places, moves)
-        self._dropped = np.zeros(moves.max(initial=0) + 2, bool)
+        self._count = moves.max(initial=0) + 2
         # Of the moves that share a cell, only one stands.
-        self._dropped[moves[self._movers.take(places) != moves]] = True
-        standing = ~self._dropped[moves]
-        self._moves, self._places = moves[standing], places[standing]
-        self.moved.put(self._places, changes.values[standing])
+        beaten = moves.take(np.flatnonzero(self._movers.take(places) != moves))
+        standing = np.flatnonzero(~self._marked(beaten).take(moves))
+        self._moves, self._places = moves.take(standing), places.take(standing)
+        self.moved.put(self._places, changes.values.take(standing))
 
     def forbid(self, cells: Bools) -> None:
         """Take back the moves that change these [cells, walks]."""
-        self._take_back(self._movers[cells])
+        self._take_back(self._movers.take(np.flatnonzero(cells)))
 
-    def mend(self, broken: Bools, reads: Ints) -> None:
-        """Take back the moves on the cells [tuples, k] that `broken` [tuples, walks] read."""
-        tuples, walks = np.divmod(np.flatnonzero(broken), broken.shape[1])
-        if len(tuples):
-            self._take_back(self._movers[reads[tuples], walks[:, None]])
+    def mend(self, broken: Bools, reads: Ints) -> bool:
+        """Take back the moves on the cells [tuples, k] that `broken` [tuples, walks] read.
+
+        Says whether any tuple was broken.
+        """
+        if not len(found := broken.ravel().nonzero()[0]):
+            return False
+        tuples, walks = found // broken.shape[1], found % broken.shape[1]
+        self._take_back(self._movers.take(reads.take(tuples, 0) * broken.shape[1] + walks[:, None]))
+        return True
+
+    def _marked(self, moves: Ints) -> Bools:
+        marks = np.zeros(self._count, bool)
+        marks.put(moves, True)
+        return marks
 
     def _take_back(self, moves: Ints) -> None:
-        self._dropped[moves] = True
-        places = self._places[self._dropped[self._moves]]
+        places = self._places.take(self._marked(moves).take(self._moves).nonzero()[0])
         self.moved.put(places, self.state.take(places))

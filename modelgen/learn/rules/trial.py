@@ -64,9 +64,9 @@ def try_out(choice: Choice, judge: Judge, grammar: Grammar) -> Trial:
     """Compare the examples with other solutions of the kept rules."""
     loose = {c for c in choice.kept if not choice.verdicts[c].has_slips and c.tally.slips}
     rules = tuple(rule for rule in choice.rules() if rule not in loose)
-    contrasts = judge.walker.walk(rules)
+    contrasts = judge.contrasts(rules)
     if contrasts.stuck and not judge.deadline.passed():
-        contrasts = judge.walker.walk(rules, CLOSE_LOOK)
+        contrasts = judge.contrasts(rules, CLOSE_LOOK)
     # A collection of puzzles has the odd one with two answers.
     if 0 < contrasts.seconds(judge.sample) <= SLIPS * len(judge.sample.numbers):
         contrasts = replace(contrasts, alive=contrasts.alive & False)
