@@ -62,6 +62,7 @@ DEFINED = {
     "connected_grid": "connected_cells",
     "cumulative": "load_within",
     "diffn": "boxes_apart",
+    "element": "is_item_of",
     "inverse": "undo_each_other",
     "regular": "is_accepted",
     "subcircuit": "one_cycle_or_none",

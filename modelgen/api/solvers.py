@@ -83,7 +83,9 @@ def emitted(
     """The files of each format, for these instances or else the default one."""
     if redundant:
         rules = (
-            replace(rule, status="enforced", sentence=f"Redundant: {rule.sentence}")
+            replace(
+                rule, status="enforced", role="redundant", sentence=f"Redundant: {rule.sentence}"
+            )
             if rule.status == "implied"
             else rule
             for rule in model.rules

@@ -118,6 +118,7 @@ class Trust(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
 Sense: TypeAlias = Literal["minimize", "maximize"]
 Status: TypeAlias = Literal["enforced", "implied", "possible", "nearly", "dropped", "soft"]
 Author: TypeAlias = Literal["learner", "schema", "user"]
+Role: TypeAlias = Literal["", "symmetry", "redundant"]
 
 
 @dataclass(frozen=True)
@@ -143,6 +144,8 @@ class Rule:
     by: Author = "learner"
     """Who gave it its status. What the `user` decided outlives learning again. The `schema`'s
     rules say what a type means, such as the holes in a domain."""
+    role: Role = ""
+    """Whether it only breaks a `symmetry`, or is `redundant`. Languages that can say so do."""
 
     @property
     def condition(self) -> Expr:

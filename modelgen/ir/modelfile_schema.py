@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from modelgen.ir.model import Author, Evidence, Source, Status, Trust
+from modelgen.ir.model import Author, Evidence, Role, Source, Status, Trust
 from modelgen.ir.schema import QUANTITY, Axis, Origin, SetKind, Type
 
 FORMAT = 2
@@ -67,6 +67,7 @@ class RuleEntry(_Entry, kw_only=True):
     status: Status = "enforced"
     weight: Annotated[int, Meta(ge=0)] = 0
     by: Author = "learner"
+    role: Role = ""
     expr: Text
     over: str = ""
     lb: Text | UnsetType | None = UNSET

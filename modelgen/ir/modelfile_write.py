@@ -110,6 +110,7 @@ def _rule(rule: Rule, labels: Labels) -> schema.RuleEntry:
         status=rule.status,
         weight=rule.weight,
         by=rule.by,
+        role=rule.role,
         expr=_text(rule.expr, labels, rule.over),
         over=generator_text(rule.over, labels),
         evidence=rule.evidence,

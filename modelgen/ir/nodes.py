@@ -22,8 +22,8 @@ Operator: TypeAlias = Literal[
 Function: TypeAlias = Literal[
     "sum", "product", "min", "max", "distinct", "any", "all",
     "all_different", "all_different_except", "all_equal", "bin_packing", "circuit", "connected",
-    "connected_grid", "cumulative", "diffn", "inverse", "lex_less", "lex_lesseq", "no_overlap",
-    "regular", "subcircuit",
+    "connected_grid", "cumulative", "diffn", "element", "inverse", "lex_less", "lex_lesseq",
+    "no_overlap", "regular", "subcircuit",
 ]  # fmt: skip
 
 COMPARISONS = frozenset({"eq", "ne", "lt", "le", "gt", "ge"})

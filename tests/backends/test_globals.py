@@ -60,6 +60,7 @@ COUNTS = [
     (6, 0, 2, "inverse([x[i] for i in range(3)], [x[3 + i] for i in range(3)])", factorial(3)),
     (4, -1, 3, f"inverse({X}, {X})", 1 + comb(4, 2) + 3),
     (1, 0, 1, "inverse([], [])", 2),
+    (3, -1, 2, "element([x[0], 2], x[1], x[2])", 4 + 4),
     (4, -2, 3, f"(product({X}) == 6)", 12 + 12 + 24),
     (3, 0, 2, "implies(x[0], product(x[i] for i in range(3) if limit[i] > 1) == 2)", 9 + 2 * 3),
     (2, 0, 2, "all(product(x[j] > 0 for j in range(i)) == product([]) for i in range(3))", 2 * 2),

@@ -72,6 +72,10 @@ def diffn(*lists):
     )
 
 
+def element(items, index, value):
+    return (*index, *value) in enumerate(items)
+
+
 def inverse(xs, ys):
     return set(enumerate(xs)) == {(y, j) for j, y in enumerate(ys)}
 
@@ -98,7 +102,7 @@ def all_different_except(xs, value):
 
 NAMESAKES = (
     abs, sum, min, max, any, all, no_overlap, cumulative, bin_packing, regular, diffn, inverse,
-    connected, connected_grid, all_different_except,
+    connected, connected_grid, all_different_except, element,
 )  # fmt: skip
 MEANING = {
     **{name: getattr(operator, name) for name in (*nodes.COMPARISONS, "add", "sub", "mul", "neg")},

@@ -10,6 +10,7 @@ from modelgen.ir.globals.connected_grid import CONNECTED_GRID
 from modelgen.ir.globals.cumulative import CUMULATIVE
 from modelgen.ir.globals.definition import Global
 from modelgen.ir.globals.diffn import DIFFN
+from modelgen.ir.globals.element import ELEMENT
 from modelgen.ir.globals.inverse import INVERSE
 from modelgen.ir.globals.lex import LEX_LESS, LEX_LESSEQ
 from modelgen.ir.globals.no_overlap import NO_OVERLAP
@@ -30,6 +31,7 @@ GLOBALS: dict[str, Global] = {
         CONNECTED_GRID,
         CUMULATIVE,
         DIFFN,
+        ELEMENT,
         INVERSE,
         LEX_LESS,
         LEX_LESSEQ,
