@@ -28,6 +28,9 @@ _CLEAN_UP = 10
 """Seconds for an interrupted worker to stop its solver and remove its files, until it is killed."""
 _LAST_STEPS = 1
 """Seconds for a thread or an orphaned worker that has been told to end."""
+_NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+"""loky takes 300 MB of growth for a leak, restarts the worker and warns. A large job needs that
+much in earnest, and our workers end with the run."""
 
 
 class Deadline:
@@ -150,7 +153,7 @@ class _Pool:
 
         watched, self._lifeline = Pipe(duplex=False)
         self._executor = ProcessPoolExecutor(
-            jobs, initializer=_start_worker, initargs=(watched, os.getpid())
+            jobs, initializer=_start_worker, initargs=(watched, os.getpid()), env=_NO_RESTARTS
         )
         self._running: set[Future[Any]] = set()
         if hasattr(signal, "pthread_sigmask"):

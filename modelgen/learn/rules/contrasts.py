@@ -35,6 +35,8 @@ _DETOUR = 0.1
 """The chance that a detour takes a move with one more breach: cold enough to come back."""
 _WALKS, _VALUES = 480, 60_000
 """Budgets: the walks of all instances together, and the cells of them all."""
+_AMPLE = 16
+"""Walks for each example. More would hardly add to what the examples themselves can show."""
 _SMALL = 8
 """The most cells that a small move changes: a short cycle or stretch between two lines."""
 _APART = 24
@@ -146,7 +148,8 @@ class Walker:
         state = starts.copy()
         swept = self._sweeps(state, rules, self._small, effort)
         if effort > 1 and not swept:
-            starts = self._starts(self.walks * effort)
+            ample = max(_AMPLE * self.sample.examples.shape[1], self.walks)
+            starts = self._starts(min(self.walks * effort, ample))
             state = starts.copy()
         for _ in self._steps(state, rules, STEPS // 2 if swept else STEPS * effort):
             pass

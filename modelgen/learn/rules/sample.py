@@ -104,7 +104,7 @@ class Sample(Batch):
     def thinned(self, halvings: int) -> Sample:
         """The sample on a part of the tuples of each generator."""
         if halvings not in self._thinned:
-            self._thinned[halvings] = replace(self, stack=Stack(self.stack.spaces, 0.5**halvings))
+            self._thinned[halvings] = replace(self, stack=self.stack.thinned(0.5**halvings))
         return self._thinned[halvings]
 
     @cached_property

@@ -40,6 +40,8 @@ _TUPLES, _TUPLES_A_CELL = 150_000, 30
 """A candidate with more terms than both is too slow to try, and to solve."""
 _CACHED, _CACHED_A_CELL = 3_000_000, 100
 """Rows that are kept for use again: some 100 MB."""
+_FEW_TUPLES, _DENSE = 300, 8
+"""Measured: when it pays to look for a constant, and to mark keys in a table rather than sort."""
 _OVERHEAD = 20
 """What an entry takes besides its rows, in rows."""
 
@@ -56,6 +58,8 @@ class _Array:
     data: Ints | None
     end: int
     magnitude: int
+    even: bool
+    """Whether all the cells of an instance have one domain."""
 
 
 class _Cache:
@@ -82,10 +86,10 @@ class _Cache:
 class Stack(Space):
     """An assignment lists the cells of each instance in turn.
 
-    It refuses unwieldy candidates. With a `share` below 1, it tries only some index tuples.
+    It refuses unwieldy candidates. Once `thinned`, it tries only a `share` of the index tuples.
     """
 
-    def __init__(self, spaces: Sequence[Space], share: float = 1) -> None:
+    def __init__(self, spaces: Sequence[Space]) -> None:
         lower = np.concatenate([space.lower for space in spaces])
         upper = np.concatenate([space.upper for space in spaces])
         super().__init__(spaces[0].values, spaces[0].shapes, lower, upper)
@@ -93,14 +97,20 @@ class Stack(Space):
         self.starts: Ints = np.cumsum([0, *(space.cells for space in spaces)])
         """The first cell of each instance, and then the end."""
         self.ground_limit = max(2_500_000, 12 * self.cells)
-        self.share, self._whole = share, False
+        self.share, self._most = 1.0, max(_TUPLES, _TUPLES_A_CELL * self.cells)
         self._root = Tuples(len(spaces), {INSTANCE: np.arange(len(spaces))})
         self._arrays: dict[str, _Array] = {}
         room = max(_CACHED, _CACHED_A_CELL * self.cells)
         self._expansions, self._terms = _Cache(room), _Cache(room)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Stack, (self.spaces, self.share)
+        return Stack, (self.spaces,), {"share": self.share}
+
+    def thinned(self, share: float) -> Stack:
+        """The stack that tries only this share of the tuples. The two share their memory."""
+        stack = Stack.__new__(Stack)
+        vars(stack).update(vars(self), share=share)
+        return stack
 
     def compiled(self, expr: Expr, over: Generator) -> Term:
         """`expr` for each tuple of `over`, in each instance."""
@@ -108,18 +118,18 @@ class Stack(Space):
 
     def operand(self, expr: Expr, over: Generator) -> Run:
         """What gives the values of `expr`, fit only to be combined with those of another."""
-        if (known := self._terms.get((expr, over))) is None:
+        if (known := self._terms.get(key := (expr, over, self.share))) is None:
             term = self.compiled(expr, over)
-            known = self._terms.keep((expr, over), term.operand(), self._root, len(term.lower))
+            known = self._terms.keep(key, term.operand(), self._root, len(term.lower))
         found: Run = known[0]
         return found
 
     def passing(self, tests: tuple[Expr, ...], over: Generator) -> Any:
         """[tests, tuples], with 1.0 where a tuple passes a test of the data."""
-        if (known := self._terms.get((tests, over))) is None:
+        if (known := self._terms.get(key := (tests, over, self.share))) is None:
             tuples = self.expand(over)[0]
             marks = np.array([self._passes(test, tuples) for test in tests], np.float32)
-            known = self._terms.keep((tests, over), marks, self._root, marks.size // 8)
+            known = self._terms.keep(key, marks, self._root, marks.size // 8)
         return known[0]
 
     def _passes(self, test: Expr, tuples: Tuples) -> Any:
@@ -138,9 +148,9 @@ class Stack(Space):
 
     def parts(self, over: Generator) -> Parts:
         """The tuples of each instance."""
-        if (known := self._expansions.get(over)) is None:
+        if (known := self._expansions.get(key := (over, self.share))) is None:
             counts = np.bincount(self.owners(over), minlength=len(self.spaces))
-            known = self._expansions.keep(over, Parts(counts), self._root, len(counts))
+            known = self._expansions.keep(key, Parts(counts), self._root, len(counts))
         found: Parts = known[0]
         return found
 
@@ -186,30 +196,31 @@ class Stack(Space):
         return found
 
     def expand(self, over: Generator, outer: Tuples | None = None) -> tuple[Tuples, Ints]:
-        owner = outer or self._root
-        if (known := self._expansions.get((over, id(outer)))) is None:
-            # The tests of a generator are tried on all its tuples, before any is left out.
-            whole, self._whole = self._whole, self._whole or outer is None
-            try:
-                tuples, parents = super().expand(over, owner)
-            finally:
-                self._whole = whole
-            thinned = outer is not None and not whole
-            most = max(_TUPLES, _TUPLES_A_CELL * self.cells) * self.share**thinned
-            limits.require(tuples.count, int(most), "terms in a candidate")
-            wanted = max(_FEWEST_TUPLES, math.ceil(tuples.count * self.share))
-            if outer is None and wanted < tuples.count:
-                rows = np.sort(np.random.default_rng(0).choice(tuples.count, wanted, replace=False))
-                tuples, parents = tuples.take(rows), parents[rows]
-            known = self._expansions.keep((over, id(outer)), (tuples, parents), owner, tuples.count)
-        found: tuple[Tuples, Ints] = known[0]
-        return found
+        key = over, id(outer), self.share
+        if (known := self._expansions.get(key)) is None:
+            found = self._outermost(over) if outer is None else super().expand(over, outer)
+            most = self._most * (1 if outer is None else self.share)
+            limits.require(found[0].count, int(most), "terms in a candidate")
+            known = self._expansions.keep(key, found, outer or self._root, found[0].count)
+        expanded: tuple[Tuples, Ints] = known[0]
+        return expanded
+
+    def _outermost(self, over: Generator) -> tuple[Tuples, Ints]:
+        if self.share == 1:
+            return super().expand(over, self._root)
+        # The tests of a generator are tried on all its tuples, before any is left out.
+        tuples, parents = self.thinned(1).expand(over)
+        wanted = max(_FEWEST_TUPLES, math.ceil(tuples.count * self.share))
+        if wanted >= tuples.count:
+            return tuples, parents
+        rows = _some(tuples.count, wanted)
+        return tuples.take(rows), parents[rows]
 
     def term(self, expr: Expr, tuples: Tuples) -> Term:
-        if (known := self._terms.get((expr, id(tuples)))) is None:
+        if (known := self._terms.get(key := (expr, id(tuples), self.share))) is None:
             slow = isinstance(expr, Call) or (isinstance(expr, Ref) and self._looks_up(expr))
             term = self._once_each(expr, tuples) if slow else super().term(expr, tuples)
-            known = self._terms.keep((expr, id(tuples)), term, tuples, tuples.count)
+            known = self._terms.keep(key, term, tuples, tuples.count)
         found: Term = known[0]
         return found
 
@@ -236,7 +247,7 @@ class Stack(Space):
             key = np.zeros(tuples.count, np.int64)
             for index in own.values():
                 key = key * (np.ptp(index) + 1) + index
-            _, first, again = np.unique(key, return_index=True, return_inverse=True)
+            first, again = _distinct(key)
             fewer = self._shared(Tuples(tuples.count, own).take(first)), again
             both = fewer if len(first) < tuples.count else None
             known = self._expansions.keep((free, id(tuples)), both, tuples, tuples.count)
@@ -260,8 +271,10 @@ class Stack(Space):
                 data = None
             else:
                 lows = highs = cells = [np.asarray(space.values[name]) for space in self.spaces]
-                starts = np.cumsum([0, *(own.size for own in cells)])[:-1]
-                data = np.concatenate([own.ravel() for own in cells]).astype(np.int64)
+                # Where all have the same data, a look-up need not know its instance.
+                kept = cells[:1] if all(np.array_equal(own, cells[0]) for own in cells) else cells
+                starts = np.resize(np.cumsum([0, *(own.size for own in kept)])[:-1], len(cells))
+                data = np.concatenate([own.ravel() for own in kept]).astype(np.int64)
             extents = np.array([own.shape for own in cells], np.int64)
             strides = np.ones_like(extents)
             strides[:, :-1] = np.cumprod(extents[:, :0:-1], axis=1)[:, ::-1]
@@ -269,43 +282,48 @@ class Stack(Space):
             highest = np.array([own.max() if own.size else 0 for own in highs], np.int64)
             most = terms.magnitude_of(lowest, highest)
             end = int(starts[-1]) + cells[-1].size
+            even = data is None and all(not own.size or not np.ptp(own) for own in (*lows, *highs))
             self._arrays[name] = _Array(
-                starts, extents.T, strides.T, lowest, highest, data, end, most
+                starts, extents.T, strides.T, lowest, highest, data, end, most, even
             )
         return self._arrays[name]
 
     def address(self, ref: Ref, tuples: Tuples) -> Term:
         """The place of a cell in an assignment, or among the data of all instances."""
         array, owners = self._array(ref.name), tuples.indices[INSTANCE]
-        still, moving = array.starts[owners], []
+        still, moving = _of_owners(array.starts, owners), []
         for expr, extents, strides in zip(ref.indices, array.extents, array.strides, strict=True):
-            index, stride = self.term(expr, tuples), strides[owners]
-            if tuples.count and (index.lower.min() < 0 or (index.upper >= extents[owners]).any()):
+            index, stride = self.term(expr, tuples), _of_owners(strides, owners)
+            if tuples.count and _leaves(index, extents, owners):
                 raise InputError(f"an index of {ref.name!r} can leave it")
             if index.run is None:
                 still = still + index.lower * stride
             else:
-                moving.append((index, stride.astype(np.int32)[:, None]))
+                moving.append((index.run, _column(stride)))
+        start = _column(still) if moving else still
 
         def run(x: Ints) -> Ints:
-            place: Ints = still.astype(np.int32)[:, None]
-            for index, stride in moving:
-                place = place + index.values(x) * stride
+            place = start
+            for values, stride in moving:
+                place = place + values(x) * stride
             return place
 
         return Term(still, still, array.end, run if moving else None)
 
     def _reference(self, ref: Ref, tuples: Tuples) -> Term:
         array, address = self._array(ref.name), self.address(ref, tuples)
+        owners = tuples.indices[INSTANCE]
         if address.run is None or not tuples.count:
             cells = address.lower
             if array.data is not None:
                 values = array.data[cells]
                 return Term(values, values, array.magnitude)
-            lower, upper = self.lower[cells], self.upper[cells]
+            if array.even:
+                lower, upper = _of_owners(array.lowest, owners), _of_owners(array.highest, owners)
+            else:
+                lower, upper = self.lower[cells], self.upper[cells]
             return terms.gathered(lower, upper, array.magnitude, terms.cells(self.cells, cells))
-        owners = tuples.indices[INSTANCE]
-        lower, upper = array.lowest[owners], array.highest[owners]
+        lower, upper = _of_owners(array.lowest, owners), _of_owners(array.highest, owners)
         magnitude = array.magnitude
         if array.data is None:
             return Term(lower, upper, magnitude, lambda x: _picked(x, address.values(x)))
@@ -324,6 +342,40 @@ def _free(node: Node) -> frozenset[str]:
     for loop in reversed(node.over.loops):
         free = free - {loop.name} | _free(loop)
     return free
+
+
+@lru_cache(maxsize=256)
+def _some(count: int, wanted: int) -> Ints:
+    """Some random numbers below `count`, in rising order."""
+    return np.sort(np.random.default_rng(0).choice(count, wanted, replace=False))
+
+
+def _of_owners(values: Ints, owners: Ints) -> Ints:
+    """From a value for each instance, that for each tuple."""
+    if len(owners) > _FEW_TUPLES and (values == values[0]).all():
+        return terms.repeated(int(values[0]), len(owners))
+    return values.take(owners)
+
+
+def _column(values: Ints) -> Ints:
+    """Values that go with each example, in a single row if they are all one."""
+    return (values if values.strides[0] else values[:1])[:, None]
+
+
+def _leaves(index: Term, extents: Ints, owners: Ints) -> bool:
+    if index.lower.min() < 0:
+        return True
+    return bool(index.magnitude >= extents.min() and (index.upper >= extents.take(owners)).any())
+
+
+def _distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """A place of each different key, by rising key, and which of them each key is."""
+    keys = keys - keys.min()
+    if (size := int(keys.max()) + 1) > _DENSE * len(keys):
+        return np.unique(keys, return_index=True, return_inverse=True)[1:]
+    places = np.full(size, -1)
+    places[keys] = np.arange(len(keys))
+    return places[places >= 0], (np.cumsum(places >= 0) - 1).take(keys)
 
 
 def _picked(columns: Ints, cells: Ints) -> Ints:
