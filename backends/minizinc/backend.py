@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import math
 import re
-import shutil
-import warnings
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
 from modelgen.backend import process
 from modelgen.backend.protocol import Backend, Solutions
 from modelgen.backend.watchdog import within
+from modelgen.data.zinc.program import INSTALL, program
 from modelgen.errors import OutOfTimeError
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
@@ -21,7 +19,6 @@ from modelgen.rewrite.cost_objective import cost_of, without_objective
 
 from .files import Files
 
-_INSTALL = "install MiniZinc with Gecode (apt install minizinc, or see https://www.minizinc.org)"
 _STD = ("-G", "std")
 _STARTUP = 0.5
 """Seconds on top of the budget, because MiniZinc's limit includes reading its library."""
@@ -38,12 +35,12 @@ class MiniZinc(Backend):
     formats = ("minizinc",)
 
     def missing(self) -> str | None:
-        return None if _program() else _INSTALL
+        return None if program() else INSTALL
 
     def version(self) -> str:
         self.require()
-        own = process.run([_program(), "--version"], seconds=30).stdout
-        solvers = process.run([_program(), "--solvers"], seconds=30).stdout
+        own = process.run([program(), "--version"], seconds=30).stdout
+        solvers = process.run([program(), "--solvers"], seconds=30).stdout
         number, gecode = re.search(r"version (\S+)", own), re.search(r"Gecode \d\S*", solvers)
         return f"{gecode[0] if gecode else 'no Gecode'} through MiniZinc {number and number[1]}"
 
@@ -65,7 +62,7 @@ class MiniZinc(Backend):
             return Solutions.undecided(problem)
         files["output.mzn"] = written.flat_output(self.templates)
         budget = min(deadline.left() + _STARTUP, 1e6)
-        command = [_program(), "--solver", "gecode", "--time-limit", str(math.ceil(budget * 1000))]
+        command = [program(), "--solver", "gecode", "--time-limit", str(math.ceil(budget * 1000))]
         command += ["-i"] if best else ["-n", str(limit)]
         done = process.run([*command, *files], files, seconds=budget + process.GRACE)
         if "Assertion" in done.stderr and not done.stdout:
@@ -96,17 +93,3 @@ def _read(done: process.Finished, width: int) -> Solutions:
     return Solutions(
         np.array(numbers, np.int64).reshape(len(lines), width), complete, None, failure
     )
-
-
-def _program() -> str:
-    return shutil.which("minizinc") or _bundled()
-
-
-@cache
-def _bundled() -> str:
-    """The program of a MiniZinc IDE, which is not on the PATH; or the empty text."""
-    with warnings.catch_warnings(action="ignore"):
-        import minizinc
-
-    driver = minizinc.default_driver
-    return str(driver.executable) if driver else ""

@@ -22,7 +22,7 @@ from modelgen.api.proofs import Counted, Validated
 from modelgen.api.solvers import Names
 from modelgen.data import bind
 from modelgen.data.load import remembered
-from modelgen.data.models import read_model
+from modelgen.data.models.read import read_model, takes_data
 from modelgen.data.options import ReadOptions
 from modelgen.data.read import read
 from modelgen.errors import InputError, MissingDataError
@@ -105,13 +105,27 @@ class Model(Outcome):
         return cls(model, account)
 
     @classmethod
-    def load(cls, path: Path | str) -> Model:
-        """Open a model.json, the folder that holds one, or an XCSP, .wcsp or .cfn file."""
+    def load(
+        cls,
+        path: Path | str,
+        instance: Path | str | None = None,
+        sizes: Mapping[str, int] | None = None,
+    ) -> Model:
+        """Open a model.json, the folder that holds one, or a model in a solver's language.
+
+        A MiniZinc model is compiled for one instance, and so takes its data here, not in `at`.
+        """
         require(PATH, path=path)
+        allow(PATH, instance=instance)
+        allow(Mapping, sizes=sizes)
         file = Path(path, MODEL) if Path(path).is_dir() else Path(path)
         if not file.exists():
             raise InputError(f"{file}: no such file; give the model.json that `learn` wrote")
-        return cls(rules.worded(read_model(file)))
+        if takes_data(file):
+            data = None if instance is None else Path(instance)
+            return cls(rules.worded(read_model(file, data, sizes)))
+        model = cls(rules.worded(read_model(file)))
+        return model.at(instance, sizes) if instance is not None or sizes else model
 
     @classmethod
     def from_cpmpy(cls, model: Any, variables: Mapping[str, Any] | None = None) -> Model:

@@ -11,8 +11,10 @@ from modelgen.api import arguments
 from modelgen.api.outcome import Outcome, aligned
 from modelgen.api.proofs import Counted
 from modelgen.backend import registry
+from modelgen.backend.projection import projected_count
 from modelgen.backend.protocol import Backend
 from modelgen.backend.watchdog import within
+from modelgen.data.models.hidden import hidden
 from modelgen.data.models.unconstrained import without_unconstrained
 from modelgen.errors import InputError, LimitError, OutOfTimeError
 from modelgen.ir.model import Binding, Model
@@ -61,6 +63,7 @@ def installed(name: str) -> Backend:
 def counter(model: Model) -> Backend:
     """The best solver for counting. A network of tables can be counted without enumerating."""
     tabular = not any(isinstance(n, Call) for rule in model.enforced for n in walk(rule.expr))
+    tabular = tabular and not hidden(model)
     return (registry.strongest("tables") if tabular else None) or registry.required("general")
 
 
@@ -68,7 +71,10 @@ def count(model: Model, backend: str | None, limit: int, seconds: float) -> Coun
     """Count the solutions. An XCSP3 file's are counted as its own solvers count them."""
     solver = installed(backend) if backend else counter(model)
     problem, uncounted = without_unconstrained(Problem(model))
-    found = solver.count(problem, limit=limit, seconds=seconds)
+    if unseen := hidden(model):
+        found = projected_count(solver, problem, unseen, limit=limit, seconds=seconds)
+    else:
+        found = solver.count(problem, limit=limit, seconds=seconds)
     return Counted(found.solutions, found.exact, solver.name, found.failure, uncounted)
 
 

@@ -188,7 +188,13 @@ def model(handler: Handler) -> Handler:
 
     @functools.wraps(handler)
     def load(model: Path, instance: Path | None, sizes: dict[str, int], **given: Any) -> None:
-        loaded, direction = modelgen.Model.load(model), given.pop("sense")
+        from modelgen.data.models.read import takes_data
+
+        direction = given.pop("sense")
+        if takes_data(model):
+            loaded, instance, sizes = modelgen.Model.load(model, instance, sizes), None, {}
+        else:
+            loaded = modelgen.Model.load(model)
         # --sheet and its kin are about the examples, and with none about --instance.
         examples = given.get("given") or given.get("files")
         how = _read_options({"encoding": given.get("encoding")} if examples else given)

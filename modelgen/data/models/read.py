@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,8 @@ READERS = {
     ".xml": Reader("xcsp", "read_xcsp"),
     ".wcsp": Reader("wcsp", "read_wcsp"),
     ".cfn": Reader("cfn", "read_cfn"),
+    ".mzn": Reader("flatzinc", "read_minizinc", takes_data=True),
+    ".fzn": Reader("flatzinc", "read_flatzinc"),
 }
 OWN = ".json"
 
@@ -40,7 +43,9 @@ def takes_data(path: Path | str) -> bool:
     return reader is not None and reader.takes_data
 
 
-def read_model(path: Path | str, data: Path | None = None) -> Model:
+def read_model(
+    path: Path | str, data: Path | None = None, sizes: Mapping[str, int] | None = None
+) -> Model:
     """The model in a model.json or a file of `READERS`, which may be compressed."""
     path = Path(path)
     if (suffix := files.suffix(path)) != OWN and suffix not in READERS:
@@ -51,4 +56,4 @@ def read_model(path: Path | str, data: Path | None = None) -> Model:
     reader = READERS[suffix]
     read = getattr(import_module(f"{__package__}.{reader.module}"), reader.function)
     with at(str(path)):
-        return checked(read(ModelFile(path, content, data)))
+        return checked(read(ModelFile(path, content, data, sizes or {})))

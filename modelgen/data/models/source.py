@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from modelgen.data import files
@@ -16,6 +17,8 @@ class ModelFile:
     content: bytes
     data: Path | None = None
     """The file of one instance, for a language that keeps its data apart."""
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    """More of that data, by name."""
 
     @property
     def text(self) -> str:

@@ -250,7 +250,7 @@ class _Reader(Formulas):
             self.unused[each.name] = Parameter(each.name, source=source, axes=axes, type=kind)
             return
         sets, (kind, labels) = self._index_sets(each), self._type(each)
-        shape, axes = tuple(s.size for s in sets), tuple(map(_axis, sets))
+        shape, axes = tuple(s.size for s in sets), tuple(map(axis_of, sets))
         self.parameters[each.name] = Parameter(
             each.name, shape, source, axes=axes, type=kind, labels=labels
         )
@@ -266,7 +266,7 @@ class _Reader(Formulas):
             raise Unsupported("is a set variable with no range of members")
         sets, (kind, labels) = self._index_sets(each), self._type(each)
         limits.require(len(sets), limits.RANK, f"{each.place}: axes of {each.name!r}")
-        shape, axes = tuple(s.size for s in sets), tuple(map(_axis, sets))
+        shape, axes = tuple(s.size for s in sets), tuple(map(axis_of, sets))
         variable = Variable(each.name, shape, ZERO, ONE, labels, axes, type=kind)
         if kind.kind in ("set", "truth"):
             return variable
@@ -325,7 +325,8 @@ class _Refused(Exception):
     """The message for a declaration that a model cannot hold."""
 
 
-def _axis(over: Set) -> Axis:
+def axis_of(over: Set) -> Axis:
+    """An axis over a set, named after one of its members."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|_+", " ", over.name).lower().strip()
     noun = singular(words) if over.origin != "inferred" and len(words) > 1 else ""
     return Axis(noun, ordered=over.kind == "number" or bool(over.members), entity=over.name)

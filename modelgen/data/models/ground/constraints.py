@@ -35,7 +35,8 @@ _PAIRS = 5_000_000
 
 def whole(draft: Draft, items: Exprs) -> Exprs:
     """The list with the fixed cells back that a compiler replaced by their values."""
-    return as_cells(draft, items) or items
+    cells, offset = as_cells(draft, items)
+    return [shifted(cell, offset) for cell in cells] or items
 
 
 def among(draft: Draft, value: Expr, values: Collection[int]) -> Expr:

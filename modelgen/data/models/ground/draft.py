@@ -15,17 +15,23 @@ from modelgen.data.models.ground.algebra import operands
 from modelgen.data.models.ground.rolling import Roller
 from modelgen.data.models.ground.tables import Tables
 from modelgen.errors import InputError
-from modelgen.ir.model import Binding, Ints, Model, Objective, Rule, Sense, Variable
-from modelgen.ir.nodes import ONE, Call, Const, Expr, Items, Op, Ref, is_boolean
+from modelgen.ir.model import Binding, Ints, Model, Objective, Role, Rule, Sense, Variable
+from modelgen.ir.nodes import ONE, Call, Const, Expr, Items, Node, Op, Ref, children, is_boolean
 from modelgen.ir.schema import Set
 
 Bounds = tuple[int, int]
+
+_DEEPEST = limits.NESTING // 3
+"""An operand deeper than this could take its rule past the limit, once that is written out."""
+_LARGEST_COPY = 40
+"""The most nodes of an expression that is written out at each of many uses."""
 
 
 class Origin(NamedTuple):
     """Where a constraint comes from. Only those of one origin share a rule."""
 
     name: str = ""
+    role: Role = ""
 
 
 class Draft:
@@ -41,6 +47,12 @@ class Draft:
         self.shapes: dict[str, tuple[int, ...]] = {}
         self.positions: dict[Expr, int] = {}
         """The place of each cell in the list of its array."""
+        self.fixed: dict[Expr, int] = {}
+        """The cells that a constraint gives one value."""
+        self.helpers = self.tables.fresh("helper")
+        """The name of the array of helper variables, if there are any."""
+        self._helpers: list[Bounds] = []
+        self._measures: dict[Node, tuple[int, int]] = {}
         self.goal: tuple[Expr, Sense] | None = None
         self._constraints: dict[Origin, dict[Expr, None]] = {}
         self._bounds: dict[Expr, Bounds] = {}
@@ -78,6 +90,26 @@ class Draft:
             return Const(int(values.max(initial=0) if not values.size else values.flat[0]))
         return Ref(self.tables.add(name, values))
 
+    def helper(self, domain: Bounds) -> Ref:
+        """A new variable that is not the user's."""
+        cell = Ref(self.helpers, (Const(len(self._helpers)),))
+        self._helpers.append(domain)
+        self._bounds[cell] = domain
+        return cell
+
+    def is_unwieldy(self, expr: Expr, *, shared: bool) -> bool:
+        """Whether a helper variable should stand for it. With `shared`, it has several uses."""
+        size, depth = self._measure(expr)
+        return depth > _DEEPEST or (shared and size > _LARGEST_COPY)
+
+    def _measure(self, node: Node) -> tuple[int, int]:
+        if isinstance(node, Const) or node in self.positions:
+            return 1, 1
+        if (known := self._measures.get(node)) is None:
+            sizes, depths = zip((0, 0), *map(self._measure, children(node)), strict=True)
+            known = self._measures[node] = sum(sizes) + 1, max(depths) + 1
+        return known
+
     def require(self, test: Expr, origin: Origin = Origin()) -> None:  # noqa: B008
         """Add a constraint: a value that is 0 or 1."""
         if test != ONE:
@@ -109,15 +141,18 @@ class Draft:
 
     def model(self) -> Model:
         """The model, with a different name for each rule."""
+        if self._helpers:
+            self.declare(self.helpers, (len(self._helpers),), self._helpers)
         if not self.variables:
             raise InputError("no variables; give a model that has some")
-        roller = Roller(self.tables)
+        roller, names = Roller(self.tables), Tables()
         rules: list[Rule] = []
         for origin, constraints in self._constraints.items():
             own = roller.rules(list(constraints))
             for number, rule in enumerate(own, 1):
                 name = f"{origin.name}_{number}" if len(own) > 1 else origin.name
-                rules.append(replace(rule, name=name if origin.name else f"c{len(rules) + 1}"))
+                name = names.fresh(name if origin.name else f"c{len(rules) + 1}")
+                rules.append(replace(rule, name=name, role=origin.role))
         objective = self.goal and Objective(roller.expression(self.goal[0]), self.goal[1])
         return Model(
             variables=tuple(self.variables.values()),

@@ -20,9 +20,11 @@ from modelgen.data.models.ground.algebra import (
     compare,
     conjunction,
     product,
+    shifted,
     total,
 )
 from modelgen.data.models.ground.draft import Draft, quotient
+from modelgen.ir.build import plus
 from modelgen.ir.nodes import ONE, ZERO, Const, Expr, Op, Operator, Ref
 
 _EXPONENT = 62
@@ -78,22 +80,33 @@ def element(
     if all(isinstance(item, Const) for item in items):
         table = np.array([draft.bounds(item)[0] for item in items], object)
         limits.require(abs(table).max(), limits.MAGNITUDE, f"a value of {name!r}")
-        name = draft.tables.add(name, table.astype(np.int64).reshape([n for _, n in axes]))
-        return Partial(Ref(name, tuple(index for index, _ in moving)), defined)
-    if cells := as_cells(draft, own):
-        return Partial(_cell_at(draft, cells, chosen.shape, free), defined)
+        table = table.astype(np.int64).reshape([extent for _, extent in axes])
+        return Partial(draft.tables.lookup(name, table, [index for index, _ in moving]), defined)
+    cells, offset = as_cells(draft, own)
+    if cells:
+        return Partial(shifted(_cell_at(draft, cells, chosen.shape, free), offset), defined)
     place = total((math.prod(chosen.shape[k + 1 :]), index) for k, index in enumerate(free))
     options = (product(compare("eq", place, Const(k)), item) for k, item in enumerate(own))
     return Partial(total((1, option) for option in options), defined)
 
 
-def as_cells(draft: Draft, items: Sequence[Expr]) -> list[Ref] | None:
-    """The items as cells of one array. A number stands for a cell that has only that value: the
-    one that an even stride through the array gives."""
+def as_cells(draft: Draft, items: Sequence[Expr]) -> tuple[list[Ref], int]:
+    """The items as cells of one array, or none, and the number that is added to each.
+
+    A number stands for a cell with only that value: the one that an even stride gives.
+    """
+    match next((item for item in items if not isinstance(item, Const)), None):
+        case Op("add" | "sub" as op, (Ref(), Const(size))):
+            offset = size if op == "add" else -size
+            return _cells(draft, [plus(item, -offset) for item in items]), offset
+    return _cells(draft, items), 0
+
+
+def _cells(draft: Draft, items: Sequence[Expr]) -> list[Ref]:
     known = [(k, item) for k, item in enumerate(items) if not isinstance(item, Const)]
     cells = [item for _, item in known if isinstance(item, Ref) and item in draft.positions]
     if not known or len(cells) < len(known) or any(c.name != cells[0].name for c in cells):
-        return None
+        return []
     if len(cells) == len(items):
         return cells
     array, first = draft.cells[cells[0].name], draft.positions[cells[0]]
@@ -106,7 +119,7 @@ def as_cells(draft: Draft, items: Sequence[Expr]) -> list[Ref] | None:
             found = [array[place] for place in places]
             if all(_is(draft, item, cell) for item, cell in zip(items, found, strict=True)):
                 return found
-    return None
+    return []
 
 
 def _strides(draft: Draft, cell: Ref) -> list[int]:
@@ -115,7 +128,7 @@ def _strides(draft: Draft, cell: Ref) -> list[int]:
 
 
 def _is(draft: Draft, item: Expr, cell: Ref) -> bool:
-    return draft.bounds(cell) == draft.bounds(item) if isinstance(item, Const) else item == cell
+    return draft.fixed.get(cell) == item.value if isinstance(item, Const) else item == cell
 
 
 def _cell_at(draft: Draft, cells: list[Ref], shape: tuple[int, ...], free: Sequence[Expr]) -> Ref:

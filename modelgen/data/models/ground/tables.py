@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from modelgen import limits
 from modelgen.ir.model import Ints, Parameter
-from modelgen.ir.nodes import Const
+from modelgen.ir.nodes import Const, Expr, Ref
 
 ENTRIES = 50_000_000
 """Numbers in all the tables of one model: 400 MB."""
@@ -20,7 +20,27 @@ class Tables:
         self._taken = set(reserved)
         self._numbers: dict[str, int] = {}
         self._named: dict[tuple[str, tuple[int, ...], bytes], str] = {}
+        self._users: dict[bytes, str] = {}
+        self._lines: dict[bytes, tuple[Ints, int, int]] = {}
         self._entries = 0
+
+    def learn(self, arrays: Mapping[str, Ints]) -> None:
+        """A table with the numbers of one of the user's arrays will take its name."""
+        for name, values in arrays.items():
+            if values.size > 2 and values.min() < values.max():
+                self._users.setdefault(values.tobytes(), name)
+                for axis, lines in enumerate((values, values.T) if values.ndim == 2 else ()):
+                    for number, line in enumerate(lines):
+                        self._lines.setdefault(line.tobytes(), (values, axis, number))
+
+    def lookup(self, wanted: str, values: Ints, indices: Sequence[Expr]) -> Ref:
+        """One of the values. If they are a row or a column of the user's, it is in that array."""
+        content = values.tobytes()
+        if values.ndim > 1 or content in self._users or content not in self._lines:
+            return Ref(self.add(wanted, values), tuple(indices))
+        whole, axis, number = self._lines[content]
+        place = (Const(number), *indices)
+        return Ref(self.add(wanted, whole), place[::-1] if axis else place)
 
     def fresh(self, wanted: str) -> str:
         """A name that nothing has: `wanted`, or else that with a number."""
@@ -33,7 +53,9 @@ class Tables:
 
     def add(self, wanted: str, values: Ints) -> str:
         """The name of a parameter that holds `values`."""
-        if (key := (wanted, values.shape, values.tobytes())) not in self._named:
+        content = values.tobytes()
+        wanted = self._users.get(content, wanted)
+        if (key := (wanted, values.shape, content)) not in self._named:
             self._entries += values.size
             limits.require(self._entries, ENTRIES, "numbers in the tables")
             self._named[key] = self.fresh(wanted)

@@ -1,0 +1,327 @@
+"""Turn FlatZinc back into expressions over the user's arrays.
+
+The compiler gives a variable to each part of an expression. Each is replaced by its definition
+again, unless that is large and used often, or it has none. Those that stay are helper variables.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from modelgen.data.models.flatzinc import sets
+from modelgen.data.models.flatzinc.arrays import Declarer, Words, too_wide, universe
+from modelgen.data.models.flatzinc.bounds import is_wide, narrowed, variables_of
+from modelgen.data.models.flatzinc.predicates import (
+    Lookup,
+    Predicate,
+    holds,
+    is_scattered,
+    predicate,
+    valued,
+)
+from modelgen.data.models.flatzinc.syntax import (
+    Array,
+    Constraint,
+    FlatZinc,
+    Kind,
+    Var,
+    is_introduced,
+    parse,
+)
+from modelgen.data.models.ground.algebra import compare, negated, total
+from modelgen.data.models.ground.constraints import among
+from modelgen.data.models.ground.draft import Draft, Origin
+from modelgen.data.models.hidden import with_hidden
+from modelgen.data.models.source import ModelFile
+from modelgen.errors import InputError
+from modelgen.ir.model import Model, Role
+from modelgen.ir.nodes import ONE, ZERO, Const, Expr
+
+_LINE = re.compile(r"[^|]*\|(\d+)\|")
+_ROLES: dict[str, Role] = {
+    "symmetry_breaking_constraint;": "symmetry",
+    "redundant_constraint;": "redundant",
+    "implied_constraint;": "redundant",
+}
+_EQUALITIES = ("int_eq", "bool_eq", "set_eq")
+_SPELT = 3
+"""A look-up among this many expressions is a sum of cases. More need a helper variable."""
+
+
+def read_flatzinc(source: ModelFile) -> Model:
+    """The model in a .fzn file."""
+    return translate(parse(source.text), Words())
+
+
+def translate(file: FlatZinc, words: Words) -> Model:
+    """The model of a parsed file. Its solutions differ in what the file shows."""
+    return _Reader(file, words).model()
+
+
+def _number(item: Any) -> Expr:
+    value: Expr = item.value if type(item) is Var and item.kind != "set" else item
+    if type(item) is not Const and value is item:
+        raise ValueError
+    return value
+
+
+def _truth(item: Any) -> Expr:
+    if item.kind != "bool" if type(item) is Var else item not in (ZERO, ONE):
+        raise ValueError
+    return _number(item)
+
+
+def _constant(item: Any) -> int:
+    if type(item) is not Const:
+        raise ValueError
+    return item.value
+
+
+def _fixed_set(item: Any) -> Any:
+    if not isinstance(item, range | frozenset):
+        raise ValueError
+    return item
+
+
+def _any_set(item: Any) -> Any:
+    return item.value if type(item) is Var and item.kind == "set" else _fixed_set(item)
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "i": _number, "b": _truth, "c": _constant, "f": _fixed_set, "z": _any_set,
+    "s": lambda item: sets.members(_any_set(item)),
+}  # fmt: skip
+
+
+def _argument(letter: str, arg: Any) -> Any:
+    if letter in _READERS:
+        return _READERS[letter](arg)
+    if type(arg) is not list:
+        raise ValueError
+    return list(map(_READERS[letter.lower()], arg))
+
+
+class _Reader:
+    def __init__(self, file: FlatZinc, words: Words) -> None:
+        self.file = file
+        names = [*(array.name for array in file.arrays), *words.enums]
+        self.draft = Draft([*names, *(name for own in words.axes.values() for name in own)])
+        self.draft.tables.learn(words.data)
+        self.declarer = Declarer(self.draft, words, narrowed(file))
+        self.hidden: list[str] = []
+        self.claimed = {c.defines for c in file.constraints}
+        """The variables that the file says a constraint defines."""
+        self.uses: dict[Var, list[Constraint]] = {}
+        self.lacking: dict[Constraint, set[Var]] = {}
+        """For each constraint that is still to be read, its variables that have no value yet."""
+        self.ready: deque[Constraint] = deque()
+
+    def model(self) -> Model:
+        file, draft = self.file, self.draft
+        self._declare()
+        for constraint in file.constraints:
+            if lacking := {v for v in variables_of(constraint) if v.value is None}:
+                self.lacking[constraint] = lacking
+                for variable in lacking:
+                    self.uses.setdefault(variable, []).append(constraint)
+        if file.goal and isinstance(goal := file.goal[0], Var):
+            self.uses.setdefault(goal, [])
+        definitions = self._resolve()
+        for constraint in file.constraints:
+            if constraint not in definitions:
+                with self._reading(constraint) as own:
+                    args = map(_argument, own.signature, constraint.args)
+                    draft.require(holds(own, draft, *args), _origin(constraint))
+        if file.goal:
+            draft.goal = _number(file.goal[0]), file.goal[1]
+        if not draft.variables:
+            draft.helper((0, 0))  # The compiler drops all variables once it finds no solution.
+        return with_hidden(draft.model(), self.hidden)
+
+    def _declare(self) -> None:
+        """The outputs, and then what else has a name of the user's and no definition."""
+        arrays = sorted(self.file.arrays, key=lambda each: (not each.output, not each.index_sets))
+        shown = any(array.output for array in arrays)
+        nameless: dict[Kind, list[Any]] = {}
+        for array in arrays:
+            variables = [item for item in array.items if isinstance(item, Var)]
+            lone = variables[0] if variables and not array.index_sets else None
+            taken = any(v.value is not None or v in self.claimed for v in variables)
+            if (not array.output and (taken or not variables)) or (lone and self._is_total(lone)):
+                continue
+            if lone and is_introduced(array.name):
+                nameless.setdefault(array.kind, []).append(lone)
+            else:
+                self.declarer.declare(array)
+                self.hidden += [array.name] * (shown and not array.output)
+        # MiniZinc shows an optional variable through variables of its own.
+        for kind, items in nameless.items():
+            name = self.draft.tables.fresh("optional")
+            self.declarer.declare(Array(name, kind, items, (range(1, len(items) + 1),)))
+        order = {array.name: k for k, array in enumerate(self.file.arrays)}
+        ranked = sorted(self.draft.variables.items(), key=lambda e: order.get(e[0], len(order)))
+        self.draft.variables = dict(ranked)
+
+    def _is_total(self, variable: Var) -> bool:
+        """Whether it has more values than a variable may, but can be an expression instead."""
+        if variable.kind != "int" or not is_wide(self.declarer.ends(variable)):
+            return False
+        constraints = (c for c in self.file.constraints if variable in variables_of(c))
+        return any(self._can_define(c, variable) for c in constraints)
+
+    @contextmanager
+    def _reading(self, constraint: Constraint) -> Iterator[Predicate]:
+        name = constraint.name
+        try:
+            if (own := predicate(name, len(constraint.args))) is None:
+                raise InputError(_unknown(name))
+            if len(own.signature) != len(constraint.args):
+                raise ValueError
+            yield own
+        except (ValueError, OverflowError):
+            reason = f"the arguments of {name} do not fit it; correct the file there"
+            raise InputError(f"{self._place(constraint)}{reason}") from None
+        except InputError as error:
+            raise type(error)(f"{self._place(constraint)}{error}") from None
+
+    def _place(self, constraint: Constraint) -> str:
+        if found := _LINE.match(constraint.path):
+            return f"line {found[1]}: "
+        return f"line {self.file.line(constraint.start)}: " if self.file.text else ""
+
+    def _resolve(self) -> set[Constraint]:
+        """Give each variable a value, operands first, by Kahn's algorithm.
+
+        Returns the constraints that served as definitions.
+        """
+        definitions: set[Constraint] = set()
+        self.ready += (c for c, lacking in self.lacking.items() if len(lacking) == 1)
+        open_ = (v for v in self.file.variables if v in self.uses)
+        last_resorts = iter(sorted(open_, key=self.claimed.__contains__))
+        while True:
+            while self.ready:
+                for variable in list(self.lacking[constraint := self.ready.popleft()]):
+                    mine = constraint.defines is variable or variable not in self.claimed
+                    if mine and self._can_define(constraint, variable):
+                        with self._reading(constraint) as own:
+                            self._define(variable, constraint, own)
+                        definitions.add(constraint)
+                        self._settle(variable)
+            if (free := next((v for v in last_resorts if v.value is None), None)) is None:
+                return definitions
+            free.value = self._helper(free)
+            if not isinstance(free.value, Const) and self.draft.helpers not in self.hidden:
+                self.hidden.append(self.draft.helpers)
+            self._settle(free)
+
+    def _settle(self, variable: Var) -> None:
+        for constraint in self.uses[variable]:
+            (lacking := self.lacking[constraint]).discard(variable)
+            if len(lacking) == 1:
+                self.ready.append(constraint)
+
+    def _can_define(self, constraint: Constraint, variable: Var) -> bool:
+        name, args = constraint.name, constraint.args
+        own = predicate(name, len(args))
+        if own is None or len(own.signature) != len(args):
+            return False
+        if variables_of(constraint).count(variable) > 1:
+            return False
+        if name in _EQUALITIES:
+            return name.startswith(variable.kind) and any(arg is variable for arg in args)
+        if name in ("int_lin_eq", "bool_lin_eq") and variable.kind == "int":
+            factors, items, bound = args
+            if not isinstance(factors, list) or not isinstance(items, list):
+                return False
+            terms = zip([*factors, ONE], [*items, bound], strict=False)
+            return any(item is variable and f in (ONE, Const(-1)) for f, item in terms)
+        if own.result is None or args[own.result] is not variable:
+            return False
+        return bool(variable.kind[0] == own.signature[own.result])
+
+    def _define(self, variable: Var, constraint: Constraint, own: Predicate) -> None:
+        draft, origin = self.draft, _origin(constraint)
+        # Until it has its value, the variable counts as nothing in a sum.
+        variable.value = {} if variable.kind == "set" else ZERO
+        args = list(map(_argument, own.signature, constraint.args))
+        if constraint.name in _EQUALITIES:
+            found = args[constraint.args[0] is variable]
+        elif own.result is None:
+            factors, items = [*args[0], -1], [*constraint.args[1], constraint.args[2]]
+            terms = list(zip(factors, [*args[1], args[2]], strict=True))
+            sign = -factors[items.index(variable)]
+            found = total((sign * factor, item) for factor, item in terms)
+        else:
+            found = own.meaning(draft, *args[: own.result], *args[own.result + 1 :])
+        narrow = not is_wide(self.declarer.ends(variable))
+        long = isinstance(found, Lookup) and len(found.items) > _SPELT
+        if long and narrow and is_scattered(draft, found):
+            variable.value = args[-1] = self._helper(variable)
+            draft.require(holds(own, draft, *args), origin)
+            return
+        value, defined = valued(draft, found)
+        draft.require(defined, origin)
+        shared = len(self.uses[variable]) > 2
+        if isinstance(value, dict):
+            variable.value = self._within_universe(variable, value, origin, shared=shared)
+            return
+        if narrow and draft.is_unwieldy(value, shared=shared):
+            variable.value = self._helper(variable)
+            draft.require(compare("eq", variable.value, value), origin)
+            return
+        variable.value = value
+        if variable.domain is not None:
+            listed = isinstance(found, Lookup) and all(
+                isinstance(item, Const) and item.value in variable.domain for item in found.items
+            )
+            draft.require(ONE if listed else among(draft, value, variable.domain), origin)
+
+    def _within_universe(
+        self, variable: Var, value: sets.Members, origin: Origin, *, shared: bool
+    ) -> sets.Members:
+        draft, kept = self.draft, sets.Members()
+        for member, test in value.items():
+            if variable.domain is not None and member not in variable.domain:
+                draft.require(negated(test), origin)
+            elif draft.is_unwieldy(test, shared=shared):
+                kept[member] = draft.helper((0, 1))
+                draft.require(compare("eq", kept[member], test), origin)
+            else:
+                kept[member] = test
+        return kept
+
+    def _helper(self, variable: Var) -> Any:
+        """A new helper variable with its domain, or one for each member of a set."""
+        draft = self.draft
+        if variable.kind == "set":
+            return {member: draft.helper((0, 1)) for member in sets.members(universe(variable))}
+        low, high = ends = self.declarer.ends(variable)
+        if low >= high:
+            draft.require(Const(int(low == high)))
+            return Const(low if low == high else 0)
+        if is_wide(ends):
+            raise too_wide("a variable" if is_introduced(variable.name) else repr(variable.name))
+        cell = draft.helper(ends)
+        if isinstance(variable.domain, frozenset):
+            draft.require(among(draft, cell, variable.domain), Origin(f"{draft.helpers}_domain"))
+        return cell
+
+
+def _origin(constraint: Constraint) -> Origin:
+    if not (found := _LINE.match(constraint.path)):
+        return Origin()
+    role: Role = next((role for word, role in _ROLES.items() if word in constraint.path), "")
+    return Origin(f"line{found[1]}", role)
+
+
+def _unknown(name: str) -> str:
+    if "float" in name:
+        return f"{name} is on floats; scale the model to whole numbers"
+    return (
+        f"the predicate {name[:60]} is not one that modelgen knows; give the .mzn file with a"
+        " definition of it, or compile with `minizinc -c -G std`"
+    )
