@@ -29,10 +29,12 @@ class Reader(NamedTuple):
 
 READERS = {
     ".xml": Reader("xcsp", "read_xcsp"),
-    ".wcsp": Reader("wcsp", "read_wcsp"),
-    ".cfn": Reader("cfn", "read_cfn"),
     ".mzn": Reader("flatzinc", "read_minizinc", takes_data=True),
     ".fzn": Reader("flatzinc", "read_flatzinc"),
+    ".wcsp": Reader("toulbar2.wcsp", "read_wcsp"),
+    ".cfn": Reader("toulbar2.cfn", "read_cfn"),
+    ".cnf": Reader("dimacs", "read_dimacs"),
+    ".wcnf": Reader("dimacs", "read_dimacs"),
 }
 OWN = ".json"
 

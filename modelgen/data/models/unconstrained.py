@@ -5,7 +5,7 @@ The variable stays in the model, since examples may give it values. Only `count`
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,16 +14,15 @@ import msgspec
 from modelgen.data.models.catalogue import Catalogue
 from modelgen.errors import InputError
 from modelgen.ir.model import Model, Rule
-from modelgen.ir.nodes import Const, Op, Ref, walk
+from modelgen.ir.nodes import Const, Expr, Op, Ref
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import text
 
 _KEY = "unconstrained"
 
 
-def marked(model: Model, catalogue: Catalogue, constraints: Iterable[Rule]) -> Model:
-    """`model`, with the position and one value of each cell that no constraint mentions."""
-    mentioned = {node for rule in constraints for node in walk(rule.expr) if isinstance(node, Ref)}
+def marked(model: Model, catalogue: Catalogue, mentioned: Container[Expr]) -> Model:
+    """`model`, with the position and one value of each cell that is not `mentioned`."""
     cells = [
         [position, int(values[0])]
         for position, (cell, values) in enumerate(catalogue.domains.items())

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TypeVar
 
-from modelgen.data.models.catalogue import Catalogue, integer, integers
-from modelgen.data.models.xml import Tag, expression
+from modelgen.data.models.catalogue import Catalogue, Domain, integer, integers
+from modelgen.data.models.functional import Functional
+from modelgen.data.models.xml import Tag
 from modelgen.errors import InputError
 from modelgen.ir.model import Ints, Model
 from modelgen.ir.nodes import Const, Expr
@@ -20,7 +21,7 @@ def read_xcsp2(root: Tag) -> Model:
     with root.here():
         sections = root.parts(optional=_SECTIONS)
     catalogue = Catalogue()
-    domains: dict[str, Ints] = {}
+    domains: dict[str, Domain] = {}
     meanings: dict[str, Tag | tuple[Ints, bool]] = {}
     for tag in _entries(sections, "domain"):
         with tag.here():
@@ -101,8 +102,9 @@ def _constraint(
         _check_width(len(formal), scope)
         actual = dict(zip(formal, scope, strict=True))
         text = parts["expression"].parts("functional")["functional"].content()
-        catalogue.spend(len(text))
-        catalogue.require(name, expression(text, lambda word: actual.get(word) or leaf(word)))
+        functional = Functional(catalogue, lambda word: actual.get(word) or leaf(word))
+        for condition in (functional.read(text), *functional.guards()):
+            catalogue.require(name, condition)
     else:
         _check_width(meaning[0].shape[1], scope)
         catalogue.table(name, scope, meaning[0], allowed=meaning[1])

@@ -1,9 +1,8 @@
-"""What both versions of XCSP share: XML with line numbers, and functional expressions."""
+"""What both versions of XCSP share: XML with line numbers."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import cast
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -11,13 +10,8 @@ from xml.parsers import expat
 
 from modelgen import limits
 from modelgen.errors import InputError
-from modelgen.ir.nodes import COMPARISONS, ZERO, Call, Expr, Function, Items, Op, Operator
 
-_UNARY = {"neg", "abs", "not"}
-_BINARY = {"add", "sub", "mul", "div", "mod", "and", "or", *COMPARISONS}
-_LISTS: dict[str, Function] = {
-    "add": "sum", "min": "min", "max": "max", "and": "all", "or": "any", "eq": "all_equal",
-}  # fmt: skip
+CORE = "state it with the constraints of XCSP3-core"
 
 
 class Tag(Element):
@@ -33,6 +27,8 @@ class Tag(Element):
     @property
     def own_text(self) -> str:
         """The text directly in it, before, between and after its children."""
+        if not len(self):
+            return self.text or ""
         return "".join([self.text or "", *(child.tail or "" for child in self)])
 
     @contextmanager
@@ -41,9 +37,12 @@ class Tag(Element):
         try:
             yield
         except InputError as error:
-            if str(error).startswith("line "):
-                raise
-            raise type(error)(f"line {self.line}: {error}") from None
+            raise self.placed(error) from None
+
+    def placed(self, error: InputError) -> InputError:
+        """`error` with the element's line, unless it has its own."""
+        own = str(error).startswith("line ")
+        return error if own else type(error)(f"line {self.line}: {error}")
 
     def error(self, message: str) -> InputError:
         """An error at this element."""
@@ -51,7 +50,7 @@ class Tag(Element):
 
     def unreadable(self) -> InputError:
         """The error for an element whose meaning would be lost."""
-        return self.error(f"modelgen cannot read <{self.tag}> here; write it as a table")
+        return self.error(f"modelgen cannot read <{self.tag}> here; {CORE}")
 
     def required(self, attribute: str) -> str:
         """The value of an attribute that must be there."""
@@ -62,7 +61,7 @@ class Tag(Element):
     def parts(self, *required: str, optional: tuple[str, ...] = ()) -> dict[str, Tag]:
         """The children by name, which must be these and no others."""
         found: dict[str, Tag] = {}
-        for child in self.children:
+        for child in self.members():
             if found.setdefault(child.tag, child) is not child or child.tag not in (
                 required + optional
             ):
@@ -74,8 +73,19 @@ class Tag(Element):
 
     def content(self) -> str:
         """The text of an element that may hold nothing else."""
-        self.parts()
-        return self.own_text
+        if len(self):
+            raise self.children[0].unreadable()
+        return self.text or ""
+
+    def inner(self, wrapper: str) -> Tag:
+        """The one child of this name, or the element itself if its text stands bare."""
+        return self.parts(wrapper)[wrapper] if len(self) else self
+
+    def flag(self, attribute: str, *, default: bool = False) -> bool:
+        """An attribute that is true or false."""
+        if (word := self.attrib.get(attribute, str(default).lower())) not in ("true", "false"):
+            raise InputError(f"{attribute} is {word[:40]!r}; give true or false")
+        return word == "true"
 
     def members(self) -> Iterator[Tag]:
         """The children of an element that may hold no text."""
@@ -91,8 +101,10 @@ def parse_xml(content: bytes) -> Tag:
 
     def start(name: str, attributes: dict[str, str]) -> None:
         nonlocal depth
-        cast(Tag, builder.start(name, attributes)).line = line = parser.CurrentLineNumber
-        limits.require(depth := depth + 1, limits.NESTING, f"line {line}: nested elements")
+        tag: Tag = builder.start(name, attributes)  # type: ignore[assignment]
+        tag.line = parser.CurrentLineNumber
+        if (depth := depth + 1) > limits.NESTING:
+            limits.require(depth, limits.NESTING, f"line {tag.line}: nested elements")
 
     def end(name: str) -> None:
         nonlocal depth
@@ -112,46 +124,3 @@ def parse_xml(content: bytes) -> Tag:
         reason = str(error).partition(": line")[0]
         raise InputError(f"line {parser.CurrentLineNumber}: {reason}; mend the XML") from None
     return cast(Tag, builder.close())
-
-
-def expression(text: str, leaf: Callable[[str], Expr]) -> Expr:
-    """An expression such as `eq(add(x, 1), y)`. `leaf` reads a variable or a number."""
-    words = [*re.findall(r"[(),]|[^\s(),]+", text), ""][::-1]
-    malformed = InputError(f"the expression {text.strip()[:40]!r} is malformed; mend it")
-
-    def read(depth: int) -> Expr:
-        limits.require(depth, limits.NESTING // 4, "nested operators")
-        if (word := words.pop()) in "(),":
-            raise malformed
-        if words[-1] != "(":
-            return leaf(word)
-        args, separator = list[Expr](), words.pop()
-        while separator == ("," if args else "("):
-            args.append(read(depth + 1))
-            separator = words.pop()
-        if separator != ")":
-            raise malformed
-        return _operator(word, tuple(args))
-
-    result = read(0)
-    if words != [""]:
-        raise malformed
-    return result
-
-
-def _operator(name: str, args: tuple[Expr, ...]) -> Expr:
-    if name in (_UNARY if len(args) == 1 else _BINARY if len(args) == 2 else ()):
-        return Op(cast(Operator, name), args)
-    if name in _LISTS:
-        return Call(_LISTS[name], (Items(args),))
-    match name, args:
-        case "imp", (_, _):
-            return Op("implies", args)
-        case "dist", (_, _):
-            return Op("abs", (Op("sub", args),))
-        case "iff" | "xor", (_, _):
-            truths = tuple(Op("ne", (arg, ZERO)) for arg in args)
-            return Op("eq" if name == "iff" else "ne", truths)
-    raise InputError(
-        f"modelgen cannot read {name[:40]!r} with {len(args)} arguments; write it as a table"
-    )
