@@ -78,12 +78,13 @@ def open_executor(jobs: int | None = None, scheduler: str | None = None) -> Iter
     """The Dask cluster at `scheduler`, or else `jobs` local cores (by default, all)."""
     if jobs is not None and jobs < 1:
         raise InputError(f"--jobs is {jobs}; give 1 or more, or leave it out to use every core")
-    jobs = jobs or _cores()
+    jobs = jobs or cores()
     with closing(_Cluster(scheduler) if scheduler else _Local(jobs) if jobs > 1 else SERIAL) as one:
         yield one
 
 
-def _cores() -> int:
+def cores() -> int:
+    """How many cores this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from modelgen.backend.process import reason
-from modelgen.backend.protocol import Backend, Solutions, Verdict
+from modelgen.backend.protocol import Backend, Session, Solutions, Verdict
 from modelgen.backend.watchdog import within
 from modelgen.errors import OutOfTimeError, SolverError
 from modelgen.ir.model import Ints
@@ -24,6 +25,7 @@ from modelgen.rewrite.cost_objective import cost_of, without_objective
 from .script import Script
 
 if TYPE_CHECKING:
+    from .posted import Posted
     from .search import Search
 
 _MENTIONS_A_SECOND = 100_000
@@ -72,6 +74,26 @@ class Cpmpy(Backend):
             complete = found.complete or not problem.optimises
             return replace(found, complete=complete, cost=cost_of(problem, found.cost or 0))
         return found
+
+    def session(
+        self, problem: Problem, *, costs: bool, varied: bool, fixed: Mapping[int, int]
+    ) -> Session:
+        self.require()
+        from .session import CpSatSession
+
+        plain = partial(super().session, problem, costs=costs, varied=varied, fixed=fixed)
+        return CpSatSession(problem, self._posted, plain, costs=costs)
+
+    def _posted(self, problem: Problem, deadline: Deadline) -> Posted | str:
+        """The script's own model, or else why there is none."""
+        from .posted import Posted
+
+        try:
+            with self._search(problem, deadline.left()) as search:
+                cells = dict(enumerate(search.cells))
+        except _Undecided as stop:
+            return str(stop)
+        return Posted(search.model, cells, problem.lower, 0 * problem.lower)
 
     def verify(self, problem: Problem, assignments: Ints, *, seconds: float = 60) -> list[Verdict]:
         near = np.clip(assignments, problem.lower - 1, problem.upper + 1)

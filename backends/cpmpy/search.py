@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import warnings
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,26 +13,15 @@ import numpy as np
 from ortools.sat.python import cp_model
 
 from modelgen.backend.protocol import Solutions, Verdict
+from modelgen.backend.session import Effort
 from modelgen.ir.model import Ints
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 
+from .run import best, new_solver, run
+
 _CHUNK = 100
 """Constraints that CPMpy transforms at a time, which bounds its memory."""
-_BRIEF = 2
-"""A search of up to this many seconds is too short to divide."""
-_OPENINGS: tuple[dict[str, Any], ...] = (
-    {"max_deterministic_time": 0.1, "symmetry_level": 0},
-    {
-        "max_deterministic_time": 1,
-        "use_ls_only": True,
-        "cp_model_presolve": False,
-        "cp_model_probing_level": 0,
-        "symmetry_level": 0,
-    },
-)
-"""On one thread CP-SAT leaves out its local search, which finds a large roster in a moment. So a
-short ordinary search and a local one come before the full one."""
 
 
 def build(script: str) -> tuple[Any, dict[str, Any]]:
@@ -64,29 +53,22 @@ class Search:
             if model.has_objective():
                 posted.objective(model.objective_, model.objective_is_min)
         self.model, self._variables, self._cells = posted.native_model, variables, cells
-        self._thread = ThreadPoolExecutor(1)
 
     def solutions(self, limit: int) -> Solutions:
         """Up to `limit` solutions, or the best one and its objective value."""
-        found, deadline = _Collector(self.cells, limit), self.deadline
-        several = limit > 1 and not self.model.has_objective()
-        staged = limit == 1 and not self.model.has_objective() and deadline.left() > _BRIEF
-        for stage in (*_OPENINGS, {}) if staged else ({"enumerate_all_solutions": several},):
-            solver = _solver(deadline.left())
-            for name, value in stage.items():
-                setattr(solver.parameters, name, value)
-            if (status := self._run(solver, found if several else None)) != cp_model.UNKNOWN:
-                break
-        solved = status in (cp_model.OPTIMAL, cp_model.FEASIBLE)
-        if solved and not several:
-            found.keep(solver.response_proto.solution)
-        optimised = solved and self.model.has_objective()
-        exhausted = optimised or (several and len(found.rows) < limit)
-        return Solutions(
-            np.array(list(found.rows), np.int64).reshape(len(found.rows), len(self.cells)),
-            status == cp_model.INFEASIBLE or (status == cp_model.OPTIMAL and exhausted),
-            round(solver.objective_value) if optimised else None,
-        )
+        if limit == 1 or self.model.has_objective():
+            values, cost, complete = best(self.model, Effort(self.deadline.left()))
+            rows = [] if values is None else [[values[cell] for cell in self.cells]]
+            optimised = bool(rows) and self.model.has_objective()
+            whole = complete and (optimised or not rows)
+            return Solutions(self._matrix(rows), whole, cost if optimised else None)
+        found = _Collector(self.cells, limit)
+        solver = new_solver(self.deadline.left(), enumerate_all_solutions=True)
+        ended = run(solver, self.model, found) in (cp_model.INFEASIBLE, cp_model.OPTIMAL)
+        return Solutions(self._matrix(list(found.rows)), ended and len(found.rows) < limit)
+
+    def _matrix(self, rows: Sequence[Sequence[int]]) -> Ints:
+        return np.array(rows, np.int64).reshape(len(rows), len(self.cells))
 
     def verdicts(self, assignments: Ints) -> list[Verdict]:
         """Fix the cells to each assignment in turn. This is much faster than a selector."""
@@ -96,9 +78,9 @@ class Search:
         for row in assignments:
             hint.values.clear()
             hint.values.extend(row.tolist())
-            solver = _solver(self.deadline.left())
+            solver = new_solver(self.deadline.left())
             solver.parameters.fix_variables_to_their_hinted_value = True
-            status = cp_model.UNKNOWN if self.deadline.passed() else self._run(solver)
+            status = cp_model.UNKNOWN if self.deadline.passed() else run(solver, self.model)
             verdicts.append(None if status == cp_model.UNKNOWN else status != cp_model.INFEASIBLE)
         return verdicts
 
@@ -115,29 +97,6 @@ class Search:
         }
         if self._cells and "main" in self._module:
             self._module["main"]()
-
-    def _run(self, solver: Any, callback: Any = None) -> Any:
-        # Python takes Ctrl-C only between its own steps, so the search has another thread.
-        running = self._thread.submit(solver.solve, self.model, callback)
-        try:
-            status = running.result()
-        finally:
-            while not running.done():
-                solver.stop_search()
-                wait([running], 0.05)
-        if status == cp_model.MODEL_INVALID:
-            raise ValueError(self.model.validate() or solver.solution_info())
-        return status
-
-
-def _solver(seconds: float) -> Any:
-    solver = cp_model.CpSolver()
-    solver.parameters.num_workers = 1
-    solver.parameters.max_time_in_seconds = seconds
-    solver.parameters.catch_sigint_signal = False
-    # Without this, the dominance reasoning of CP-SAT 9.15 can remove every solution.
-    solver.parameters.keep_all_feasible_solutions_in_presolve = True
-    return solver
 
 
 class _Collector(cp_model.CpSolverSolutionCallback):  # type: ignore[misc]

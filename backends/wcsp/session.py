@@ -19,6 +19,7 @@ from modelgen.errors import OutOfTimeError
 from modelgen.ir.model import FORBIDDEN, CostTable
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
+from modelgen.rewrite.cost_objective import hard_only
 from modelgen.rewrite.costnetwork import CostNetwork, cost_network
 from modelgen.rewrite.extend import Extension
 
@@ -36,7 +37,7 @@ class Toulbar2Session(Session):
         *,
         costs: bool,
     ) -> None:
-        super().__init__(problem if costs else _hard(problem))
+        super().__init__(problem if costs else hard_only(problem))
         self._write, self._toulbar2 = write, toulbar2
 
     def solve(self, queries: Sequence[Query], count: int, effort: Effort) -> list[Completion]:
@@ -90,10 +91,3 @@ def _request(query: Query) -> list[Any]:
         for index in np.flatnonzero(each == FORBIDDEN).tolist()
     ]
     return [list(query.fixed.items()), barred, costs, list(query.start)]
-
-
-def _hard(problem: Problem) -> Problem:
-    """The same solutions, all at no cost."""
-    tables = (replace(t, costs=(t.costs == FORBIDDEN) * FORBIDDEN) for t in problem.model.costs)
-    costs = tuple(table for table in tables if table.costs.any())
-    return Problem(replace(problem.model, costs=costs, objective=None), problem.binding)

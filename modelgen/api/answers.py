@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -44,6 +44,8 @@ class Replies(Outcome):
     options: ReadOptions | None
     notes: tuple[str, ...] = field(default=(), kw_only=True)
     """Where the questions go beyond what the model was learned from."""
+    partial: ClassVar[bool] = True
+    """Whether blanks in `source` were read as open cells."""
 
     def _save(self, path: Path | str, rows: list[tuple[Ints, Bools]]) -> Written:
         """Write each question's assignments into the cells marked. With none, leave `path` be."""
@@ -57,7 +59,7 @@ class Replies(Outcome):
             for places, each in by_instance.items()
         ]
         require(PATH, path=path)
-        kept = write_answers(Path(path), answers, self.source, options=self.options)
+        kept = write_answers(Path(path), answers, self.source, self.options, partial=self.partial)
         return Written(
             (Path(path),), notes=(f"The earlier {path} is kept as {kept}.",) * bool(kept)
         )

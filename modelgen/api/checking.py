@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from modelgen.api.outcome import Outcome
+from modelgen.api.penalties import Penalty, penalties, penalty_lines
 from modelgen.data.examples import Examples, Instance
 from modelgen.english import counted
 from modelgen.ir import evaluate
@@ -57,6 +58,15 @@ class Judged:
         values = self.examples.values[rows]
         found = violations(self.places, values, None if stated is None else stated[rows])
         return dict(zip(rows.tolist(), found, strict=True))
+
+    @cached_property
+    def paid(self) -> list[list[Penalty]]:
+        """What each example pays to the soft rules. Outside the domains they have no meaning."""
+        problem, values = self.places.problem, self.examples.values
+        if not any(rule.status == "soft" for rule in problem.model.rules):
+            return [[]] * len(values)
+        inside = map(all, evaluate.in_domain(problem, values).tolist())
+        return [own * ok for own, ok in zip(penalties(problem, values), inside, strict=True)]
 
     def name(self, number: int) -> str:
         """What to call one example."""
@@ -134,6 +144,11 @@ class Checked(Outcome):
         return [b.faults.get(k, []) for b in self.batches for k in range(len(b.examples))]
 
     @property
+    def penalties(self) -> list[list[Penalty]]:
+        """What each example pays to each soft rule, dearest first."""
+        return [paid for batch in self.batches for paid in batch.paid]
+
+    @property
     def tally(self) -> str:
         """How many are valid, in words."""
         return f"{self.valid.count(True):,} valid, {self.valid.count(False):,} invalid."
@@ -158,6 +173,7 @@ class Checked(Outcome):
                 "valid": valid,
                 "example": batch.name(number),
                 "violations": [] if valid else list(map(fault, batch.faults[number])),
+                "penalties": [each._asdict() for each in batch.paid[number]],
             }
             for batch in self.batches
             for number, valid in enumerate(batch.valid.tolist())
@@ -176,6 +192,7 @@ class Checked(Outcome):
             for number, valid in enumerate(batch.valid.tolist()):
                 yield f"{batch.name(number)}: {'valid' if valid else 'invalid'}"
                 yield from (f"  {fault}" for fault in batch.faults.get(number, ()))
+                yield from penalty_lines(batch.paid[number])
         if len(self.valid) > 1:
             yield self.tally
         if rates := self.rates:

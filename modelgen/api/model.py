@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -20,6 +21,7 @@ from modelgen.api.learning import LearnOptions
 from modelgen.api.outcome import Outcome, Progress, silent
 from modelgen.api.proofs import Counted, Validated
 from modelgen.api.solvers import Names
+from modelgen.api.watching import watched
 from modelgen.data import bind
 from modelgen.data.load import remembered
 from modelgen.data.models.read import read_model, takes_data
@@ -34,6 +36,7 @@ from modelgen.parallel import Deadline, open_executor
 from modelgen.query.answers import Effort
 
 if TYPE_CHECKING:
+    from modelgen.api.repairs import Repaired
     from modelgen.api.solutions import Solved
     from modelgen.api.suggestions import Suggested
     from modelgen.verify.prune import Pruning
@@ -247,6 +250,7 @@ class Model(Outcome):
         backend: str | None = None,
         time_limit: float = 60,
         reading: ReadOptions | None = None,
+        progress: Progress = silent,
     ) -> Solved:
         """Solve, or fill the blanks of each given example, at least cost and within a time each."""
         from modelgen.api.querying import solve
@@ -260,7 +264,29 @@ class Model(Outcome):
         search = {"solutions": solutions, "unique": unique, "backend": name}
         model = goal.posed(self._whole if given is None else self.ir)
         earlier, options = self._earlier(after, reading), self._reading(reading)
-        return solve(model, given, options, earlier, effort=Effort(time_limit), **search)
+        with watched(model, time_limit, progress) as effort:
+            return solve(model, given, options, earlier, effort=effort, **search)
+
+    def repair(
+        self,
+        plan: Any,
+        *,
+        start: str | date | None = None,
+        after: Any = None,
+        backend: str | None = None,
+        time_limit: float = 60,
+        reading: ReadOptions | None = None,
+        progress: Progress = silent,
+    ) -> Repaired:
+        """The valid plan that changes the fewest cells, and none before the date `start`."""
+        from modelgen.api.repairs import repaired
+
+        allow(str, backend=backend)
+        require_seconds(time_limit)
+        name, model = backend and solvers.installed(backend).name, goal.posed(self.ir)
+        earlier, first = self._earlier(after, reading), None if start is None else str(start)
+        with watched(model, time_limit, progress) as effort:
+            return repaired(model, plan, self._reading(reading), earlier, first, effort, name)
 
     def suggest(
         self, given: Any, *, time_limit: float = 60, reading: ReadOptions | None = None

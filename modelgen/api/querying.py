@@ -14,6 +14,7 @@ from modelgen.api.carrying import Earlier
 from modelgen.api.checking import judged
 from modelgen.api.solutions import Solved
 from modelgen.api.suggestions import Suggested
+from modelgen.api.watching import STOPPED
 from modelgen.data.align import read_for
 from modelgen.data.examples import Examples
 from modelgen.data.given import as_given_only, overused
@@ -36,7 +37,7 @@ def solve(
     solved, excess = _solve(model, given, options, earlier, search)
     entered = {name: [code for code in codes if codes[code]] for name, codes in excess.items()}
     notes = [earlier.note] if earlier else []
-    if any(entered.values()):
+    if any(entered.values()) and not search["effort"].watch.stopped:
         # What the user entered, and the solver would spread everywhere, is leave or the like.
         again, rest = _solve(as_given_only(model, entered), given, options, earlier, search)
         if again.ok:
@@ -51,6 +52,9 @@ def solve(
             f"No rule limits {listed(codes)}, and this has far more of it than any example."
             " If only you enter it, learn with --given-only."
         )
+    if model.trust and model.trust.gaps and solved.ok:
+        notes.append("The model is incomplete, as `modelgen show` explains; look the answer over.")
+    notes += [STOPPED] * search["effort"].watch.stopped
     problems = list(dict.fromkeys(question.places.problem for question in solved.questions))
     return replace(solved, notes=(*notes, *beyond(model, problems)))
 
@@ -87,11 +91,13 @@ def _complete(
     """ "There is no solution" must not rest on a guessed range, so a wider one is tried too."""
     from modelgen.query.complete import complete
 
-    found = complete(problem, examples, **search)
+    wider, last = roomier(problem), {**search, "nearest": not search["unique"]}
+    first = last if wider is problem else {**search, "explain": False}
+    found = complete(problem, examples, **first)
     stuck = [completion.status == "impossible" for completion in found]
-    if not any(stuck) or (wider := roomier(problem)) is problem:
+    if not any(stuck) or wider is problem:
         return problem, found
-    again = complete(wider, examples, **search)
+    again = complete(wider, examples, **last)
     return wider, [
         new if failed else old for failed, old, new in zip(stuck, found, again, strict=True)
     ]

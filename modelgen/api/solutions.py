@@ -12,13 +12,16 @@ from typing import Any
 import numpy as np
 
 from modelgen.api.answers import Question, Replies, clash_json, trouble
+from modelgen.api.checking import violation_json
 from modelgen.api.folder import Written
+from modelgen.api.penalties import penalties, penalty_lines
 from modelgen.data.write import solutions_text
 from modelgen.english import counted
 from modelgen.ir import evaluate
 from modelgen.ir.model import Ints
 from modelgen.query.answers import Completion
 from modelgen.report.places import Places
+from modelgen.report.violations import Violation, violations
 
 Scores = dict[str, list[float]]
 
@@ -39,12 +42,13 @@ class Solved(Replies):
         return [q.places.arrays(row) for q, c in self._each() for row in c.assignments]
 
     def save(self, path: Path | str) -> Written:
-        """Write the solutions in the layout of the given file, or else of the examples."""
-        rows = [c.assignments if len(c.assignments) else q.given[None] for q, c in self._each()]
-        found = (len(completion.assignments) > 0 for completion in self.completions)
-        return self._save(
-            path, [(r, np.full(r.shape, f)) for r, f in zip(rows, found, strict=True)]
-        )
+        """Write the solutions in the layout of the given file, or else of the examples.
+
+        Where there is none, the nearest assignment is written, if there is one.
+        """
+        pairs = [(question.given[None], offered(each)) for question, each in self._each()]
+        rows = [(new if len(new) else given, len(new) > 0) for given, new in pairs]
+        return self._save(path, [(row, np.full(row.shape, found)) for row, found in rows])
 
     def as_json(self) -> dict[str, Any]:
         results = [
@@ -53,6 +57,11 @@ class Solved(Replies):
                 "status": completion.status,
                 "solutions": list(map(question.places.arrays, completion.assignments)),
                 **scores,
+                "penalties": [
+                    [each._asdict() for each in paid]
+                    for paid in penalties(question.places.problem, completion.assignments)
+                ],
+                "nearest": _nearest_json(question, completion),
                 "unique": completion.unique,
                 "clash": completion.clash and clash_json(question, completion.clash),
                 "failure": completion.failure,
@@ -73,15 +82,41 @@ class Solved(Replies):
                 yield from trouble(
                     question, completion.status, completion.clash, completion.failure
                 )
+                if completion.nearest is not None:
+                    yield "The nearest plan is NOT valid. It breaks these learned rules:"
+                    yield from (
+                        f"  {each.rule}: {each}" for each in _breaches(question, completion)
+                    )
+                    yield from self._details(question, completion)
+                    if not brief:
+                        yield solutions_text(question.places.problem, completion.nearest).rstrip(
+                            "\n"
+                        )
                 continue
             if not brief or len(self.questions) == 1 or completion.unique is False:
-                yield prefix + _verdict(completion, scores)
+                yield prefix + self._verdict(question, completion, scores)
+                yield from self._details(question, completion)
             if not brief:
                 yield solutions_text(question.places.problem, found).rstrip("\n")
         if len(self.questions) > 1:
             tally = Counter("solved" if len(c.assignments) else c.status for c in self.completions)
             yield ", ".join(f"{number:,} {status}" for status, number in tally.items()) + "."
         yield from (f"Note: {note}" for note in self.notes)
+
+    def _verdict(self, question: Question, completion: Completion, scores: Scores) -> str:
+        found = completion.assignments
+        parts = [f"Found {counted(len(found), 'solution')}"]
+        parts += [f"{name} {values[0]}" for name, values in scores.items()]
+        if scores:
+            proved = completion.status == "optimal"
+            parts.append("proved optimal" if proved else "not proved optimal (raise --time-limit)")
+        if completion.unique is not None:
+            parts.append("the only one" if completion.unique else "but it is not the only one")
+        return ", ".join(parts) + "."
+
+    def _details(self, question: Question, completion: Completion) -> Iterator[str]:
+        for paid in penalties(question.places.problem, completion.assignments[:1]):
+            yield from penalty_lines(paid)
 
     def _each(self) -> Iterator[tuple[Question, Completion]]:
         return zip(self.questions, self.completions, strict=True)
@@ -108,13 +143,19 @@ def _scores(places: Places, found: Ints) -> Scores:
     return scores
 
 
-def _verdict(completion: Completion, scores: Scores) -> str:
-    found = completion.assignments
-    parts = [f"Found {counted(len(found), 'solution')}"]
-    parts += [f"{name} {values[0]}" for name, values in scores.items()]
-    if scores:
-        proved = completion.status == "optimal"
-        parts.append("proved optimal" if proved else "not proved optimal (raise --time-limit)")
-    if completion.unique is not None:
-        parts.append("the only one" if completion.unique else "but it is not the only one")
-    return ", ".join(parts) + "."
+def offered(completion: Completion) -> Ints:
+    """The solutions or, with none, the nearest assignment, if any."""
+    return completion.assignments if completion.nearest is None else completion.nearest[None]
+
+
+def _breaches(question: Question, completion: Completion) -> list[Violation]:
+    return violations(question.places, offered(completion))[0]
+
+
+def _nearest_json(question: Question, completion: Completion) -> dict[str, Any] | None:
+    if completion.nearest is None:
+        return None
+    return {
+        "plan": question.places.arrays(completion.nearest),
+        "violations": list(map(violation_json, _breaches(question, completion))),
+    }

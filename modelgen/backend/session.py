@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from time import monotonic
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -37,6 +39,23 @@ class Solutions:
         return cls(np.zeros((0, problem.cells), np.int64), False, failure=failure)
 
 
+@dataclass(eq=False)
+class Watch:
+    """The user's eye on a search. It may be told of solutions from another thread."""
+
+    tell: Callable[[int], None] | None = None
+    solved: bool = False
+    """Whether there is a solution to stop at."""
+    stopped: bool = False
+    """Set this to end the search with its best solution so far."""
+
+    def found(self, value: int) -> None:
+        """Note a better solution, with the value of its objective."""
+        self.solved = True
+        if self.tell:
+            self.tell(value)
+
+
 @dataclass(frozen=True)
 class Effort:
     """The budget of one query."""
@@ -46,6 +65,22 @@ class Effort:
     """Conflicts, for a solver that learns clauses."""
     gap: float = 0
     """Stop once the cost is within this share of the optimum."""
+    patience: float = math.inf
+    """Stop after this many seconds with no better solution, or after as long as the last took."""
+    first: float = math.inf
+    """Give up after this many seconds with no solution at all."""
+    parallel: bool = False
+    """Whether a long search may use every core. Its answer may then differ from run to run."""
+    watch: Watch = field(default_factory=Watch, compare=False)
+
+    def is_over(self, start: float, last: float) -> bool:
+        """Whether to end a search that began, and last improved, at these `monotonic` times.
+
+        `last` is infinite until there is a solution.
+        """
+        if last == math.inf:
+            return self.watch.stopped or monotonic() - start > self.first
+        return self.watch.stopped or monotonic() - last > max(self.patience, last - start)
 
 
 @dataclass(frozen=True)
@@ -78,6 +113,8 @@ class Completion:
     clash: Clash | None = None
     failure: str = ""
     """Why the solver stopped early, if it crashed or hung."""
+    nearest: Ints | None = None
+    """With no solution: an assignment that breaks only learned rules, and those least."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +126,7 @@ class Query:
     doubts: Mapping[int, Ints] = field(default_factory=dict)
     """For each uncertain cell, the cost of each index, in the model's units, or `FORBIDDEN`."""
     start: Sequence[int] = ()
-    """The indices of a completion to improve on, if one is known."""
+    """The indices of a completion to improve on, or of an assignment that is nearly one."""
 
 
 class Session(ExitStack, ABC):

@@ -196,7 +196,7 @@ def model(handler: Handler) -> Handler:
         else:
             loaded = modelgen.Model.load(model)
         # --sheet and its kin are about the examples, and with none about --instance.
-        examples = given.get("given") or given.get("files")
+        examples = given.get("given") or given.get("files") or given.get("plan")
         how = _read_options({"encoding": given.get("encoding")} if examples else given)
         if not (examples or instance or given.get("data")):
             click.get_current_context().meta[STORED] = _one_of_several(loaded, sizes)

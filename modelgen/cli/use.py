@@ -1,4 +1,4 @@
-"""The commands that put a model to work: check, solve, suggest, count and export."""
+"""The commands that put a model to work: check, solve, repair, suggest, count and export."""
 
 from __future__ import annotations
 
@@ -79,13 +79,42 @@ def check(
 def solve(model: Model, output: Path | None, as_json: bool, **search: Any) -> None:
     """Find a solution, or fill the blanks of given examples.
 
-    With costs or an objective it finds the best one. Where there is none, it names rules and
-    cells that clash, and exits with 1.
+    With soft rules, costs or an objective it looks for the best one, and Ctrl-C takes the best so
+    far. Where there is none, it names rules and cells that clash, offers the nearest plan, and
+    exits with 1.
     """
     _require_writable(output)
-    with progress("Solving"):
-        solved = model.solve(**search)
+    with progress("Solving") as tell:
+        solved = model.solve(**search, progress=tell)
     _deliver(solved, output, as_json)
+
+
+@click.command(
+    cls=Command,
+    epilog="""
+    modelgen repair out/model.json march.xlsx --from 2027-03-20 -o mended.xlsx
+    modelgen repair out/model.json march.xlsx --after february.xlsx -o mended.xlsx
+    """,
+)
+@options.model
+@click.argument("plan", type=options.PATH, metavar="FILE")
+@click.option("--from", "start", metavar="DATE", help="Change nothing before this date or step.")
+@_AFTER
+@options.output("FILE", "Write the repaired plan here, in the layout of the given one.")
+@_BACKEND
+@options.time_limit(60, "The time for each plan.")
+@options.reading
+@options.json
+def repair(model: Model, output: Path | None, as_json: bool, **search: Any) -> None:
+    """Make a plan valid with the fewest changes, and list them.
+
+    Given-only codes stay. Of plans with equally few changes it takes the cheapest. Where there is
+    none, it offers the nearest, and exits with 1.
+    """
+    _require_writable(output)
+    with progress("Repairing") as tell:
+        repaired = model.repair(**search, progress=tell)
+    _deliver(repaired, output, as_json)
 
 
 @click.command(
@@ -189,4 +218,4 @@ def export(model: Model, as_json: bool, **given: Any) -> None:
     _finish(as_json, written)
 
 
-COMMANDS = (check, solve, suggest, count, export)
+COMMANDS = (check, solve, repair, suggest, count, export)

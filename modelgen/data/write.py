@@ -65,6 +65,8 @@ def write_answers(
     answers: Sequence[Answer],
     like: Any = None,
     options: ReadOptions | None = None,
+    *,
+    partial: bool = True,
 ) -> Path | None:
     """As `write_solutions`, with one answer for each problem that `read_for` found in `like`.
 
@@ -82,7 +84,7 @@ def write_answers(
         given = [] if like is None else open_inputs(like, options, model)
         with at(str(path)):
             content = (_json if suffix in files.DOCUMENTS else _table)(
-                suffix, answers, given, options
+                suffix, answers, given, options, partial
             )
     if isinstance(content, str):
         content = _encoded(content, options.encoding if suffix in files.TEXT else None)
@@ -130,18 +132,22 @@ def _drawn(problem: Problem, words: NDArray[np.object_]) -> Iterator[str]:
 
 
 def _json(
-    suffix: str, answers: Sequence[Answer], given: Sequence[Opened], options: ReadOptions
+    suffix: str,
+    answers: Sequence[Answer],
+    given: Sequence[Opened],
+    options: ReadOptions,
+    partial: bool,
 ) -> bytes:
     reading = answers[0].problem.model.reading
     content = given[0].content if given else None
     listing = suffix == ".json" and reading.get("layout") in ("long", "tuples")
     if listing and len(given) == 1 and any(table.records for table in tables_in(given[0])):
-        sheets = _sheets(answers, given, options)
+        sheets = _sheets(answers, given, options, partial)
         return records_bytes(
             sheets, content if all(s.changed is not None for s in sheets) else None
         )
     if listing and not given and reading.get("records"):
-        return records_bytes(_sheets(answers, given, options))
+        return records_bytes(_sheets(answers, given, options, partial))
     if suffix == ".json" and len(answers) == 1:
         if isinstance(content, Challenge):
             return arrays.challenge_bytes(answers[0], content.members)
@@ -159,18 +165,22 @@ def _json(
 
 
 def _sheets(
-    answers: Sequence[Answer], given: Sequence[Opened], options: ReadOptions
+    answers: Sequence[Answer], given: Sequence[Opened], options: ReadOptions, partial: bool
 ) -> list[Sheet]:
     model = answers[0].problem.model
     if given and all(map(tables_in, given)):
-        return _completed(answers, fitted_batches(model, given, options, partial=True))
+        return _completed(answers, fitted_batches(model, given, options, partial))
     return [sheet for answer in answers for sheet in fresh_sheets(answer, model.reading)]
 
 
 def _table(
-    suffix: str, answers: Sequence[Answer], given: Sequence[Opened], options: ReadOptions
+    suffix: str,
+    answers: Sequence[Answer],
+    given: Sequence[Opened],
+    options: ReadOptions,
+    partial: bool,
 ) -> str | bytes:
-    model, sheets = answers[0].problem.model, _sheets(answers, given, options)
+    model, sheets = answers[0].problem.model, _sheets(answers, given, options, partial)
     tables = [table for item in given if isinstance(item.content, Book) for table in item.content]
     if suffix in files.WORKBOOKS:
         path = given[0].path if len(given) == 1 else None

@@ -8,10 +8,20 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from modelgen.backend.session import Breach, Clash, Completion, Effort, Status
+from modelgen.backend.session import Breach, Clash, Completion, Effort, Status, Watch
 from modelgen.ir.model import Ints
 
-__all__ = ["Advice", "Breach", "Clash", "Completion", "Effort", "Floats", "Status", "Suggestion"]
+__all__ = [
+    "Advice",
+    "Breach",
+    "Clash",
+    "Completion",
+    "Effort",
+    "Floats",
+    "Status",
+    "Suggestion",
+    "Watch",
+]
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 

@@ -13,9 +13,11 @@ from modelgen.errors import InputError, LimitError
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 from modelgen.query.answers import Completion, Effort
+from modelgen.query.cheapest import cheapest
 from modelgen.query.choice import open_session, suits_sat
 from modelgen.query.clash import Explainer
 from modelgen.query.given import Given, refined, shared
+from modelgen.query.nearest import with_nearest
 from modelgen.query.readings import best_reading
 from modelgen.query.steep import guesses
 
@@ -31,6 +33,7 @@ def complete(
     solutions: int = 1,
     unique: bool = False,
     explain: bool = True,
+    nearest: bool = False,
     backend: str | None = None,
     effort: Effort = _EFFORT,
 ) -> list[Completion]:
@@ -38,7 +41,7 @@ def complete(
 
     Probabilities cost `-log p`. With `unique`, uncertain cells take the cheapest reading that
     leaves one completion under the hard constraints. With `explain`, an impossible example
-    comes with its clash.
+    comes with its clash. With `nearest`, one with no solution comes with what is nearest to one.
     """
     if solutions < 1:
         raise InputError(f"{solutions} solutions were asked for; ask for 1 or more")
@@ -54,7 +57,7 @@ def complete(
     fixed = shared(problem, queries.values())
     with open_session(problem, backend, costs=False, fixed=fixed, deadline=deadline) as judge:
         # The hard constraints often settle a query, and far sooner than an optimiser would.
-        quick = backend is None and suits_sat(problem)
+        quick = backend is None and not problem.model.objective and suits_sat(problem)
         half = replace(effort, seconds=effort.seconds / 2)  # the rest is for a plain completion
         for row, query in queries.items():
             if unique:
@@ -66,17 +69,21 @@ def complete(
         if quick and solutions == 1 and not unique:
             _guess(problem, queries, results, effort, deadline.part(1 / 2))
         rest = [row for row in queries if row not in results]
-        costs = problem.optimises or any(queries[row].doubts for row in rest)
-        with open_session(
-            problem, backend, costs=costs, varied=True, fixed=fixed, deadline=deadline
-        ) as session:
-            answers = session.solve([queries[row] for row in rest], solutions, effort)
+        answers = cheapest(
+            problem, [queries[row] for row in rest], solutions, effort, deadline, backend
+        )
         for row, answer in zip(rest, answers, strict=True):
             results[row] = _judged(judge, queries[row], answer, effort) if unique else answer
 
+    failed = [row for row in queries if nearest and not len(results[row].assignments)]
+    for number, row in enumerate(failed):
+        # A third of the time is kept for naming clashes.
+        seconds = min(deadline.left() / (len(failed) - number), effort.seconds) * 2 / 3
+        share = replace(effort, seconds=seconds)
+        results[row] = with_nearest(problem, queries[row], results[row], share, backend)
     with Explainer(problem) as explainer:
         for row, query in queries.items():
-            if explain and results[row].status == "impossible":
+            if explain and not effort.watch.stopped and results[row].status == "impossible":
                 left = replace(effort, seconds=deadline.left(effort.seconds))
                 results[row] = replace(results[row], clash=explainer.clash(query, left))
     return [results[row] for row in range(len(rows))]
@@ -105,7 +112,7 @@ def _guess(
 ) -> None:
     """Record the first guesses that are proved, and let the search start from the others."""
     rows = [row for row, query in queries.items() if row not in results and not query.doubts]
-    if not rows or not problem.model.costs or problem.model.objective:
+    if not rows or not problem.model.costs:
         return
     brief = replace(effort, backtracks=_GLANCE)
     try:

@@ -42,15 +42,18 @@ def cost_of(problem: Problem, value: int) -> int:
     return value * (-scale if model.objective.sense == "maximize" else scale)
 
 
+def hard_only(problem: Problem) -> Problem:
+    """The same solutions, all at no cost."""
+    tables = (replace(t, costs=(t.costs == FORBIDDEN) * FORBIDDEN) for t in problem.model.costs)
+    costs = tuple(table for table in tables if table.costs.any())
+    return Problem(replace(problem.model, costs=costs, objective=None), problem.binding)
+
+
 def without_objective(problem: Problem) -> Problem:
     """The same solutions, with nothing to optimise."""
     if not problem.optimises:
         return problem
-    hard = [t for t in problem.model.costs if (t.costs == FORBIDDEN).any()]
-    costs = (replace(t, costs=np.where(t.costs == FORBIDDEN, FORBIDDEN, 0)) for t in hard)
-    lowered = costs_as_objective(
-        Problem(replace(problem.model, costs=tuple(costs)), problem.binding)
-    )
+    lowered = costs_as_objective(hard_only(problem))
     return Problem(replace(lowered.model, objective=None), lowered.binding)
 
 

@@ -74,4 +74,5 @@ def _updated(records: Sequence[Mapping[str, Any]], sheet: Sheet) -> list[dict[st
             if word != clean(record.get(key)):
                 number = None if key in texts else whole(word)
                 record[key] = word or None if number is None else number
-    return updated
+    emptied = {number for number, row in enumerate(rows) if not any(row)}
+    return [record for number, record in enumerate(updated) if number not in emptied]

@@ -201,9 +201,14 @@ def fill(sheet: Sheet, batch: Batch, found: Match, answer: Answer) -> None:
         wanted = (layers != "").any(axis=1) | (not answer.problem.model.reading.get("blank"))
         present = [array[array >= 0] for array in order.reshape(-1, size)]
         value_at = [] if tuples else _value_columns(batch, answer.problem, present)
-        _extend(
-            sheet, batch, answer.problem, layers, value_at, listed & wanted & (rows[:, :size] < 0)
-        )
+        gone = rows[mask & (rows >= 0) & (words == "0")].tolist() if tuples else []
+        for row in gone:
+            for column in range(len(sheet.rows[row])):
+                sheet.put(row, column, "")
+        # A record has fields that no column shows, which must not pass to another tuple.
+        vacant = [] if spots.body.table.records else sorted(gone)
+        new = listed & wanted & (rows[:, :size] < 0)
+        _extend(sheet, batch, answer.problem, layers, value_at, new, vacant)
 
 
 def _value_columns(batch: Batch, problem: Problem, held: list[Ints]) -> list[int]:
@@ -222,6 +227,7 @@ def _extend(
     words: NDArray[np.object_],
     values: list[int],
     new: Bools,
+    vacant: list[int],
 ) -> None:
     """Add a row to a long table or a list of tuples for each new cell, in its open rows first."""
     assert batch.spots is not None
@@ -232,7 +238,7 @@ def _extend(
         r
         for r in range(first, len(sheet.rows))
         if 0 < sum(bool(sheet.get(r, c)) for c in columns) < len(columns)
-    ]
+    ] + vacant
     for example, cell in np.argwhere(new).tolist():
         index = np.unravel_index(cell, tuple(map(len, members)))
         entries = {c: axis[k] for c, axis, k in zip(columns, members, index, strict=True)}

@@ -1,0 +1,71 @@
+"""How often and how far an assignment breaks rules, as numbers to keep low."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+from modelgen.ir.build import minus
+from modelgen.ir.model import Rule
+from modelgen.ir.nodes import (
+    ONE,
+    ZERO,
+    Call,
+    Const,
+    Each,
+    Expr,
+    Items,
+    Op,
+    Vector,
+    is_boolean,
+)
+
+_SUREST = 20
+"""Nats. Certainty beyond this, one chance in 500 million, makes no difference."""
+
+
+def is_learned(rule: Rule) -> bool:
+    """Whether only the examples speak for an enforced rule."""
+    return rule.status == "enforced" and rule.by == "learner" and rule.evidence is not None
+
+
+def certainty(rule: Rule) -> int:
+    """`-log p`, at least 1, where p is the chance that the planner would break a tuple.
+
+    That is the chance that it is no rule, plus its rate of slips by Laplace's rule of succession.
+    """
+    assert rule.evidence is not None
+    evidence = rule.evidence
+    luck = 0 if evidence.log10_chance is None else 10 ** min(evidence.log10_chance, 0)
+    slips = max(evidence.slips, len(evidence.exceptions))
+    chance = luck + (slips + 1) / ((evidence.tested or evidence.support) + 2)
+    return min(max(round(-math.log(chance)), 1), _SUREST)
+
+
+def breaches(rules: Iterable[Rule]) -> Expr:
+    """The broken tuples of learned rules, each weighted by its rule's certainty."""
+    counts = (Op("mul", (Const(certainty(r)), _sum(Each(r.penalty, r.over)))) for r in rules)
+    return _sum(Items(tuple(counts)))
+
+
+def excesses(rules: Iterable[Rule]) -> Expr:
+    """`excess`, summed over all tuples."""
+    return _sum(Items(tuple(_sum(Each(excess(rule), rule.over)) for rule in rules)))
+
+
+def excess(rule: Rule) -> Expr:
+    """How far one tuple is from holding: 0 if it does."""
+    match rule.condition:
+        case Call("all_different", (Each(_, over) as items,)):
+            return minus(_sum(Each(ONE, over)), Call("distinct", (items,)))
+        case Op("le", (low, high)) | Op("ge", (high, low)):
+            return Call("max", (Items((ZERO, minus(low, high))),))
+    if is_boolean(rule.expr) or not isinstance(rule.expr, Call | Op):
+        return Op("not", (rule.condition,))
+    below = () if rule.lb is None else (minus(rule.lb, rule.expr),)
+    above = () if rule.ub is None else (minus(rule.expr, rule.ub),)
+    return Call("max", (Items((ZERO, *below, *above)),))
+
+
+def _sum(items: Vector) -> Expr:
+    return Call("sum", (items,))
