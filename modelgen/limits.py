@@ -20,6 +20,12 @@ NUMBERS = 30_000_000
 """Numbers in the functions of a .wcsp or .cfn file."""
 NESTING = 60
 """Depth of an expression, or of the lists in a data file."""
+RULE_TEXT = 2_000
+"""Characters in one rule that the user writes."""
+RULES_TEXT = 1_000_000
+"""Characters in a file of such rules."""
+WEIGHT = 999_999_999
+"""The weight of a soft rule, so that its sums stay far below `MAGNITUDE`."""
 RANK = 12
 """Axes of one variable array."""
 TABLE = 500_000_000

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from modelgen.api.checking import Judged, judged, violation_json
+from modelgen.api.checking import SHOWN, Judged, broken_by, judged, violation_json
 from modelgen.api.folder import Written
 from modelgen.api.outcome import Outcome
 from modelgen.api.rules import model_json, model_lines
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from modelgen.verify.prune import Pruning
     from modelgen.verify.verification import Verification
 
-_SHOWN = 5
-"""Examples named on the screen for one rule."""
 _PLACED = 1000
 """Examples whose cells are looked up for one rule."""
 _RULES_SHOWN = 60
@@ -109,7 +107,7 @@ class Account(Outcome):
             order = listed(grid.columns, most=8)
             yield f"The columns form the array {grid.name}[{shape}], in the order {order}."
         yield ""
-        details = {name: _broken_by(breaches) for name, breaches in self.breaches.items()}
+        details = {name: broken_by(breaches) for name, breaches in self.breaches.items()}
         own = replace(self.model, rules=self.model.rules[self.known :])
         if self.known:
             yield f"Joined {counted(self.known, 'known rule')}, which `modelgen show` lists."
@@ -122,7 +120,7 @@ class Account(Outcome):
         if self.accepted:
             yield (
                 f"The model still accepts {counted(len(self.accepted), 'non-solution')}, so it"
-                f" lacks a rule: {listed(self.accepted, most=_SHOWN)}."
+                f" lacks a rule: {listed(self.accepted, most=SHOWN)}."
             )
         yield ""
         if self.timed_out:
@@ -162,11 +160,3 @@ def _breaches(model: Model, solutions: list[Judged]) -> dict[str, list[tuple[str
                         (batch.name(culprits[row]), violation)
                     )
     return found
-
-
-def _broken_by(breaches: list[tuple[str, Violation]]) -> list[str]:
-    lines = [
-        f"broken by {example} ({violation.detail})" for example, violation in breaches[:_SHOWN]
-    ]
-    more = f"and in {counted(len(breaches) - _SHOWN, 'more place')}, which --json lists"
-    return lines + [more] * (len(breaches) > _SHOWN)

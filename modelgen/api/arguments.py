@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from types import UnionType
 
+from modelgen import limits
 from modelgen.errors import InputError
 
 WHOLE, NUMBER, PATH = Integral, Real, str | os.PathLike
@@ -37,6 +38,13 @@ def require_seconds(time_limit: float | None) -> None:
     allow(NUMBER, time_limit=time_limit)
     if time_limit is not None and not time_limit > 0:
         raise InputError("--time-limit needs a number of seconds above 0")
+
+
+def require_weight(weight: int) -> None:
+    """A soft rule's weight is a whole number from 1 to the limit."""
+    require(WHOLE, weight=weight)
+    if not 1 <= weight <= limits.WEIGHT:
+        raise InputError(f"a weight is a whole number from 1 to {limits.WEIGHT:,}")
 
 
 def texts(**argument: object) -> list[str]:

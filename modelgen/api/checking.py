@@ -19,6 +19,9 @@ from modelgen.ir.problem import Problem
 from modelgen.report.places import Places
 from modelgen.report.violations import Violation, violations
 
+SHOWN = 5
+"""Examples named on the screen for one rule."""
+
 
 @dataclass(frozen=True, eq=False)
 class Judged:
@@ -198,6 +201,13 @@ class Checked(Outcome):
         if rates := self.rates:
             yield str(rates)
         yield from (f"Note: {note}" for note in self.notes)
+
+
+def broken_by(breaches: list[tuple[str, Violation]]) -> list[str]:
+    """A line for each of the first places where examples break a rule."""
+    lines = [f"broken by {example} ({violation.detail})" for example, violation in breaches[:SHOWN]]
+    more = f"and in {counted(len(breaches) - SHOWN, 'more place')}, which --json lists"
+    return lines + [more] * (len(breaches) > SHOWN)
 
 
 def violation_json(violation: Violation) -> dict[str, Any]:

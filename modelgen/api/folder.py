@@ -131,6 +131,7 @@ def _essence(text: str) -> object:
     return (
         [(variable.name, variable.shape) for variable in model.variables],
         [(rule.condition, rule.over) for rule in model.enforced],
+        [(rule.penalty, rule.over, rule.weight) for rule in model.rules if rule.status == "soft"],
         [(table.scope, table.costs.tobytes()) for table in model.costs],
         model.objective and model.objective.expr,
     )

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from modelgen.api import examples
 from modelgen.api.account import Account
-from modelgen.api.arguments import NUMBER, PATH, WHOLE, allow, require
-from modelgen.api.decisions import carried_over
+from modelgen.api.arguments import NUMBER, WHOLE, allow, require
+from modelgen.api.decisions import carried_over, typed_in
 from modelgen.api.goal import directed
+from modelgen.api.known import as_given, known_of, with_told
 from modelgen.api.outcome import Progress
-from modelgen.api.rules import worded
+from modelgen.api.past import named_apart
+from modelgen.api.rules import with_added, without_added, worded
 from modelgen.api.schema import Schema
 from modelgen.backend.protocol import Backend
 from modelgen.data.examples import Dataset, Instance
@@ -50,8 +51,9 @@ class LearnOptions:
     """Learn rules on the cells of one instance, without generalising."""
     tolerate: float | None = None
     """The share of the examples that may break a rule. By default, rare slips alone may."""
-    known: Path | str | None = None
-    """A file of hard constraints to join to what is learned."""
+    known: Any = None
+    """What you know already: a model's file, a `Model`, a CPMpy model, a text file of rules, or
+    rules as text."""
     costs: CostOptions | None = None
     sense: Sense | None = None
     """The direction of the objective, where the examples do not show it."""
@@ -64,7 +66,6 @@ class LearnOptions:
     def __post_init__(self) -> None:
         require(WHOLE, seed=self.seed)
         allow(NUMBER, tolerate=self.tolerate, time_limit=self.time_limit)
-        allow(PATH, known=self.known)
         if self.costs is not None:
             from modelgen.learn.costs.options import CostOptions
 
@@ -100,13 +101,18 @@ def learn(
     """
     deadline, learning = end.part(1 - _WRITING_SHARE), end.part(_LEARNING_SHARE)
     shared = {"seed": options.seed, "deadline": learning, "executor": executor}
-    dataset, known = _with_known(_named_apart(dataset), options, progress)
-    model = examples.with_layout(_learned(dataset, known, options, shared, progress), dataset)
+    if options.known is not None:
+        progress("Reading the known constraints")
+    known, told = known_of(options.known)
+    dataset, known = _with_known(named_apart(dataset), known)
+    given = known or as_given(dataset, told, typed_in(earlier))
+    model = _learned(dataset, known, given, options, shared, progress)
+    model = examples.with_layout(model, dataset)
     # Where no formula gives the stated objective, a note says so, and there is nothing to direct.
     stated = any(each.solutions.objective is not None for each in dataset.instances)
     sense = None if stated and model.objective is None else options.sense
     model = _finished(directed(model, sense), dataset, guesses=known is None)
-    model = carried_over(model, earlier, dataset)
+    model = carried_over(with_told(model, told, dataset), earlier, dataset)
     timed_out = learning.passed()
     pairs = examples.of_dataset(model, dataset)
     account = Account.of(dataset.summary, pairs)
@@ -143,33 +149,19 @@ def writing_deadline(end: Deadline) -> Deadline:
     return Deadline(max(end.left(), _WRITING_SECONDS))
 
 
-def _named_apart(dataset: Dataset) -> Dataset:
-    """Files in different folders may have one name, and instances are found by theirs."""
-    instances: dict[str, Instance] = {}
-    for instance in dataset.instances:
-        name = instance.name
-        while name in instances:
-            name += f"_{len(instances) + 1}"
-        instances[name] = replace(instance, name=name)
-    return replace(dataset, instances=tuple(instances.values()))
-
-
-def _with_known(
-    dataset: Dataset, options: LearnOptions, progress: Progress
-) -> tuple[Dataset, Model | None]:
-    if options.known is None:
+def _with_known(dataset: Dataset, known: Model | None) -> tuple[Dataset, Model | None]:
+    if known is None:
         return dataset, None
     from modelgen.data.known import join_known
-    from modelgen.data.models import read_model
     from modelgen.query.screen import set_aside
 
-    progress("Reading the known constraints")
-    return set_aside(*join_known(dataset, read_model(Path(options.known))))
+    return set_aside(*join_known(dataset, known))
 
 
 def _learned(
     dataset: Dataset,
     known: Model | None,
+    given: Model | None,
     options: LearnOptions,
     shared: dict[str, Any],
     progress: Progress,
@@ -180,7 +172,7 @@ def _learned(
         raise InputError("--grammar, --ground and --tolerate need --learner rules or both")
     if learner != "costs":
         progress("Learning rules")
-        model = _rules(dataset, known, options, shared)
+        model = _rules(dataset, known, given, options, shared)
         if learner == "rules":
             return model
         known = model
@@ -195,8 +187,13 @@ def _learned(
 
 
 def _rules(
-    dataset: Dataset, known: Model | None, options: LearnOptions, shared: dict[str, Any]
+    dataset: Dataset,
+    known: Model | None,
+    given: Model | None,
+    options: LearnOptions,
+    shared: dict[str, Any],
 ) -> Model:
+    """The `known` rules are joined to the result. The `given` ones condition the evidence."""
     if options.grammar == "count-cp":
         from modelgen.learn.countcp.learner import learn_count_cp
 
@@ -213,7 +210,7 @@ def _rules(
     from modelgen.learn.rules.learner import learn_rules
 
     shared = {**shared, "tolerate": options.tolerate}
-    model = learn_rules(dataset, known=known, sense=options.sense, describe=sentence, **shared)
+    model = learn_rules(dataset, known=given, sense=options.sense, describe=sentence, **shared)
     model = with_holes(model, dataset)
     if dataset.declared is not None:
         model = replace(model, rules=(*dataset.declared.rules, *model.rules))
@@ -245,8 +242,9 @@ def _pruned(
     solutions = [case.solutions for case in labelled(pairs)]
     known += sum(rule.by == "schema" for rule in model.rules[known:])
     learned = replace(model, rules=model.rules[known:])
-    pruning = prune(learned, backends, examples=solutions, **shared)
-    return replace(pruning, model=replace(model, rules=model.rules[:known] + pruning.model.rules))
+    pruning = prune(without_added(learned), backends, examples=solutions, **shared)
+    rules = with_added(pruning.model, learned).rules
+    return replace(pruning, model=replace(model, rules=model.rules[:known] + rules))
 
 
 def _verified(

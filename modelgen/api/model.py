@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from modelgen.api import goal, learning, rules, solvers
 from modelgen.api.account import Account, pruning_json
-from modelgen.api.arguments import PATH, WHOLE, allow, require, require_seconds
+from modelgen.api.arguments import PATH, WHOLE, allow, require, require_seconds, require_weight
 from modelgen.api.beyond import beyond
 from modelgen.api.carrying import Earlier
 from modelgen.api.checking import Checked, judged
@@ -19,6 +20,7 @@ from modelgen.api.examples import of_sources
 from modelgen.api.folder import MODEL, Written, write_folder, write_model
 from modelgen.api.learning import LearnOptions
 from modelgen.api.outcome import Outcome, Progress, silent
+from modelgen.api.past import Past, learned_from, like_those_of, note_past, noted_past
 from modelgen.api.proofs import Counted, Validated
 from modelgen.api.solvers import Names
 from modelgen.api.watching import watched
@@ -36,6 +38,8 @@ from modelgen.parallel import Deadline, open_executor
 from modelgen.query.answers import Effort
 
 if TYPE_CHECKING:
+    from modelgen.api.adding import Added
+    from modelgen.api.comparing import Compared
     from modelgen.api.repairs import Repaired
     from modelgen.api.solutions import Solved
     from modelgen.api.suggestions import Suggested
@@ -58,6 +62,10 @@ class Model(Outcome):
     """From `at`: input data, which is joined to the examples that are checked or completed."""
     lacking: MissingDataError | None = None
     """From `at`: what that data leaves open, until some examples settle it."""
+    added: Added | None = None
+    """From `add`: what was understood, and how it fares on the past examples."""
+    past: Past | None = None
+    """The examples that it was learned from, if they are at hand."""
 
     @classmethod
     def learn(
@@ -84,9 +92,11 @@ class Model(Outcome):
         forms = solvers.formats(emit, templates)
         backends = solvers.backends(list(forms), templates)
         options = options or LearnOptions()
+        options = replace(options, known=cls._as_known(options.known))
         deadline = Deadline(options.time_limit)
         progress("Reading the examples")
         dataset = read(examples, reading)
+        past = learned_from(examples, reading, dataset)
         earlier = None if output is None else earlier_model(Path(output, MODEL))
         with open_executor(jobs, scheduler) as executor:
             model, account = learning.learn(
@@ -105,7 +115,15 @@ class Model(Outcome):
             )
             written = write_folder(Path(output), text, {MODEL: {MODEL: text}, **files}, notes)
             account = replace(account, written=written)
-        return cls(model, account)
+            note_past(Path(output), model, past)
+        return cls(model, account, past=past)
+
+    @classmethod
+    def _as_known(cls, known: Any) -> Any:
+        # CPMpy is slow to import, and none of its models can exist until it is.
+        if (cpmpy := sys.modules.get("cpmpy")) and isinstance(known, cpmpy.Model):
+            known = cls.from_cpmpy(known)
+        return known.ir if isinstance(known, Model) else known
 
     @classmethod
     def load(
@@ -127,7 +145,8 @@ class Model(Outcome):
         if takes_data(file):
             data = None if instance is None else Path(instance)
             return cls(rules.worded(read_model(file, data, sizes)))
-        model = cls(rules.worded(read_model(file)))
+        own = rules.worded(read_model(file))
+        model = cls(own, past=noted_past(file.parent, own))
         return model.at(instance, sizes) if instance is not None or sizes else model
 
     @classmethod
@@ -146,10 +165,12 @@ class Model(Outcome):
         require(PATH, path=path)
         path, text = Path(path), modelfile.dumps(self.ir)
         if path.suffix.lower() == ".json" and path.name != MODEL:
-            return write_model(path, text)
-        return write_folder(
-            path.parent if path.name == MODEL else path, text, {MODEL: {MODEL: text}}
-        )
+            folder, written = path.parent, write_model(path, text)
+        else:
+            folder = path.parent if path.name == MODEL else path
+            written = write_folder(folder, text, {MODEL: {MODEL: text}})
+        note_past(folder, self.ir, self.past)
+        return written
 
     @property
     def rules(self) -> tuple[core.Rule, ...]:
@@ -169,7 +190,7 @@ class Model(Outcome):
         model, options = goal.directed(self.ir, sense), remembered(reading, self.ir)
         if instance is None and not options.data:
             binding = bind.resize(model, dict(sizes)) if sizes else None
-            return Model(_at(model, binding), data=self.data, lacking=self.lacking)
+            return Model(_at(model, binding), data=self.data, lacking=self.lacking, past=self.past)
         data = (
             instance if instance is not None and bind.holds_data(model, instance, options) else None
         )
@@ -191,31 +212,119 @@ class Model(Outcome):
         options = remembered(reading, self.ir)
         return options if self.data is None else replace(options, data=(self.data, *options.data))
 
+    def _changed(self, model: core.Model) -> Model:
+        return Model(model, data=self.data, lacking=self.lacking, past=self.past)
+
     def drop(self, *names: str) -> Model:
-        """Stop enforcing these rules. Rules that were implied become merely possible."""
-        return Model(rules.switched(self.ir, names, "dropped"))
+        """Switch these rules off, hard or soft. Rules that were implied become merely possible."""
+        return self._changed(rules.switched(self.ir, names, "dropped"))
 
     def confirm(self, *names: str) -> Model:
-        """Enforce these rules, whatever their evidence."""
-        return Model(rules.switched(self.ir, names, "enforced"))
+        """Enforce these rules, whatever their evidence. A dropped soft rule comes back as soft."""
+        return self._changed(rules.switched(self.ir, names, "enforced"))
 
+    def weigh(self, name: str, weight: int) -> Model:
+        """Make a rule soft, or give a soft one another weight."""
+        require_weight(weight)
+        return self._changed(rules.switched(self.ir, [name], "soft", int(weight)))
+
+    def add(
+        self,
+        *texts: str | Path,
+        weight: int | None = None,
+        name: str | None = None,
+        examples: Any = None,
+        reading: ReadOptions | None = None,
+    ) -> Model:
+        """Add rules: sentences or expressions, one a line, or the `Path` of a file of them.
+
+        With a `weight` they are soft. `examples` are the model's own, if they have moved.
+        """
+        from modelgen.api.adding import add
+        from modelgen.api.known import rules_of
+
+        allow(str, name=name)
+        allow(ReadOptions, reading=reading)
+        if weight is not None:
+            require_weight(weight)
+        told = [
+            replace(s, weight=s.weight or (weight and int(weight))) for s in rules_of(rule=texts)
+        ]
+        past = self.past if examples is None else like_those_of(self.ir, examples, reading)
+        added = add(self.ir, told, past, name, required=examples is not None)
+        return replace(self._changed(added.model), added=added, past=added.past or self.past)
+
+    def diff(
+        self,
+        other: Model,
+        instance: Any = None,
+        sizes: Mapping[str, int] | None = None,
+        *,
+        backend: str | None = None,
+        time_limit: float = 60,
+    ) -> Compared:
+        """The rules that two models share, and an assignment that only each of them accepts."""
+        from modelgen.api.comparing import compare
+
+        require(Model, other=other)
+        allow(str, backend=backend)
+        allow(Mapping, sizes=sizes)
+        require_seconds(time_limit)
+        # A model that lacks these parameters takes its sizes from the other.
+        has = [(sizes or {}).keys() <= each.ir.names for each in (self, other)]
+        first, second = (
+            each.at(instance, sizes if own or not any(has) else None)._whole
+            if any(parameter.source for parameter in each.ir.parameters)
+            else each.ir
+            for each, own in zip((self, other), has, strict=True)
+        )
+        has = has if any(has) else [True, True]
+        solver = solvers.installed(backend) if backend else solvers.backends(())[0]
+        return compare(first, second, solver, time_limit, leads=(has[0], has[1]))
+
+    @overload
     def export(
         self,
         emit: Names,
         output: Path | str,
         *,
+        templates: Path | str | None = ...,
+        redundant: bool = ...,
+        time_limit: float | None = ...,
+    ) -> Written: ...
+
+    @overload
+    def export(
+        self,
+        emit: Names,
+        *,
+        templates: Path | str | None = ...,
+        redundant: bool = ...,
+        time_limit: float | None = ...,
+    ) -> dict[str, str]: ...
+
+    def export(
+        self,
+        emit: Names,
+        output: Path | str | None = None,
+        *,
         templates: Path | str | None = None,
         redundant: bool = False,
         time_limit: float | None = None,
-    ) -> Written:
-        """Write the model for solvers, one file of each suffix. No solver is needed."""
-        require(PATH, output=output)
+    ) -> Written | dict[str, str]:
+        """Write the model for solvers, one file of each suffix. No solver is needed.
+
+        With no `output`, nothing is written, and the text of each file is returned by its name.
+        """
+        allow(PATH, output=output)
         require_seconds(time_limit)
         if not (forms := solvers.formats(emit, templates)):
             raise InputError("--emit names no format; give one, such as minizinc, or all")
         files = solvers.emitted(
             goal.posed(self._whole), forms, redundant=redundant, deadline=Deadline(time_limit)
         )
+        if output is None:
+            return {name: text for each in files.values() for name, text in each.items()}
         return write_folder(Path(output), modelfile.dumps(self.ir), files)
 
     def to_cpmpy(self) -> tuple[Any, dict[str, Any]]:
@@ -323,8 +432,9 @@ class Model(Outcome):
         allow(WHOLE, jobs=jobs)
         chosen = [solvers.installed(backend.name) for backend in solvers.backends(backends)]
         with open_executor(jobs, scheduler) as executor:
-            pruning = prune(self.ir, chosen, seconds=time_limit, executor=executor, seed=seed)
-        return Model(pruning.model, pruning=pruning)
+            learned = rules.without_added(self.ir)
+            pruning = prune(learned, chosen, seconds=time_limit, executor=executor, seed=seed)
+        return Model(rules.with_added(pruning.model, self.ir), pruning=pruning, past=self.past)
 
     def validate(
         self,

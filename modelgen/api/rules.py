@@ -20,7 +20,7 @@ from modelgen.report.sentences import objective_sentence, sentence
 
 HEADINGS: dict[Status, str] = {
     "enforced": "Rules",
-    "soft": "Soft, and paid for where broken",
+    "soft": "Soft, and paid for where broken (`modelgen weigh` sets a weight)",
     "possible": "Possible, and not enforced (`modelgen confirm` enforces one)",
     "nearly": "Nearly always true, and not enforced (`modelgen confirm` enforces one)",
     "implied": "Implied by the rules above (--redundant emits them too)",
@@ -40,8 +40,11 @@ def worded(model: Model) -> Model:
     return replace(model, rules=tuple(rules))
 
 
-def switched(model: Model, names: Sequence[str], status: Status) -> Model:
-    """`model` with the named rules enforced or dropped."""
+def switched(model: Model, names: Sequence[str], status: Status, weight: int = 0) -> Model:
+    """`model` with the named rules enforced, dropped, or soft with this weight.
+
+    A dropped rule keeps its weight, and so comes back as soft. A number to keep low stays soft.
+    """
     for name in names:
         require(str, name=name)
     known, chosen = [rule.name for rule in model.rules], set(names)
@@ -49,17 +52,38 @@ def switched(model: Model, names: Sequence[str], status: Status) -> Model:
         close = get_close_matches(name, known, 1)
         advice = f"did you mean {close[0]!r}?" if close else "`modelgen show` lists the names"
         raise InputError(f"the model has no rule {name!r}; {advice}")
-    # What a dropped rule helped to imply may no longer follow, and must not pass as redundant.
-    lost = status == "dropped" and any(rule.name in chosen for rule in model.enforced)
+
+    def decided(rule: Rule) -> Rule:
+        if status == "dropped":
+            return replace(rule, status=status, by="user")
+        if status == "soft" or rule.is_amount or (rule.status == "dropped" and rule.weight):
+            return replace(rule, status="soft", weight=weight or rule.weight or 1, by="user")
+        return replace(rule, status=status, weight=0, by="user")
+
+    lost = status != "enforced" and any(rule.name in chosen for rule in model.enforced)
     rules = (
-        replace(rule, status=status, by="user")
-        if rule.name in chosen
-        else replace(rule, status="possible")
-        if lost and rule.status == "implied"
-        else rule
+        decided(rule) if rule.name in chosen else without_premise(rule) if lost else rule
         for rule in model.rules
     )
     return replace(model, rules=tuple(rules))
+
+
+def without_premise(rule: Rule) -> Rule:
+    """What a rule helped to imply may not follow without it, and must not pass as redundant."""
+    if rule.status != "implied":
+        return rule
+    return replace(rule, status="enforced" if rule.by == "user" else "possible")
+
+
+def without_added(model: Model) -> Model:
+    """The model less the rules that the user added, which pruning leaves alone."""
+    return replace(model, rules=tuple(rule for rule in model.rules if not rule.typed))
+
+
+def with_added(pruned: Model, model: Model) -> Model:
+    """`model`, with the other rules as pruning left them."""
+    others = iter(pruned.rules)
+    return replace(model, rules=tuple(r if r.typed else next(others) for r in model.rules))
 
 
 def rule_json(model: Model, rule: Rule) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from modelgen.ir.model import Model, Rule
-from modelgen.ir.nodes import Each, Index, Loop, Node, children, walk
+from modelgen.ir.nodes import Each, Index, Loop, Node, Op, children, walk
 
 
 def supersedes(model: Model, earlier: Model, *, edited: bool) -> bool:
@@ -16,7 +16,7 @@ def supersedes(model: Model, earlier: Model, *, edited: bool) -> bool:
         return False
     decided = [rule for rule in model.rules if rule.by == "user"]
     for rule in (rule for rule in earlier.rules if rule.by == "user"):
-        if not any(is_same(successor, rule) for successor in decided):
+        if not any(is_same(r, rule) or r.typed == rule.typed != "" for r in decided):
             return False
     if not edited and _files(model) & _files(earlier):
         return True
@@ -33,7 +33,7 @@ def _files(model: Model) -> set[str]:
 
 def _statements(model: Model) -> set[object]:
     """Its rules of any status, its cost tables and its objective."""
-    found: set[object] = {tuple(form(Each(rule.condition, rule.over))) for rule in model.rules}
+    found: set[object] = {tuple(statement(rule)) for rule in model.rules}
     found |= {(table.scope, table.costs.tobytes()) for table in model.costs}
     if model.objective:
         found.add(tuple(form(model.objective.expr)))
@@ -44,7 +44,13 @@ def is_same(rule: Rule, decided: Rule) -> bool:
     """A dropped bound stays dropped when further examples move it."""
     if decided.status == "dropped" and _sides(rule) == _sides(decided):
         return form(Each(rule.expr, rule.over)) == form(Each(decided.expr, decided.over))
-    return form(Each(rule.condition, rule.over)) == form(Each(decided.condition, decided.over))
+    return statement(rule) == statement(decided)
+
+
+def statement(rule: Rule) -> list[object]:
+    """What two rules share if they say the same, whatever their names, statuses and weights."""
+    said = Op("neg", (rule.expr,)) if rule.is_amount else rule.condition
+    return form(Each(said, rule.over))
 
 
 def _sides(rule: Rule) -> tuple[bool, bool]:

@@ -85,7 +85,7 @@ def _share(context: click.Context, option: click.Parameter, text: str | None) ->
     "--known",
     type=options.PATH,
     metavar="FILE",
-    help="Hard constraints to join: XCSP, .wcsp, .cfn or a model.json.",
+    help="What you know already: a .txt file with a rule a line, or a model.",
 )
 @click.option(
     "--tolerate",

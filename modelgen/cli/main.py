@@ -12,7 +12,7 @@ from contextlib import suppress
 
 import click
 
-from modelgen.cli import learn, manage, use
+from modelgen.cli import amend, learn, manage, use
 from modelgen.cli.interrupts import interruptible
 from modelgen.cli.output import Command, printable
 from modelgen.errors import ModelgenError
@@ -28,7 +28,7 @@ class _Group(click.Group, Command):
 
 @click.group(
     cls=_Group,
-    commands=[learn.learn, *use.COMMANDS, *manage.COMMANDS],
+    commands=[learn.learn, *use.COMMANDS, *amend.COMMANDS, *manage.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""
     modelgen learn rosters/ -o out --emit minizinc

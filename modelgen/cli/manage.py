@@ -13,11 +13,12 @@ from modelgen.cli.output import Command, finish, progress
 
 if TYPE_CHECKING:
     from modelgen import Model, ReadOptions
+    from modelgen.api.folder import Written
 
-_SOURCE = click.argument("source", type=options.PATH, metavar="MODEL")
+SOURCE = click.argument("source", type=options.PATH, metavar="MODEL")
 _EXAMPLES = click.argument("files", nargs=-1, type=options.PATH, metavar="[FILE]...")
 _RULES = click.argument("names", nargs=-1, required=True, metavar="RULE...")
-_TARGET = options.output(
+TARGET = options.output(
     "PATH", "A folder or a .json file for the changed model.  [default: in place]"
 )
 
@@ -83,32 +84,38 @@ def show(
     finish(as_json, written)
 
 
-def _change(source: Path, changed: Model, output: Path | None, as_json: bool) -> None:
+def saved(source: Path, changed: Model, output: Path | None) -> Written:
+    """Write a changed model to `output`, or else over its source."""
     if output is None and not source.is_dir() and source.suffix.lower() != ".json":
         raise click.UsageError(f"{source} cannot be changed in place; give -o for a model.json.")
-    written = changed.save(output or source)
+    return changed.save(output or source)
+
+
+def change(source: Path, changed: Model, output: Path | None, as_json: bool) -> None:
+    """Save a changed model, and print it."""
+    written = saved(source, changed, output)
     finish(as_json, changed, written, lines=(*changed.lines(formulas=False), *written.lines()))
 
 
 @click.command(cls=Command, epilog="modelgen drop out/model.json r3")
-@options.together(_SOURCE, _RULES, _TARGET, options.json)
+@options.together(SOURCE, _RULES, TARGET, options.json)
 def drop(source: Path, names: tuple[str, ...], output: Path | None, as_json: bool) -> None:
-    """Stop enforcing rules.
+    """Switch rules off, hard or soft.
 
     `modelgen show` lists their names. They stay in model.json, and `confirm` brings them back.
     Rules that were implied become merely possible.
     """
-    _change(source, modelgen.Model.load(source).drop(*names), output, as_json)
+    change(source, modelgen.Model.load(source).drop(*names), output, as_json)
 
 
 @click.command(cls=Command, epilog="modelgen confirm out/model.json r7 r8 -o confirmed")
-@options.together(_SOURCE, _RULES, _TARGET, options.json)
+@options.together(SOURCE, _RULES, TARGET, options.json)
 def confirm(source: Path, names: tuple[str, ...], output: Path | None, as_json: bool) -> None:
-    """Enforce possible, nearly true or dropped rules.
+    """Enforce possible, nearly true, soft or dropped rules.
 
-    `modelgen show` lists their names.
+    `modelgen show` lists their names. A soft rule that was dropped comes back as soft.
     """
-    _change(source, modelgen.Model.load(source).confirm(*names), output, as_json)
+    change(source, modelgen.Model.load(source).confirm(*names), output, as_json)
 
 
 @click.command(
@@ -118,7 +125,7 @@ def confirm(source: Path, names: tuple[str, ...], output: Path | None, as_json: 
     modelgen prune out/model.json --backend cnf -o pruned.json
     """,
 )
-@options.together(_SOURCE, _TARGET)
+@options.together(SOURCE, TARGET)
 @click.option(
     "--backend",
     "backends",
@@ -135,7 +142,7 @@ def prune(source: Path, output: Path | None, as_json: bool, **search: Any) -> No
     """
     with progress("Pruning"):
         pruned = modelgen.Model.load(source).prune(**search)
-    _change(source, pruned, output, as_json)
+    change(source, pruned, output, as_json)
 
 
 @click.command(

@@ -183,6 +183,26 @@ def _one_of_several(loaded: modelgen.Model, sizes: Collection[str]) -> str | Non
     return None
 
 
+instance = together(
+    click.option(
+        "--instance",
+        type=PATH,
+        metavar="FILE",
+        help="Take sizes, data and names from this file.  [default: those of the examples"
+        " given or, with none, of the last instance learned from]",
+    ),
+    click.option(
+        "--set",
+        "sizes",
+        multiple=True,
+        callback=_sizes,
+        metavar="NAME=VALUE",
+        help="Set a parameter, such as a size. Can be repeated.",
+    ),
+)
+"""The options that pick an instance."""
+
+
 def model(handler: Handler) -> Handler:
     """The MODEL argument and the options that pick an instance. The handler gets the model."""
 
@@ -204,20 +224,6 @@ def model(handler: Handler) -> Handler:
 
     return together(
         click.argument("model", type=PATH),
-        click.option(
-            "--instance",
-            type=PATH,
-            metavar="FILE",
-            help="Take sizes, data and names from this file.  [default: those of the examples"
-            " given or, with none, of the last instance learned from]",
-        ),
-        click.option(
-            "--set",
-            "sizes",
-            multiple=True,
-            callback=_sizes,
-            metavar="NAME=VALUE",
-            help="Set a parameter, such as a size. Can be repeated.",
-        ),
+        instance,
         sense,
     )(load)

@@ -146,6 +146,8 @@ class Rule:
     rules say what a type means, such as the holes in a domain."""
     role: Role = ""
     """Whether it only breaks a `symmetry`, or is `redundant`. Languages that can say so do."""
+    typed: str = ""
+    """For a rule that the user added: their own words, which are read anew on learning again."""
 
     @property
     def condition(self) -> Expr:

@@ -145,7 +145,7 @@ def _variable(entry: schema.VariableEntry, place: str) -> Variable:
 def _rule(entry: schema.RuleEntry, labels: Labels, place: str) -> Rule:
     told = {
         key: getattr(entry, key)
-        for key in ("name", "sentence", "status", "evidence", "weight", "by", "role")
+        for key in ("name", "sentence", "status", "evidence", "weight", "by", "role", "typed")
     }
     unbounded = entry.lb is UNSET and entry.ub is UNSET
     if unbounded and not entry.over:

@@ -68,6 +68,7 @@ class RuleEntry(_Entry, kw_only=True):
     weight: Annotated[int, Meta(ge=0)] = 0
     by: Author = "learner"
     role: Role = ""
+    typed: str = ""
     expr: Text
     over: str = ""
     lb: Text | UnsetType | None = UNSET

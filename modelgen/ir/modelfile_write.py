@@ -111,6 +111,7 @@ def _rule(rule: Rule, labels: Labels) -> schema.RuleEntry:
         weight=rule.weight,
         by=rule.by,
         role=rule.role,
+        typed=rule.typed,
         expr=_text(rule.expr, labels, rule.over),
         over=generator_text(rule.over, labels),
         evidence=rule.evidence,

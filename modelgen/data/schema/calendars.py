@@ -14,7 +14,7 @@ from modelgen.ir.schema import WEEKDAYS, Axis, Type
 
 WEEK = "week"
 _SATURDAY = WEEKDAYS.index("Sat")
-_TYPES = {
+ATTRIBUTES = {
     "weekday": Type("code"),
     "weekend": Type("truth"),
     "holiday": Type("truth"),
@@ -30,7 +30,7 @@ def calendar_parameters(axis: Axis, plans: Sequence[Members]) -> Iterator[Parame
         return
     # Plans that all start on one weekday say when the user's week starts.
     start = (firsts.pop() or 0) if len(firsts) == 1 and len(plans) > 1 else 0
-    for name, kind in _TYPES.items():
+    for name, kind in ATTRIBUTES.items():
         source = Source("calendar", axis.key, start * (name == WEEK), (name,))
         values = [attribute_of(source, plan) for plan in plans]
         known = [each for each in values if each is not None]

@@ -40,7 +40,7 @@ def _days(speaker: Speaker, test: Expr) -> str:
                 return ""
     if all(attribute == "weekday" for attribute, _ in found):
         return f"on {listed([WEEKDAYS[day] for _, day in found])}"
-    return _DAYS.get(found[0], "") * (len(found) == 1)
+    return " or ".join(_DAYS[day] for day in found) if _DAYS.keys() >= set(found) else ""
 
 
 def personal(speaker: Speaker, rule: Rule) -> str | None:

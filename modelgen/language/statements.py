@@ -1,0 +1,153 @@
+"""Split a text into rules, and read each as a formula or as a sentence."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from modelgen import limits
+from modelgen.data.words import whole
+from modelgen.errors import InputError
+from modelgen.ir.model import Model, Rule
+from modelgen.ir.nodes import ZERO, Const, Expr, Generator, Op, Ref, names, transform, walk
+from modelgen.language import analogy
+from modelgen.language.faults import MisreadError
+from modelgen.language.formulas import Reader
+from modelgen.language.functions import FUNCTIONS
+from modelgen.language.iterators import LOOPS
+from modelgen.language.lexicon import Array, Lexicon
+from modelgen.language.rules import rule_of, syntax
+from modelgen.language.sentences import UnparsedError, rule_in
+from modelgen.report.sentences import sentence
+
+_WEIGHT = re.compile(r"\s*weight\s+([^\s:]+)\s*:\s*", re.IGNORECASE)
+_AMOUNT = re.compile(r"\s*(minimi[sz]e|maximi[sz]e)\b\s*", re.IGNORECASE)
+_FORMULA = re.compile(r"[=!<>]=|\w\(|\bfor \w+(, \w+)? in\b")
+"""What sentences seldom have. It decides whose error to show where a text is neither."""
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One rule as the user wrote it."""
+
+    text: str
+    place: str = ""
+    """The file and the line."""
+    weight: int | None = None
+
+
+def statements(text: str, source: str = "") -> Iterator[Statement]:
+    """A rule a line. An indented line goes on from the one before, and `#` starts a comment."""
+    limits.require(len(text), limits.RULES_TEXT, f"characters in {source or 'the rules'}")
+    rules: list[tuple[int, str]] = []
+    lines = [(number, _uncommented(line)) for number, line in enumerate(text.splitlines(), 1)]
+    lines = [(number, line) for number, line in lines if line.strip()]
+    margin = _indent(lines[0][1]) if lines else 0
+    for number, line in lines:
+        if rules and _indent(line) > margin:
+            rules[-1] = rules[-1][0], f"{rules[-1][1]} {line.strip()}"
+        else:
+            rules.append((number, line.strip()))
+    for number, line in rules:
+        place = ", ".join(filter(None, (source, f"line {number}" * bool(source or rules[1:]))))
+        found = _WEIGHT.match(line)
+        if found and not (0 < (whole(found[1]) or 0) <= limits.WEIGHT):
+            raise InputError(f"{place or 'the rule'}: a weight is a whole number from 1 up")
+        yield (
+            Statement(line[found.end() :], place, whole(found[1]))
+            if found
+            else Statement(line, place)
+        )
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _uncommented(line: str) -> str:
+    """A `#` within quotes or within a word belongs to a name."""
+    for found in re.finditer(r"""(?<!\w)"[^"]*"|(?<!\w)'[^']*'|(^\s*#|\s#(?!\S))""", line):
+        if found[1]:
+            return line[: found.start()]
+    return line
+
+
+def understood(model: Model, statement: Statement) -> tuple[Model, Rule]:
+    """The rule that a statement makes, and the model with any further parameters that it needs."""
+    lexicon, text = Lexicon(model), statement.text
+    where = f"{statement.place}, " * bool(statement.place)
+    limits.require(len(text), limits.RULE_TEXT, f"{where}characters in one rule", "split the rule")
+    try:
+        rule = _read(Reader(lexicon, FUNCTIONS, LOOPS), text)
+    except MisreadError as error:
+        raise InputError(f"{where}{error.placed(text)}") from None
+    except RecursionError:
+        raise InputError(f"{where}the rule is too deeply nested; split it") from None
+    soft = statement.weight is not None or rule.is_amount
+    rule = replace(rule, status="soft", weight=statement.weight or 1) if soft else rule
+    rule = replace(rule, by="user", typed=text)
+    return lexicon.model, replace(rule, sentence=rule.sentence or worded(lexicon.model, rule))
+
+
+def worded(model: Model, rule: Rule) -> str:
+    """A rule that the user added, in modelgen's own words."""
+    if _is_rescaled(model, rule):
+        return rule.typed
+    # Sentences know a member by its position, in an instance that has it.
+    named = {p.name for p in model.parameters if p.source and p.source.kind == "member"}
+    variables, values = (
+        {v.name for v in model.variables},
+        model.instances[-1].values if named else {},
+    )
+    places: dict[Expr, Expr] = {Ref(n): Const(int(values[n])) for n in named if values[n] >= 0}
+
+    def placed(expr: Expr) -> Expr:
+        if isinstance(expr, Ref) and expr.name in variables:
+            return Ref(expr.name, tuple(places.get(index, index) for index in expr.indices))
+        match expr:
+            case Op("eq" | "ne" as op, (Ref(name) as cell, member)) if name in variables:
+                return Op(op, (cell, places.get(member, member)))
+        return expr
+
+    present = {Op("ge", (Ref(name), ZERO)) for name in named}
+    over = Generator(rule.over.loops, tuple(t for t in rule.over.where if t not in present))
+    return sentence(model, replace(rule, expr=transform(rule.expr, placed), over=over))
+
+
+def _read(reader: Reader, text: str) -> Rule:
+    """The rule. One that was written as a sentence keeps those words."""
+    said = text.removesuffix(".") + "."
+    if rule := analogy.repeated(reader.lexicon.model, text):
+        return replace(rule, sentence=said)
+    amount = _AMOUNT.match(text)
+    sense = 0 if amount is None else 1 if amount[1].lower().startswith("min") else -1
+    # Blanks keep the places of the rest.
+    body = text if amount is None else " " * amount.end() + text[amount.end() :]
+    parsed = False
+    try:
+        tree, parsed = syntax(body), True
+        return rule_of(reader, tree, sense)
+    except MisreadError as error:
+        as_formula = error
+    try:
+        return replace(rule_in(reader, body, sense), sentence=said)
+    except MisreadError as error:
+        if rule := analogy.varied(reader.lexicon.model, text):
+            return replace(rule, sentence=said)
+        formula = parsed or (isinstance(error, UnparsedError) and _FORMULA.search(text))
+        raise (as_formula if formula else error) from None
+
+
+def _is_rescaled(model: Model, rule: Rule) -> bool:
+    """Whether decimals were brought to one unit, which a sentence would show as a factor."""
+    arrays: list[Array] = [*model.parameters, *model.variables]
+    decimals = {array.name for array in arrays if array.type.places}
+    parts = [rule.expr, rule.over, *(end for end in (rule.lb, rule.ub) if end is not None)]
+    return bool(decimals & names(*parts)) and any(
+        isinstance(arg, Const) and arg.value % 10 == 0
+        for part in parts
+        for node in walk(part)
+        if isinstance(node, Op) and node.op == "mul"
+        for arg in node.args
+    )

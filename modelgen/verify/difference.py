@@ -1,0 +1,78 @@
+"""Find out which of some rules a problem implies, with a solution that breaks each other one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelgen.backend.protocol import Backend, Verdict
+from modelgen.ir import evaluate
+from modelgen.ir.model import Ints, Rule
+from modelgen.ir.nodes import Call, Each, Items
+from modelgen.ir.problem import Problem
+from modelgen.parallel import Deadline
+from modelgen.rewrite.pigeonhole import with_counting
+from modelgen.rewrite.refute import refutations
+
+_APART = 30
+"""Up to so many rules get a search each. More are first put to one search together."""
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    """How some rules stand to a problem."""
+
+    implied: list[Verdict]
+    """For each rule, whether every solution keeps it."""
+    witness: Ints | None
+    """A solution that breaks some of them. The evaluator has confirmed both."""
+
+
+def difference(
+    problem: Problem, rules: Sequence[Rule], backend: Backend, deadline: Deadline
+) -> Difference:
+    """Each rule's verdict. A rule that is undecided at the deadline gets `None`."""
+    verdicts: dict[int, Verdict] = {}
+    witness, together = None, True
+    while (
+        pending := [k for k in range(len(rules)) if k not in verdicts]
+    ) and not deadline.passed():
+        together = together and len(pending) > _APART
+        asked = pending if together else pending[:1]
+        share = deadline.part(0.5 if together else 1 / min(len(pending), _APART))
+        implied, found = _refute(problem, _all_of([rules[k] for k in asked]), backend, share)
+        if found is not None:
+            kept = evaluate.satisfied(problem, tuple(rules[k] for k in pending), found[None])[0]
+            verdicts |= {k: False for k, holds in zip(pending, kept, strict=True) if not holds}
+            witness = found if witness is None else witness
+        elif implied or not together:
+            verdicts |= dict.fromkeys(asked, implied)
+        else:
+            together = False
+    return Difference([verdicts.get(k) for k in range(len(rules))], witness)
+
+
+def _all_of(rules: Sequence[Rule]) -> Rule:
+    if len(rules) == 1:
+        return rules[0]
+    wholes = (Call("all", (Each(rule.condition, rule.over),)) for rule in rules)
+    return Rule(Call("all", (Items(tuple(wholes)),)))
+
+
+def _refute(
+    problem: Problem, rule: Rule, backend: Backend, deadline: Deadline
+) -> tuple[Verdict, Ints | None]:
+    for attempt in refutations(with_counting(problem, values=backend.needs_value_counts), rule):
+        if deadline.passed():
+            return None, None
+        found = backend.solve(attempt, seconds=deadline.left())
+        for row in found.assignments[:1, None, : problem.cells]:
+            true = evaluate.valid(problem, row)[0] and not np.all(
+                evaluate.holds(problem, rule, row)
+            )
+            return (False, row[0]) if true else (None, None)
+        if not found.complete:
+            return None, None
+    return True, None

@@ -1,0 +1,113 @@
+"""Sentences, and formulas with names in them, beside what they mean in plain Python."""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+import pytest
+
+from modelgen.errors import InputError
+from modelgen.ir.build import model_from_text
+from modelgen.language.statements import Statement, understood, worded
+
+HOURS = {".": 0, "E": 7.5, "L": 8, "N": 10}
+WEEKEND = (1, 2, 8)
+"""The stored plan runs from a Friday to a Saturday."""
+
+
+def columns(rows, days=range(9)):
+    return ["".join(row[day] for row in rows) for day in days]
+
+
+def never(pattern):
+    return lambda rows: not any(re.search(pattern, row) for row in rows)
+
+
+MEANINGS = {
+    "Each nurse has at most 2 N.": lambda r: all(row.count("N") <= 2 for row in r),
+    "each nurse has two or three days off": lambda r: all(row.count(".") in (2, 3) for row in r),
+    "Each nurse has at least 7 days other than off.": lambda r: all(w.count(".") <= 2 for w in r),
+    "At weekends, each day has no N.": lambda r: "N" not in "".join(columns(r, WEEKEND)),
+    "Each day has 1 to 2 E or L on Mondays and Tuesdays.": lambda r: all(
+        1 <= c.count("E") + c.count("L") <= 2 for c in columns(r, (3, 4))
+    ),
+    "Each nurse has at most 1 N at weekends.": lambda r: all(
+        sum(row[day] == "N" for day in WEEKEND) <= 1 for row in r
+    ),
+    "For each day, on Fri, grid never has N.": lambda r: "N" not in "".join(columns(r, (0, 7))),
+    "Each day has at most 1 N among nurses whose Grade is Senior.": lambda r: all(
+        c[0] + c[2] != "NN" for c in columns(r)
+    ),
+    "Each nurse has at most 2 N per week.": lambda r: all(
+        week.count("N") <= 2 for row in r for week in (row[:3], row[3:])
+    ),
+    "Each nurse has at least 1 day off in any 7 consecutive days.": never("[ELN]{7}"),
+    "No nurse has N followed by E or L.": never("N[EL]"),
+    "No nurse has N followed 2 days later by anything but off.": never("N.[ELN]"),
+    "No nurse has E followed by off, then E.": never(r"E\.E"),
+    "No nurse has N followed within 2 days by E.": never("N.?E"),
+    "No nurse has 3 consecutive days of N.": never("NNN"),
+    "No nurse has more than 4 consecutive days of E, L or N.": never("[ELN]{5}"),
+    "No nurse has one value throughout 4 consecutive days.": never(r"(.)\1{3}"),
+    "For each nurse, a run of N lasts at least 3 days, except at either end.": never("[^N]NN?[^N]"),
+    "On Sat, no nurse has off followed by N.": never(r"^.\.N"),
+    "Each nurse changes value at most 3 times from one day to the next.": lambda r: all(
+        sum(a != b for a, b in pairwise(row)) <= 3 for row in r
+    ),
+    "Each nurse has at most 3 different values.": lambda r: all(len(set(w)) <= 3 for w in r),
+    "O'Neil, Cy never has N.": lambda r: "N" not in r[2],
+    "grid[Bo, '2033-01-16'] == off": lambda r: r[1][2] == ".",
+    "grid[Bo, '2040-01-01'] == off and grid[Ann, 0] == E": lambda r: r[0][0] == "E",
+    "grid[new('Di')] == off, grid[Ann, 0] == E": lambda r: r[0][0] == "E",
+    "count(grid[n] == N) <= 1 for n in (Ann, Bo)": lambda r: all(w.count("N") < 2 for w in r[:2]),
+    "count(grid[n] == E) <= n.Cap for n in nurses": lambda r: (
+        r[1].count("E") <= 4 and r[2].count("E") <= 3
+    ),
+    "N not in grid[n] for n in nurses if n.Cap is None": lambda r: "N" not in r[0],
+    "grid[n, w] == off for n in nurses for w in weekends if off in grid[n, w]": never(
+        r"^.(\.[ELN]|[ELN]\.)"
+    ),
+    "grid[Ann, d] == (off if d.weekend else E) for d in days[:2]": lambda r: r[0][:2] == "E.",
+    "sum(Hours[grid[n]]) <= n.hours_a_week * len(days) / 7 + 20.5 for n in nurses": lambda r: all(
+        sum(map(HOURS.get, row)) <= cap * 9 / 7 + 20.5
+        for row, cap in zip(r, (30, 22.5, 37.5), strict=True)
+    ),
+    "For each nurse, the sum of Hours[grid] is between 40 and 67.5.": lambda r: all(
+        40 <= sum(map(HOURS.get, row)) <= 67.5 for row in r
+    ),
+    "For each day, if grid[Ann, day] is N, then grid[Bo, day] is E or L.": lambda r: all(
+        c[0] != "N" or c[1] in "EL" for c in columns(r)
+    ),
+    "For each nurse and each later nurse other2, grid[nurse, 0] differs from grid[other2, 0].": (
+        lambda r: len(set(columns(r)[0])) == 3
+    ),
+}
+
+
+def lettered(assignments):
+    return [["".join(".ELN"[v] for v in row) for row in each["grid"]] for each in assignments]
+
+
+@pytest.mark.parametrize("text", MEANINGS)
+def test_a_rule_means_what_it_says(rota, verdicts, text):
+    assignments, valid = verdicts(rota, text)
+    assert valid == list(map(MEANINGS[text], lettered(assignments)))
+    assert len(set(valid)) == 2
+
+
+@pytest.mark.parametrize("text", [text for text in MEANINGS if text.endswith(".")])
+def test_what_modelgen_says_back_means_the_same(rota, verdicts, text):
+    said = worded(*understood(rota, Statement(text)))
+    assert verdicts(rota, said)[1] == verdicts(rota, text)[1]
+
+
+def test_a_sentence_of_the_model_serves_with_another_code(verdicts):
+    plain = model_from_text({"grid": ([3, 9], 0, 3)})
+    coded = replace(plain, variables=(replace(plain.variables[0], labels=("off", "E", "L", "N")),))
+    formula = "distinct(row) <= any(row == off) + 1 for row in grid"
+    _, rule = understood(coded, Statement(formula))
+    text = rule.sentence.replace("off", "N")
+    with pytest.raises(InputError):
+        understood(coded, Statement(text))
+    assignments, valid = verdicts(replace(coded, rules=(rule,)), text)
+    assert valid == [all(len(set(w) - {"N"}) <= 1 for w in r) for r in lettered(assignments)]
