@@ -61,7 +61,7 @@ _RESERVED = (
     *keyword.kwlist, *NATIVE.keys() - {"product"}, "prod", *GLOBALS, "cp", "np", "json", "sys",
     "model", "build", "main", "range", "abs", "int", "len", "set", "zip", "list", "enumerate",
     "isinstance", "print", "open", "combinations", "div", "mod", "number", "truth", "intvars",
-    "numbers", "DATA", "LABELS", "Expression", "amount", "regular_of",
+    "round", "numbers", "DATA", "LABELS", "Expression", "amount", "regular_of",
 )  # fmt: skip
 
 _COMPARE, _SUM, _PRODUCT, _UNARY = 4, 7, 8, 9
@@ -142,6 +142,8 @@ class PythonPrinter(Printer):
             return f"-{self.integer(expr.args[0], ATOM)}", _UNARY
         if expr.op == "abs":
             return f"abs({self.integer(expr.args[0])})", ATOM
+        if expr.op == "hypot":
+            return f"round(np.hypot({', '.join(map(self.integer, expr.args))}))", ATOM
         (left, right), (sign, level) = expr.args, _INFIX[expr.op]
         if expr.op in ("div", "mod") and min(map(self.listing.survey.lowest, expr.args)) < 0:
             return self.helper(expr.op, self.integer(left), self.integer(right))

@@ -154,6 +154,9 @@ class TermPrinter(Printer):
                 return self.call(atom, root=False), ATOM
             case Op("abs", (inner,)):
                 return f"abs({self.integer(inner)})", ATOM
+            case Op("hypot", sides):
+                squares = (f"pow(int2float({self.integer(side)}), 2.0)" for side in sides)
+                return f"round(sqrt({' + '.join(squares)}))", ATOM
             case Op("mul" | "div" | "mod" as op, (left, right)) if self.form(atom).alone == atom:
                 operand = self.show if op == "mul" else self.integer
                 sign = INFIX[op][0]

@@ -45,7 +45,8 @@ class LearnOptions:
     """How to learn. Each field is the option of `modelgen learn` with the same name."""
 
     learner: Learner | None = None
-    """By default "rules", or "costs" given `costs` or examples that are probabilities."""
+    """By default hard and soft rules, or "costs" given `costs` or examples that are probabilities.
+    "rules" learns hard ones alone."""
     grammar: Grammar = "default"
     ground: bool = False
     """Learn rules on the cells of one instance, without generalising."""
@@ -210,7 +211,8 @@ def _rules(
     from modelgen.learn.rules.learner import learn_rules
 
     shared = {**shared, "tolerate": options.tolerate}
-    model = learn_rules(dataset, known=given, sense=options.sense, describe=sentence, **shared)
+    asked: dict[str, Any] = {"sense": options.sense, "soft": options.learner is None}
+    model = learn_rules(dataset, known=given, describe=sentence, **asked, **shared)
     model = with_holes(model, dataset)
     if dataset.declared is not None:
         model = replace(model, rules=(*dataset.declared.rules, *model.rules))

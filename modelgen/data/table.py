@@ -83,6 +83,8 @@ class Body:
     """What was not read, in a few words each."""
     part: str = ""
     """Its name, where a sheet holds several grids."""
+    apart: tuple[int, ...] = ()
+    """The rows that were left out as nobody's."""
 
     @cached_property
     def cells(self) -> Ints:

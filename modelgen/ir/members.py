@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from modelgen.ir.model import Binding, CostTable, Ints, Model, Parameter, Rule, Source
+from modelgen.ir.model import Binding, CostTable, Model, Parameter, Rule, Source
 from modelgen.ir.nodes import (
     ZERO,
     Call,
@@ -40,12 +40,30 @@ def by_name(model: Model) -> Model:
         return model
     namer = _Namer(_with_fixed_codes(model))
     rules = tuple(rule for old in model.rules if (rule := namer.rule(old)) is not None)
-    bindings = (
-        replace(binding, values={**binding.values, **namer.positions})
-        for binding in model.instances
-    )
-    parameters = (*model.parameters, *namer.parameters.values())
-    return replace(namer.model, rules=rules, parameters=parameters, instances=tuple(bindings))
+    return replace(namer.model, rules=rules)
+
+
+def named_sets(model: Model) -> list[str]:
+    """The sets whose members go by name, and may differ from one instance to the next."""
+    named = (each.name for each in model.sets if each.kind == "name" and not each.members)
+    return [name for name in named if all(name in b.labels for b in model.instances)]
+
+
+def with_member(model: Model, of: str, label: str) -> tuple[Model, Ref]:
+    """The model with a parameter for the position of one member, or -1 where it is not there."""
+    source = Source("member", of, keys=(label,))
+    if known := next((p for p in model.parameters if p.source == source), None):
+        return model, Ref(known.name)
+    name = label
+    while name in model.names:
+        name = f"{of} {name}"
+    bindings = []
+    for binding in model.instances:
+        members = binding.labels.get(of, ())
+        position = np.asarray(members.index(label) if label in members else -1)
+        bindings.append(replace(binding, values={**binding.values, name: position}))
+    parameters = (*model.parameters, Parameter(name, source=source))
+    return replace(model, parameters=parameters, instances=tuple(bindings)), Ref(name)
 
 
 def _with_fixed_codes(model: Model) -> Model:
@@ -96,8 +114,6 @@ class _Namer:
             for v in model.variables
             if v.type.kind == "member" and v.type.of in sets
         }
-        self.parameters: dict[tuple[str, int], Parameter] = {}
-        self.positions: dict[str, Ints] = {}
         self._met: dict[Ref, None] = {}
 
     def rule(self, rule: Rule) -> Rule | None:
@@ -144,20 +160,12 @@ class _Namer:
         return expr
 
     def _member(self, of: str, position: Const) -> Ref:
-        key = of, position.value
-        if key not in self.parameters:
-            held = {
-                b.labels.get(of, ())[position.value : position.value + 1]
-                for b in self.model.instances
-            }
-            if len(held) > 1 or not all(held):
-                raise _ShiftingError
-            name = label = held.pop()[0]
-            while name in self.model.names or name in self.positions:
-                name = f"{of} {name}"
-            self.parameters[key] = Parameter(name, source=Source("member", of, keys=(label,)))
-            self.positions[name] = np.asarray(position.value)
-        self._met[member := Ref(self.parameters[key].name)] = None
+        place = slice(position.value, position.value + 1)
+        held = {binding.labels.get(of, ())[place] for binding in self.model.instances}
+        if len(held) > 1 or not all(held):
+            raise _ShiftingError
+        self.model, member = with_member(self.model, of, held.pop()[0])
+        self._met[member] = None
         return member
 
 

@@ -15,7 +15,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 Operator: TypeAlias = Literal[
-    "add", "sub", "mul", "div", "mod", "neg", "abs",
+    "add", "sub", "mul", "div", "mod", "neg", "abs", "hypot",
     "eq", "ne", "lt", "le", "gt", "ge",
     "and", "or", "not", "implies",
 ]  # fmt: skip
@@ -57,7 +57,10 @@ class Ref(Node, frozen=True):
 
 
 class Op(Node, frozen=True):
-    """An operator. `neg`, `abs` and `not` take one argument, and the others two."""
+    """An operator. `neg`, `abs` and `not` take one argument, and the others two.
+
+    `hypot(a, b)` is the length of the vector (a, b), to the nearest integer. It takes data only.
+    """
 
     op: Operator
     args: tuple[Expr, ...]

@@ -37,7 +37,7 @@ _OPERATORS: dict[type[ast.AST], Operator] = {
     ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge",
     ast.And: "and", ast.Or: "or", ast.Not: "not",
 }  # fmt: skip
-_ARITY = {"abs": 1, "neg": 1, "div": 2, "mod": 2, "implies": 2}
+_ARITY = {"abs": 1, "neg": 1, "div": 2, "mod": 2, "hypot": 2, "implies": 2}
 
 
 def parse(source: str, labels: Labels | None = None, over: Generator | None = None) -> Expr:

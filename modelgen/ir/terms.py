@@ -145,6 +145,11 @@ def apply(op: Operator, args: list[Term]) -> Term:
         return Term(lower, upper, 1, *_applied(lambda *values: test(*values).view(np.int8), args))
 
     first, last = args[0], args[-1]
+    if op == "hypot":
+        if not static:
+            raise InputError("hypot takes data only; look a distance up in a table instead")
+        dtype_for(first.magnitude + last.magnitude)
+        return fixed(np.rint(np.hypot(first.lower, last.lower)).astype(np.int64))
     if op in ("div", "mod") and ((last.lower <= 0) & (last.upper >= 0)).any():
         raise InputError("a divisor can be zero; keep it wholly above or below zero")
     sizes = {"add": first.magnitude + last.magnitude, "mul": first.magnitude * last.magnitude}

@@ -57,7 +57,9 @@ def generator_text(over: Generator, labels: Labels | None = None) -> str:
 def rule_text(rule: Rule, labels: Labels | None = None) -> str:
     """A rule on one line: `2 <= sum(x[i, j] for j in range(n)) <= 5 for i in range(m)`."""
     printer = _Printer(labels or {}).within(rule.over)
-    if rule.lb is not None and rule.ub is not None and rule.lb != rule.ub:
+    if rule.is_amount:
+        body = f"minimize {printer.show(rule.expr)}"
+    elif rule.lb is not None and rule.ub is not None and rule.lb != rule.ub:
         body = " <= ".join(printer.show(e, _COMPARE + 1) for e in (rule.lb, rule.expr, rule.ub))
     else:
         body = printer.show(rule.condition)

@@ -17,6 +17,7 @@ from modelgen.report.speech import (
     sequences,
     sweeps,
     tables,
+    wishes,
 )
 from modelgen.report.speech.forms import Forms
 from modelgen.report.speech.literal import Phrases, Speaker
@@ -52,7 +53,7 @@ _WITH_INDICES = (
 
 _OPENINGS = (
     "each ", "no ", "the ", "for ", "if ", "it ", "in ", "on ", "at week", "at each ", "outside ",
-    "round each ", "with ", "either ",
+    "round each ", "with ", "either ", "keep ", "avoid ", "prefer ",
 )  # fmt: skip
 
 _FORMS = Phrases(Forms(scans.FORMS, intervals.FORMS, amounts.FORMS), sweeps.SWEEPS, sweeps.PARTS)
@@ -66,14 +67,22 @@ def _speaker(model: Model) -> Speaker:
 def sentence(model: Model, rule: Rule) -> str:
     """What `rule` says."""
     speaker = _speaker(model)
-    days, rule = occasions.occasion(speaker, speaker.plain.rule(rule))
+    soft = rule.status == "soft" or rule.is_amount
+    days, rule = occasions.occasion(speaker, wishes.without_presence(speaker, rule))
+    if soft and (words := wishes.wish(speaker, rule)):
+        return _finished(", ".join(filter(None, (days, words))))
+    more_days, rule = occasions.occasion(speaker, speaker.plain.rule(rule))
+    days = " and ".join(filter(None, (days, more_days)))
     reading, speaker, rule = readings.reading(speaker, rule)
     # A set phrase names no index, so it cannot say a bound that depends on one.
     bounds = [bound for bound in (rule.lb, rule.ub) if bound is not None]
     phrases = _PHRASES if bounds and all(map(speaker.is_fixed, bounds)) else ()
     words = next(filter(None, (say(speaker, rule) for say in (*_WITH_INDICES, *phrases))), None)
     words = words or speaker.rule(rule)
-    words = ", ".join(filter(None, (reading, days, words)))
+    return _finished(", ".join(filter(None, (reading, days, words))))
+
+
+def _finished(words: str) -> str:
     # The user's own names keep their letter case.
     return (words[0].upper() + words[1:] if words.startswith(_OPENINGS) else words) + "."
 

@@ -25,6 +25,7 @@ def leave_out(body: Body, rows: Sequence[int] = (), columns: Sequence[int] = ())
     notes = [body.table.row_name(body.rows[row]) for row in rows] + list(map(body.title, columns))
     return replace(
         body,
+        apart=(*body.apart, *body.rows[list(rows)].tolist()),
         rows=np.delete(body.rows, list(rows)) if len(rows) else body.rows,
         columns=np.delete(body.columns, list(columns)),
         left_out=(*body.left_out, *notes),

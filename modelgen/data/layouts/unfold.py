@@ -137,7 +137,7 @@ def _batch(roles: Roles, partial: bool, shuffled: bool) -> Batch:
         named=len(arrays) > 1,
         axes=dict.fromkeys(arrays, axes) if axes else {},
         members={line.axis.key: line.members for line in (*lines, *tops) if line.members.labels},
-        fields=tuple(_attributes(roles, lines)),
+        fields=(*_attributes(roles, lines), *_apart(roles)),
         spots=spots,
     )
     if roles.layout == "long" and not partial:
@@ -205,6 +205,21 @@ def _attributes(roles: Roles, lines: Sequence[Line]) -> Iterator[Field]:
         pairs = zip(roles.keys, lines, strict=True)
         own = [line for key, line in pairs if len(lines) > 1 and columns.follows(column, [key])][:1]
         yield attribute(body, column, [(line.members, line.places) for line in own or lines])
+
+
+def _apart(roles: Roles) -> Iterator[Field]:
+    """The numbers in a named row with no decisions, such as where a depot lies, are scalars."""
+    if len(roles.keys) != 1 or not roles.body.apart:
+        return
+    body = replace(roles.body, rows=np.array(roles.body.apart))
+    names = body.words(roles.keys[0])
+    for row, name in enumerate(names):
+        if not name or names.count(name) > 1 or body.cells[row, list(roles.values)].any():
+            continue
+        for column in roles.data:
+            if body.names[column] and body.table.numeric[body.cells[row, column]]:
+                number = np.array(body.words(column)[row], object)
+                yield Field(f"{name} {body.names[column]}", body.at(row, column), number)
 
 
 def attribute(body: Body, column: int, keys: Sequence[tuple[Members, Ints]]) -> Field:

@@ -43,6 +43,10 @@ GUARD = 2
 CLUE = 1.5
 """To leave out the places where the data that gives a bound is blank."""
 COMPLEMENT = 0.7
+BACKWARDS = 2
+"""A preference that the examples mostly break, or one for more of a number."""
+KEY = 1
+"""To give a preference a weight for each member, code or position."""
 
 # Arithmetic
 SLOPE = 1.2
@@ -56,6 +60,8 @@ CHOICE = 3.5
 STEP = 4
 EXCESS = 4
 SQUARE = 4
+EVEN = 2
+"""To keep the totals of like things close together."""
 
 # Scans
 RUNNING = 5

@@ -159,6 +159,14 @@ class Walker:
             return self._contrasts(starts, self._detour(starts.copy(), rules, STEPS * effort))
         return replace(contrasts, unhindered=self._unhindered(effort)) if swept else contrasts
 
+    def further(self, contrasts: Contrasts, rules: Rules, steps: int) -> Contrasts:
+        """Where the walks of some contrasts end after more single moves."""
+        state = contrasts.columns.copy()
+        for _ in self._steps(state, rules, steps):
+            pass
+        more = self._contrasts(contrasts.columns, state)
+        return replace(more, alive=more.alive | contrasts.alive)
+
     def _unhindered(self, effort: int) -> Ints:
         """Where sweeps end that keep to no rule, and write each value as often as habits do."""
         if effort not in self._free:

@@ -1,6 +1,6 @@
 """Learn the rules of shaped arrays from their solutions.
 
-    frame -> grammar -> offer -> choose -> settle -> try out -> model
+    frame -> grammar -> offer -> choose -> settle -> try out -> soft rules -> model
 
 COUNT-CP (Kumar, Kolb and Guns, CP 2022) keeps every bound that the examples obey. Here a
 candidate stays only if it has the `evidence`, given the examples' habits and the other rules.
@@ -16,6 +16,7 @@ import numpy as np
 
 from modelgen.data.examples import Dataset
 from modelgen.errors import InputError
+from modelgen.ir.members import named_sets
 from modelgen.ir.model import Model, Sense
 from modelgen.ir.text import rule_text
 from modelgen.learn import evidence
@@ -35,6 +36,7 @@ from modelgen.learn.rules.quotas import with_quotas
 from modelgen.learn.rules.refutations import settle
 from modelgen.learn.rules.result import Describe, as_model
 from modelgen.learn.rules.sample import draw_sample
+from modelgen.learn.rules.soft.learner import Preferences, learn_preferences
 from modelgen.learn.rules.standing import standings
 from modelgen.learn.rules.trial import try_out
 from modelgen.learn.rules.undecided import keep_undecided
@@ -47,6 +49,7 @@ def learn_rules(
     known: Model | None = None,
     sense: Sense | None = None,
     tolerate: float | None = None,
+    soft: bool = False,
     describe: Describe = lambda model, rule: rule_text(rule, model.codes),
     seed: int = 0,
     deadline: Deadline = NEVER,
@@ -55,7 +58,7 @@ def learn_rules(
     """The model of a data set, less what is `known`. `describe` words a rule for the user.
 
     Rules with rare slips are enforced, unless `tolerate` is 0. So are those that no more than
-    that share of the examples break.
+    that share of the examples break. With `soft`, what the examples prefer becomes soft rules.
     """
     with _without_collection():
         words = Vocabulary(with_quotas(frame(dataset), dataset), dataset.reading.get("texts", ()))
@@ -64,7 +67,8 @@ def learn_rules(
         if not corpus.size:
             raise InputError("there is no solution to learn from; add at least one")
         rng = np.random.default_rng(seed)
-        sample = draw_sample(corpus.problems, corpus.solutions, rng, given.variables)
+        members = [tuple(b.labels[name] for name in named_sets(given)) for b in given.instances]
+        sample = draw_sample(corpus.problems, corpus.solutions, rng, given.variables, members)
         grammar, stated = Grammar(words, sample), stated_in(corpus, words)
         goal = find_objective(grammar, stated)
         nearly = max(evidence.NEARLY, 2 * (tolerate or 0))
@@ -79,7 +83,10 @@ def learn_rules(
         trial = try_out(choice, judge, grammar)
         objective = None if goal is None else directed(goal, sample, trial.contrasts)
         rules = standings(choice, judge, grammar, trial, tolerate)
-        return as_model(words, judge, rules, objective, stated, trial, describe)
+        # Examples that state an objective show nothing else that is wanted.
+        soft = soft and not stated
+        preferences = learn_preferences(judge, grammar, trial) if soft else Preferences()
+        return as_model(words, judge, rules, objective, stated, trial, preferences, describe)
 
 
 @contextmanager

@@ -19,6 +19,8 @@ from modelgen.learn.rules.objective import Stated
 from modelgen.learn.rules.quotas import by_weekday
 from modelgen.learn.rules.sample import Sample
 from modelgen.learn.rules.simplify import Simplifier
+from modelgen.learn.rules.soft.learner import Preferences
+from modelgen.learn.rules.soft.write import with_soft_rules
 from modelgen.learn.rules.standing import Standing, Standings
 from modelgen.learn.rules.ties import ties
 from modelgen.learn.rules.trial import Trial
@@ -36,6 +38,7 @@ def as_model(
     objective: Objective | None,
     stated: list[Stated],
     trial: Trial,
+    preferences: Preferences,
     describe: Describe,
 ) -> Model:
     """The frame with its rules and its objective, and without the data that they do not use."""
@@ -46,6 +49,9 @@ def as_model(
         plain = Simplifier(base).expr(polish.with_plain_names(objective.expr, base.names))
         named = replace(objective, expr=plain)
         model = replace(model, objective=by_its_form(named, model, stated))
+    model = with_soft_rules(model, preferences.found, corpus)
+    if preferences.explain_the_examples:
+        trial = replace(trial, differences=())
     gaps = [*_gaps(model, judge.sample, objective, trial, describe)]
     if stated and objective is None:
         gaps.append("No formula gives the stated objective values, so they are not checked.")
@@ -53,7 +59,7 @@ def as_model(
     model = replace(model, notes=tuple(_notes(words, judge, model, trial)), trust=trust)
     # The default instance is the last, so end on one that has solutions.
     order = sorted(range(len(base.instances)), key=lambda k: bool(len(corpus.rows[k])))
-    return trim(replace(model, instances=tuple(base.instances[k] for k in order)))
+    return trim(replace(model, instances=tuple(model.instances[k] for k in order)))
 
 
 def _rules(base: Model, corpus: Corpus, standings: Standings) -> Iterator[Rule]:

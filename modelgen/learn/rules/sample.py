@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -30,6 +30,8 @@ _SHAPES = 12
 """Instances of one shape are moved together, so only the number of shapes costs time."""
 _DRAWS = 320
 """Random assignments of all instances together."""
+_NAMED = 2000
+"""Up to this many cells, instances whose members have other names are worth keeping apart."""
 _SOME_LIKENESS = 0.1
 """Twice what chance gives ten examples of ten cells."""
 
@@ -79,6 +81,8 @@ class Sample(Batch):
     draws: Ints
     given_only: tuple[tuple[Bools, int], ...] = ()
     """Each code that only the user enters, after the cells that could hold it."""
+    named: bool = True
+    """False if an instance stands for others too, whose members have other names."""
 
     def as_entered(self, before: Ints, after: Ints) -> Ints:
         """`after` [cells, columns], but with the given-only codes where they were `before`."""
@@ -117,9 +121,13 @@ def draw_sample(
     solutions: Sequence[Ints],
     rng: np.random.Generator,
     variables: Sequence[Variable] = (),
+    members: Sequence[Hashable] = (),
 ) -> Sample:
-    """A sample of the instances that tell the most for their size, the best first."""
-    solutions = _pooled(spaces, solutions)
+    """A sample of the instances that tell the most for their size, the best first.
+
+    `members` has, for each instance, the names in its sets.
+    """
+    solutions, named = _pooled(spaces, solutions, members or [()] * len(spaces))
     numbers = _chosen(spaces, solutions)
     cells = sum(spaces[number].cells for number in numbers)
     most = max(_ENOUGH // _INSTANCES, min(_MOST // len(numbers), _VALUES // cells))
@@ -133,7 +141,7 @@ def draw_sample(
     given_only = tuple(_given_only(batch.stack, variables))
     sample = Sample(batch.stack, batch.examples, batch.real, tuple(numbers), draws, given_only)
     entered = batch.examples[:, np.arange(count) % batch.examples.shape[1]]
-    return replace(sample, draws=sample.as_entered(entered, draws))
+    return replace(sample, draws=sample.as_entered(entered, draws), named=named)
 
 
 def _given_only(stack: Stack, variables: Sequence[Variable]) -> Iterator[tuple[Bools, int]]:
@@ -163,14 +171,20 @@ def _chosen(spaces: Sequence[Space], solutions: Sequence[Ints]) -> list[int]:
     return chosen
 
 
-def _pooled(spaces: Sequence[Space], solutions: Sequence[Ints]) -> list[Ints]:
-    """Instances that differ only in their labels give all their examples to the first."""
+def _pooled(
+    spaces: Sequence[Space], solutions: Sequence[Ints], members: Sequence[Hashable]
+) -> tuple[list[Ints], bool]:
+    """Instances that differ only in their labels give all their examples to the first.
+
+    Also whether each example is still with the names of its own members.
+    """
     twins: dict[tuple[Any, ...], list[int]] = {}
     for number, space in enumerate(spaces):
         data = (np.asarray(a).tobytes() for a in (space.lower, space.upper, *space.values.values()))
-        twins.setdefault((*space.shapes.values(), *data), []).append(number)
+        own = members[number] if space.cells <= _NAMED else None
+        twins.setdefault((*space.shapes.values(), *data, own), []).append(number)
     pooled = [examples[:0] for examples in solutions]
     for first, *rest in twins.values():
         parts = [solutions[number] for number in (first, *rest)]
         pooled[first] = np.concatenate(parts) if rest else parts[0]
-    return pooled
+    return pooled, all(len({members[k] for k in own}) == 1 for own in twins.values())

@@ -20,7 +20,7 @@ from modelgen.errors import InputError
 from modelgen.ir.model import Bools, Rule
 from modelgen.ir.nodes import Const, Expr, Generator, Op, is_boolean, names
 from modelgen.learn.evidence import MARGIN, SLIPS
-from modelgen.learn.rules.contrasts import Contrasts
+from modelgen.learn.rules.contrasts import Contrasts, Rules
 from modelgen.learn.rules.grammar import Grammar, Pattern, Proposal, Quantity
 from modelgen.learn.rules.judge import Choice, Judge
 from modelgen.learn.rules.review import CLOSE_LOOK
@@ -51,6 +51,8 @@ class Difference(NamedTuple):
 class Trial:
     """What the model's own solutions show."""
 
+    rules: Rules
+    """Those that it enforces."""
     contrasts: Contrasts
     differences: tuple[Difference, ...]
     """The clearest first."""
@@ -75,7 +77,7 @@ def try_out(choice: Choice, judge: Judge, grammar: Grammar) -> Trial:
     worth = float(sample.worth(contrasts.likeness).sum())
     alike = contrasts.likeness >= _ALIKE or (sample.restarts < sample.counts / 2).any()
     alike = alike and worth < sample.counts.sum() / 2
-    return Trial(contrasts, _clearest(found), contrasts.seconds(sample), worth * bool(alike))
+    return Trial(rules, contrasts, _clearest(found), contrasts.seconds(sample), worth * bool(alike))
 
 
 def look_alike(judge: Judge, grammar: Grammar, contrasts: Contrasts) -> bool:

@@ -1,0 +1,1 @@
+"""Soft rules: what the examples do less often than the hard rules allow, and at what weight."""

@@ -1,0 +1,143 @@
+"""Words for soft rules: what a member avoids, stretches along a line, and numbers to keep low."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from modelgen.ir.model import Rule
+from modelgen.ir.nodes import ZERO, Call, Const, Each, Expr, Generator, Index, Op, Ref, walk
+from modelgen.learn.features.feature import negated, substituted
+from modelgen.learn.rules.simplify import joined
+from modelgen.report.speech.literal import Speaker
+
+
+def without_presence(speaker: Speaker, rule: Rule) -> Rule:
+    """The rule without its tests that the members it names are there. Words take that as read."""
+    where = (test for test in rule.over.where if not _is_presence(speaker, test))
+    return replace(rule, over=Generator(rule.over.loops, tuple(where)))
+
+
+def _is_presence(speaker: Speaker, test: Expr) -> bool:
+    match test:
+        case Op("ge", (member, Const(0))):
+            return bool(_member(speaker, member))
+    return False
+
+
+def _member(speaker: Speaker, expr: Expr) -> str:
+    """The name of the member that an expression stands for, if it does."""
+    parameter = speaker.parameters.get(expr.name) if isinstance(expr, Ref) else None
+    source = parameter and parameter.source
+    return source.keys[0] if source and source.kind == "member" else ""
+
+
+def wish(speaker: Speaker, rule: Rule) -> str | None:
+    """The words for a soft rule that has its own, and None for any other."""
+    if rule.is_amount:
+        return _route(speaker, rule) or _evenness(speaker, rule) or _amount(speaker, rule)
+    return _liking(speaker, rule) or _stretch(speaker, rule)
+
+
+def _liking(speaker: Speaker, rule: Rule) -> str | None:
+    """ "Ada avoids N"."""
+    if rule.over.where or not (said := _state(speaker, negated(rule.condition))):
+        return None
+    cell, words, avoided = said
+    free = [Index(loop.name) for loop in rule.over.loops]
+    fixed = [index for index in cell.indices if index not in free]
+    if len(fixed) > 1 or len(fixed) + len(free) != len(cell.indices):
+        return None
+    if not fixed:
+        return f"{'avoid' if avoided else 'prefer'} {words}"
+    name = _member(speaker, fixed[0])
+    return f"{name} {'avoids' if avoided else 'prefers'} {words}" if name else None
+
+
+def _state(speaker: Speaker, test: Expr) -> tuple[Ref, str, bool] | None:
+    """For a test of one cell's code: the cell, the code, and whether the test is for having it."""
+    having = not (isinstance(test, Op) and test.op == "not")
+    test = test if having else negated(test)
+    if len(parts := joined(test, "or")) > 1:
+        parts, having = list(map(negated, parts)), not having
+    else:
+        parts = joined(test, "and")
+    cells, codes = set(), []
+    for part in parts:
+        match part:
+            case Op("eq" | "ne" as op, (Ref(name) as cell, Const() as code)) if (
+                name in speaker.variables and speaker.variables[name].labels
+            ):
+                cells.add((cell, op))
+                codes.append(speaker.value(cell, code))
+            case _:
+                return None
+    if len(cells) > 1:
+        return None
+    cell, op = cells.pop()
+    where = f" in {cell.name}" * (len(speaker.variables) > 1)
+    if len(codes) == 1:
+        return cell, codes[0] + where, having == (op == "eq")
+    variable = speaker.variables[cell.name]
+    at_work = op == "ne" and {variable.labels[0], *variable.type.given_only} == set(codes)
+    return (cell, f"work{where}", having) if at_work else None
+
+
+def _stretch(speaker: Speaker, rule: Rule) -> str | None:
+    """ "avoid a single day of N between two without"."""
+    match rule.condition:
+        case Op("not", (Op("and", (Op("and", (before, middle)), after)),)) if not rule.over.where:
+            states = [_state(speaker, test) for test in (before, middle, after)]
+        case _:
+            return None
+    first, second, third = states
+    if not (first and second and third and first[1] == second[1] == third[1]):
+        return None
+    for loop in rule.over.loops if first[2] == third[2] != second[2] else ():
+        onwards = {loop.name: Op("add", (Index(loop.name), Const(1)))}
+        cells = substituted(first[0], onwards), substituted(second[0], onwards)
+        if cells == (second[0], third[0]):
+            name = next(filter(None, (_member(speaker, index) for index in first[0].indices)), "")
+            inner, outer = ("with", "without") if second[2] else ("without", "with")
+            who = f"{name} avoids" if name else "avoid"
+            return f"{who} a single {loop.name} {inner} {first[1]} between two {outer} it"
+    return None
+
+
+def _evenness(speaker: Speaker, rule: Rule) -> str | None:
+    match rule.expr:
+        case Op("mul", (gap, again)) if gap == again:
+            each = speaker.loops(rule.over, gap, each=True)
+        case _:
+            return None
+    match gap:
+        case Op("sub", (number, Const() as usual)):
+            pass
+        case _:
+            number, usual = gap, ZERO
+    words = f"keep {speaker.number(number)} close to {speaker.value(number, usual)}"
+    return f"for {each}, {words}" if each else words
+
+
+def _amount(speaker: Speaker, rule: Rule) -> str:
+    expr, way = rule.expr, "low"
+    if isinstance(expr, Op) and expr.op == "neg":
+        expr, way = expr.args[0], "high"
+    if rule.over.loops:
+        expr = speaker.plain.expr(Call("sum", (Each(expr, rule.over),)))
+    return f"keep this {way}: {speaker.number(expr)}"
+
+
+def _route(speaker: Speaker, rule: Rule) -> str | None:
+    """A sum of straight legs would take a paragraph, and says only this."""
+    legs = [part for part in walk(rule.expr) if isinstance(part, Op) and part.op == "hypot"]
+    if not legs or rule.by != "learner":
+        return None
+    data = dict.fromkeys(part for leg in legs for part in walk(leg) if isinstance(part, Ref))
+    places, depot = (
+        list(dict.fromkeys(ref.name for ref in data if bool(ref.indices) == indexed))
+        for indexed in (True, False)
+    )
+    words = f"keep the routes short, in straight lines between the places ({', '.join(places)})"
+    if not depot:
+        return words + " and back to the first" * (len(legs) > 1)
+    return f"{words}, from ({', '.join(depot)}){' and back' * (len(legs) > 2)}"
