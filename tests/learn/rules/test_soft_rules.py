@@ -84,12 +84,19 @@ def length(points):
 def tours(folder, depot):
     """The shortest round trips: one a day, or one for each of two vans from a depot."""
     rng = np.random.default_rng(1)
+
+    def routes(way):
+        return {"Red": way[:3], "Blue": way[3:]} if depot else {"": way}
+
+    def total(way):
+        return sum(length([*depot, *route]) for route in routes(way).values())
+
     for day in range(15):
+        points = [tuple(point) for point in rng.integers(0, 40, (6 + day % 2, 2)).tolist()]
+        best = routes(min(itertools.permutations(points), key=total))
+        calls = {p: [k + 1, van] for van, route in best.items() for k, p in enumerate(route)}
         rows = [["Place", "East", "North", "Call", "Van"]] + [["Yard", *p, "", ""] for p in depot]
-        for van in ("Red", "Blue") if depot else ("",):
-            points = [tuple(point) for point in rng.integers(0, 40, (6 + day % 2, 2)).tolist()]
-            best = min(itertools.permutations(points), key=lambda way: length([*depot, *way]))
-            rows += [[f"{van} {day}-{k}", *p, best.index(p) + 1, van] for k, p in enumerate(points)]
+        rows += [[f"Shop {day}-{k}", *p, *calls[p]] for k, p in enumerate(points)]
         write(folder / f"day{day:02}.csv", [row if depot else row[:-1] for row in rows])
     reading = ReadOptions(decide=("Call", "Van") if depot else ("Call",))
     return Model.learn(folder, QUICK, reading=reading, jobs=1)
