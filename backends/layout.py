@@ -7,7 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 WIDTH = 100
-_OPERATORS = r" (?=(?:[-+<>]|[<>!=]?=|div) )"
+_COMPARISONS = r" (?=(?:[<>]|[<>!=]?=) )"
+_OPERATORS = r" (?=(?:[-+<>]|[<>!=]?=|\+\+|div) )"
 
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
@@ -21,6 +22,8 @@ class Layout(NamedTuple):
     """A pattern for the words that may start a new line in a comprehension."""
     connectives: tuple[str, ...]
     """The loosest first."""
+    block: tuple[str, str] = ("", "")
+    """The brackets that an expression on several lines needs."""
 
 
 def wrap_enclosed(line: str, indent: str, layout: Layout) -> str:
@@ -30,10 +33,33 @@ def wrap_enclosed(line: str, indent: str, layout: Layout) -> str:
     for sign in layout.connectives:
         if cuts := _outermost(line, f" (?={re.escape(sign)} )"):
             return "\n".join(wrap_enclosed(part, indent, layout) for part in _split(line, cuts))
-    parts = _fill(_split(line, _outermost(line, _OPERATORS)), WIDTH - len(indent))
+    cuts = _outermost(line, "(?<=,) ") or _outermost(line, _OPERATORS)
+    parts = _fill(_split(line, cuts), WIDTH - len(indent))
+    sides = _split(line, _outermost(line, _COMPARISONS))
+    if len(sides) == 2 and all(len(indent + side) <= WIDTH for side in sides):
+        parts = sides
     if all(len(indent + part) <= WIDTH for part in parts):
         return "\n".join(indent + part for part in parts)
-    return wrap(line, indent, layout)
+    if fits(whole := wrap(line, indent, layout)) or len(parts) == 1:
+        return whole
+    return "\n".join(wrap_enclosed(part, indent, layout) for part in parts)
+
+
+def fits(text: str) -> bool:
+    """Whether no line is too wide."""
+    return all(len(line) <= WIDTH for line in text.split("\n"))
+
+
+def statement(head: str, body: str, tail: str, indent: str, layout: Layout) -> str:
+    """`head body tail`. The body gets lines of its own unless one bracket holds most of it."""
+    whole = wrap(f"{head} {body}{tail}", indent, layout)
+    lines = whole.split("\n")
+    outside = len(lines[0]) + len(lines[-1]) - len(head) - 2 * len(indent)
+    if fits(whole) and (len(lines) == 1 or outside <= WIDTH // 2):
+        return whole
+    opening, closing = layout.block
+    inner = wrap_enclosed(body + tail * (not closing), indent + layout.step, layout)
+    return f"{indent}{head}{opening}\n{inner}" + f"\n{indent}{closing}{tail}" * bool(closing)
 
 
 def wrap(line: str, indent: str, layout: Layout) -> str:

@@ -76,7 +76,7 @@ _WORDS, _SIGNS = {"or": ("or", 1), "and": ("and", 2)}, {"or": ("|", 5), "and": (
 class PythonPrinter(Printer):
     def __init__(self, listing: Listing) -> None:
         super().__init__(listing, Names(_RESERVED))
-        self.labels = listing.model.labels
+        self.labels = listing.model.codes
         self.constants: dict[tuple[str, int], str] = {}
         """The identifier for each label and code that a rule mentions."""
         self.looked_up: set[str] = set()

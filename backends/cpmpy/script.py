@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-import textwrap
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,22 +15,27 @@ from modelgen.ir.nodes import Call, Each, Expr, Op, Ref
 from modelgen.ir.problem import Problem
 from modelgen.rewrite.tidy import between
 
-from ..layout import WIDTH, Layout, wrap
+from ..layout import WIDTH, Layout, statement, wrap
 from .printer import PythonPrinter
 
 LARGEST = 2**53
 """CPMpy divides, and CP-SAT reports objectives, in floating point."""
 
 _STEP = "    "
-_LAYOUT = Layout(_STEP, r" (?=for \w+ in |if )", ("|", "&"))
+_LAYOUT = Layout(_STEP, r" (?=for \w+ in |if )", ("|", "&", "or", "and"), (" (", ")"))
 _LITERAL = 5000
 """Values past which an array is written as text, which Python reads far sooner than a list."""
+_LINE = re.compile(rf"\S.{{0,{WIDTH - 1}}}(?= |$)")
 _DEEPEST = 12
 """Python allows 20 nested blocks."""
 
 
 def _line(text: str, depth: int = 1) -> str:
     return wrap(text, _STEP * depth, _LAYOUT)
+
+
+def _statement(head: str, body: str, depth: int = 1, tail: str = "") -> str:
+    return statement(head, body, tail, _STEP * depth, _LAYOUT)
 
 
 def _string(text: str) -> str:
@@ -59,7 +64,13 @@ class Script(PythonPrinter):
         model, last = self.listing.model, self.listing.problems[-1]
         rules = [{"comment": c, "code": self._rule(rule)} for c, rule in self.listing.rules]
         goal = model.objective
-        objective = goal and _line(f"model.{goal.sense}({self._objective(goal.expr)})")
+        names = [self.fresh(penalty.name) for penalty in self.listing.penalties]
+        penalties = [
+            {"comment": each.comment, "code": _statement(f"{name} =", self._objective(each.expr))}
+            for name, each in zip(names, self.listing.penalties, strict=True)
+        ]
+        aim = "" if self.listing.goal is None else self._objective(self.listing.goal)
+        objective = goal and _line(f"model.{goal.sense}({self.listing.aim(aim, names)})")
         variables = [_line(self._declaration(variable)) for variable in model.variables]
         formulas = [
             _line(f"{self.ids[p.name]} = {self.integer(p.formula)}")
@@ -80,12 +91,16 @@ class Script(PythonPrinter):
             "arrays": arrays,
             "formulas": formulas,
             "constants": {name: code for (_, code), name in self.constants.items()},
-            "labels": {_string(k): list(map(_string, v)) for k, v in self.labels.items()},
+            "labels": [
+                _line(f"{_string(name)}: [{', '.join(map(_string, labels))}],")
+                for name, labels in model.labels.items()
+            ],
             "variables": variables,
             "unused": [self._mention(v) for v in model.variables if self._is_unused(v)],
             "rules": rules,
+            "penalties": penalties,
             "objective": objective,
-            "result": list(named),
+            "result": _line(f"return model, {{{', '.join(named)}}}"),
             "helpers": self.helpers,
         }
 
@@ -99,7 +114,7 @@ class Script(PythonPrinter):
         if value.size <= _LITERAL:
             return _line(f'"{name}": {value.tolist()},')
         rows = (" ".join(map(str, row)) for row in value.reshape(-1, value.shape[-1]).tolist())
-        body = textwrap.fill(next(rows), WIDTH) if value.ndim == 1 else "\n".join(rows)
+        body = "\n".join(line for row in rows for line in _LINE.findall(row))
         call, _ = self.helper("numbers", str(value.shape), f'"""\n{body}\n"""')
         return f'{_STEP}"{name}": {call},'
 
@@ -128,15 +143,20 @@ class Script(PythonPrinter):
         with self.loops(rule.over) as clauses:
             if len(clauses) > _DEEPEST:
                 return _line(f"model += [{' '.join([self.show(rule.expr), *clauses])}]")
-            heads = [f"{_STEP * depth}{clause}:" for depth, clause in enumerate(clauses, 1)]
+            heads = [
+                _statement("if", clause[3:], depth, ":")
+                if clause.startswith("if ")
+                else _line(f"{clause}:", depth)
+                for depth, clause in enumerate(clauses, 1)
+            ]
             return "\n".join(heads + self._post(rule.expr, len(clauses) + 1))
 
     def _post(self, expr: Expr, depth: int) -> list[str]:
         """The statements that make an expression hold."""
         if (parts := between(expr)) and not isinstance(parts[1], Ref):
             low, middle, high = map(self.integer, parts)
-            lines = f"amount = {middle}", f"model += [amount >= {low}, amount <= {high}]"
-            return [_line(line, depth) for line in lines]
+            limits = _line(f"model += [amount >= {low}, amount <= {high}]", depth)
+            return [_statement("amount =", middle, depth), limits]
         match expr:
             case Op("and", args):
                 return [line for arg in args for line in self._post(arg, depth)]
@@ -144,4 +164,4 @@ class Script(PythonPrinter):
                 with self.loops(over) as clauses:
                     items = " ".join([self.phrase(body, root=True)[0], *clauses])
                 return [_line(f"model += [{items}]", depth)]
-        return [_line(f"model += {self.phrase(expr, root=True)[0]}", depth)]
+        return [_statement("model +=", self.phrase(expr, root=True)[0], depth)]

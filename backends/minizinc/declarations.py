@@ -15,11 +15,11 @@ from modelgen.ir.build import plus
 from modelgen.ir.model import Parameter, Rule, Variable
 from modelgen.ir.nodes import ONE, ZERO, Const, Expr, Loop, names
 from modelgen.ir.problem import Problem
+from modelgen.rewrite.linear import difference
 
 from .data import DataWriter
 from .domains import hull, limits_rule
 from .language import LARGEST, MOST_AXES
-from .linear import difference
 from .origins import Card, Constant, Data, Formula, Highest, Length, Position, rank_of
 from .printer import ZincPrinter
 from .scales import Scale

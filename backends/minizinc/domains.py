@@ -9,8 +9,8 @@ from modelgen.ir.nodes import ZERO, Call, Each, Expr, Generator, Index, Items, L
 
 def allowed_values(listing: Listing, rule: Rule) -> tuple[str, tuple[Expr, ...]] | None:
     """A variable array and its values, if the rule is the schema's and only lists them."""
-    match rule.expr:
-        case Call("any", (Items((Op("eq", (Ref() as cell, _)), *_) as tests),)):
+    match tests := _options(rule.expr):
+        case (Op("eq", (Ref() as cell, _)), *_):
             variable = listing.variables.get(cell.name)
         case _:
             return None
@@ -35,6 +35,15 @@ def allowed_values(listing: Listing, rule: Rule) -> tuple[str, tuple[Expr, ...]]
     return cell.name, tuple(values)
 
 
+def _options(test: Expr) -> tuple[Expr, ...]:
+    match test:
+        case Call("any", (Items(options),)):
+            return options
+        case Op("or", (others, last)):
+            return *_options(others), last
+    return (test,)
+
+
 def hull(listing: Listing, variable: Variable) -> tuple[Expr, Expr]:
     """The least and the greatest value of any cell."""
     over, low, high = _per_cell(listing, variable)
@@ -53,7 +62,8 @@ def limits_rule(listing: Listing, variable: Variable) -> Rule:
 
 def _per_cell(listing: Listing, variable: Variable) -> tuple[Generator, Expr, Expr]:
     """Loops over the cells, and the limits of one."""
-    loops = tuple(Loop(f"i{k}", ZERO, extent) for k, extent in enumerate(variable.shape, 1))
+    letters = [*"ijkl", *(f"i{k}" for k in range(5, len(variable.shape) + 1))]
+    loops = tuple(Loop(i, ZERO, extent) for i, extent in zip(letters, variable.shape, strict=False))
     place = tuple(Index(loop.name) for loop in loops)
     low, high = (
         Ref(limit.name, place) if isinstance(limit, Ref) and listing.per_cell(limit) else limit

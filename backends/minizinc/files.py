@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import get_args
 
+from modelgen.backend.listing import Penalty
 from modelgen.backend.names import comment, file_stems
 from modelgen.backend.render import render
 from modelgen.data.zinc.scanner import Scanner
@@ -13,18 +14,37 @@ from modelgen.ir.model import Rule, Variable
 from modelgen.ir.nodes import ONE, ZERO, Expr, Loop
 from modelgen.ir.problem import Problem
 
-from ..layout import WIDTH, Layout, wrap, wrap_enclosed
+from ..layout import WIDTH, Layout, statement, wrap, wrap_enclosed
 from .cardinality import Cardinality, cardinality
 from .declarations import Declaration, Declarations, Section
 from .domains import allowed_values
+from .language import SUM
 from .printer import ZincPrinter
 from .search import Purpose, search
 
-_LAYOUT = Layout("  ", r" (?=\| |where |/\\ |\\/ |-> )", ("->", "\\/", "/\\"))
+_LAYOUT = Layout("  ", r" (?=\| |where )", ("<->", "->", "\\/", "/\\"))
+_READABLE = 1_000_000
+"""Nobody reads an array of more characters than this, so no time is spent on its lines."""
+_MARKERS = {"symmetry": "symmetry_breaking_constraint", "redundant": "redundant_constraint"}
 
 
 def _line(text: str) -> str:
     return wrap(text, "", _LAYOUT)
+
+
+def _rows(array: str) -> str:
+    """An array on several lines, with its long rows broken."""
+    if len(array) > _READABLE:
+        return array
+    first, *rows = array.split("\n")
+    broken = (
+        wrap_enclosed(r.strip(), _LAYOUT.step, _LAYOUT) if len(r) > WIDTH else r for r in rows
+    )
+    return "\n".join([first, *broken])
+
+
+def _item(head: str, body: str) -> str:
+    return statement(head, body, ";", "", _LAYOUT)
 
 
 class Files:
@@ -41,8 +61,9 @@ class Files:
             else:
                 rules.append({"comment": remark, "code": self._rule(rule)})
         printer.context = ()
-        goal = model.objective
-        aim = f"{goal.sense} {printer.integer(goal.expr)}" if goal else "satisfy"
+        penalties = list(map(self._penalty, self.listing.penalties))
+        aim = "" if self.listing.goal is None else printer.integer(self.listing.goal, SUM)
+        aim = self.listing.aim(aim, [each["name"] for each in penalties])
         declared = list(self.declarations.of_data())
         for variable in model.variables:
             declared += self.declarations.of_variable(variable, domains.get(variable.name, ()))
@@ -50,7 +71,7 @@ class Files:
         searching = search(printer, purpose)
         code = [
             *limits,
-            *(rule["code"] for rule in rules),
+            *(each["code"] for each in (*rules, *penalties)),
             aim,
             str((searching or {}).get("cells")),
         ]
@@ -65,8 +86,11 @@ class Files:
             "checks": [_line(each.check) for each in self.declared if each.check],
             "limits": limits,
             "rules": rules,
-            "search": searching,
-            "goal": _line(f"solve {aim};").removeprefix("solve "),
+            "penalties": penalties,
+            "search": searching and _wrapped(searching),
+            "goal": _item(f"solve {model.objective.sense}", aim).removeprefix("solve ")
+            if model.objective
+            else "satisfy;",
             "constants": self._assignments(last, constant=True),
             "helpers": printer.helpers | (words & {"ordinal"}),
         }
@@ -110,12 +134,20 @@ class Files:
             body = (
                 self._cardinality(counting) if counting else printer.phrase(rule.expr, root=True)[0]
             )
+        if marker := _MARKERS.get(rule.role):
+            inner = f"forall({head})({body})" if head else body
+            return _line(f"constraint {marker}({inner});")
         if not head:
-            return _line(f"constraint {body};")
+            return _item("constraint", body)
         if len(line := f"constraint forall({head})({body});") <= WIDTH:
             return line
         opening = _line(f"constraint forall({head})")
         return f"{opening}(\n{wrap_enclosed(body, _LAYOUT.step, _LAYOUT)}\n);"
+
+    def _penalty(self, penalty: Penalty) -> dict[str, str]:
+        name = self.printer.fresh(penalty.name)
+        code = _item(f"var int: {name} =", self.printer.integer(penalty.expr))
+        return {"name": name, "comment": penalty.comment, "code": code}
 
     def _cardinality(self, found: Cardinality) -> str:
         cells, values = self.printer.comparable((found.cells, found.values), sliced=True)
@@ -136,7 +168,13 @@ class Files:
             for each in order
             if each.value and each.constant == constant
         )
-        return [text if "\n" in text else _line(text) for text in texts]
+        return [_rows(text) if "\n" in text else _line(text) for text in texts]
+
+
+def _wrapped(searching: dict[str, object]) -> dict[str, object]:
+    """The parts of the search, each broken to fit after the template's indentation."""
+    texts = {key: str(searching[key]) for key in ("cells", "length")}
+    return searching | {k: wrap_enclosed(v, " " * 6, _LAYOUT).lstrip() for k, v in texts.items()}
 
 
 def _in_use(declared: list[Declaration], code: Iterable[str]) -> tuple[list[Declaration], set[str]]:

@@ -40,9 +40,6 @@ class ZincPrinter(GlobalPrinter):
 
     def _logic(self, expr: Op, *, root: bool) -> Phrase:
         op, left = expr.op, expr.args[0]
-        match expr:
-            case Op("not", (Op("and", (cause, Op("eq", effect))),)) if root:
-                return self._logic(Op("implies", (cause, Op("ne", effect))), root=root)
         if op == "not":
             return f"not {enclose(self.truth(left), ATOM)}", NOT
         if root and (parts := between(expr)) and not any(map(self.listing.varies, parts[::2])):

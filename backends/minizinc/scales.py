@@ -13,9 +13,23 @@ from modelgen.backend.listing import Listing
 from modelgen.data.zinc.literals import set_of_axis
 from modelgen.data.zinc.spelling import Array, Enum, Spelling
 from modelgen.ir.model import Parameter
-from modelgen.ir.nodes import ONE, ZERO, Const, Expr, Index, Items, Loop, Node, Op, Ref, Table, walk
+from modelgen.ir.nodes import (
+    ONE,
+    ZERO,
+    Const,
+    Each,
+    Expr,
+    Index,
+    Items,
+    Loop,
+    Node,
+    Op,
+    Ref,
+    Table,
+    walk,
+)
+from modelgen.rewrite.linear import Linear, difference, linear, term
 
-from .linear import Linear, difference, linear, term
 from .origins import Constant, Data, Origins, Position
 
 _WHOLE, _EXACT, _SHIFTED = 8, 4, 1
@@ -46,6 +60,13 @@ class Scale:
 
 
 FROM_ZERO = Scale(ZERO)
+
+
+def _windows(index: Index, uses: Sequence[Node]) -> Iterator[tuple[Loop, Expr]]:
+    """The inner loops that start at the index, with their bodies."""
+    for node in (node for use in uses for node in walk(use)):
+        if isinstance(node, Each):
+            yield from ((loop, node.body) for loop in node.over.loops if loop.start == index)
 
 
 class Scales:
@@ -96,6 +117,10 @@ class Scales:
                     votes[moved] += _WHOLE
                 else:
                     votes[scale] += _EXACT if position.alone == index else _SHIFTED
+        for window, body in _windows(index, uses) if not votes else ():
+            # `for d in range(first, first + 4)` counts its first as it counts `d`.
+            if inner := self.of_loop(window, [body], ()):
+                votes[Scale(inner.first)] += _SHIFTED
         return votes.most_common(1)[0][0] if votes else None
 
     def _positions(self, node: Node, index: Index) -> Iterator[tuple[Scale, Linear]]:

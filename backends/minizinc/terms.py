@@ -28,9 +28,9 @@ from modelgen.ir.nodes import (
 )
 from modelgen.ir.problem import Problem
 from modelgen.rewrite.conditions import MIRRORED
+from modelgen.rewrite.linear import Linear, linear, term
 
 from .language import COMPARE, IFF, INFIX, LARGEST, NOT, PRODUCT, SUM
-from .linear import Linear, linear, term
 from .origins import Constant, Origins, Position
 from .prepare import prepare
 from .scales import Scale, Scales

@@ -21,6 +21,7 @@ from modelgen.ir.model import Binding, Model
 from modelgen.ir.nodes import Call, walk
 from modelgen.ir.problem import Problem
 from modelgen.parallel import NEVER, Deadline
+from modelgen.rewrite.symmetry import with_symmetry_marked
 
 Names: TypeAlias = str | Iterable[str]
 """Names in a list, or separated by commas."""
@@ -87,6 +88,7 @@ def emitted(
     deadline: Deadline = NEVER,
 ) -> Files:
     """The files of each format, for these instances or else the default one."""
+    model = with_symmetry_marked(model)
     if redundant:
         rules = (
             replace(

@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from modelgen.backend.names import comment
 from modelgen.errors import LimitError
 from modelgen.ir.globals import GLOBALS
-from modelgen.ir.model import Model, Rule, Variable
-from modelgen.ir.nodes import Call, Expr, Node, Ref, Table, Vector, children
+from modelgen.ir.model import Model, Objective, Rule, Variable
+from modelgen.ir.nodes import Call, Each, Expr, Node, Ref, Table, Vector, children
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import rule_text
 from modelgen.rewrite.cost_objective import costs_as_objective
+from modelgen.rewrite.idioms import without_lone_rows
+from modelgen.rewrite.linear import Linear, linear, term
 from modelgen.rewrite.recognise import recognise
 from modelgen.rewrite.survey import survey
 from modelgen.rewrite.tidy import tidy
+
+_ROLES = {"symmetry": "Symmetry breaking: ", "redundant": "Redundant: "}
+_LONGEST_REMARK = 500
+"""A sentence of more than five lines is harder to read than its rule."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,22 @@ class Native:
     """The least length of its lists."""
     nests: bool = True
     """Whether it is also right under negation and inside other expressions."""
+
+
+class Penalty(NamedTuple):
+    """What a soft rule adds to the cost."""
+
+    name: str
+    comment: str
+    expr: Expr
+
+
+def _remark(rule: Rule, model: Model) -> str:
+    said = rule.sentence or rule_text(rule, model.labels)
+    if len(said) > _LONGEST_REMARK:
+        said = f"Rule {rule.name}." if rule.name else "A rule that is too long to read out."
+    prefix = _ROLES.get(rule.role, "")
+    return comment(prefix + said.removeprefix(prefix))
 
 
 class Listing:
@@ -45,7 +68,7 @@ class Listing:
     ) -> None:
         lowered = [costs_as_objective(problem) for problem in problems]
         written = lowered[-1].model
-        self.model = rewrite(recognise(written, lowered))
+        self.model = rewrite(recognise(without_lone_rows(written, lowered), lowered))
         self.problems = [Problem(self.model, problem.binding) for problem in lowered]
         self.survey = survey(self.problems)
         if self.survey.magnitude > largest:
@@ -53,14 +76,49 @@ class Listing:
                 f"the model reaches {self.survey.magnitude:,}, past {solver}'s limit of"
                 f" {largest:,}; narrow the domains, scale the data down or use another back end"
             )
-        labels = written.labels
         self.rules: list[tuple[str, Rule]] = [
-            (comment(old.sentence or rule_text(old, labels)), new)
+            (_remark(old, written), new)
             for old, new in zip(written.enforced, self.model.rules, strict=True)
         ]
         """Each rule after its comment."""
         self.variables = {variable.name: variable for variable in self.model.variables}
         self._varies: dict[Node, bool] = {}
+        self.penalties: list[Penalty] = []
+        self.goal = self.model.objective.expr if self.model.objective else None
+        """The objective without the penalties. It is None if there is nothing else."""
+        self._split_objective(written, rewrite)
+
+    def _split_objective(self, written: Model, rewrite: Callable[[Model], Model]) -> None:
+        soft: dict[Expr, Rule] = {
+            Call("sum", (Each(rule.penalty, rule.over),)): rule
+            for rule in written.rules
+            if rule.status == "soft"
+        }
+        if not soft or not written.objective:
+            return
+
+        def rewritten(part: Linear) -> Expr:
+            goal = rewrite(replace(written, rules=(), objective=Objective(part.expr))).objective
+            assert goal is not None
+            return goal.expr
+
+        rest = linear(written.objective.expr)
+        sign = 1 if written.objective.sense == "minimize" else -1
+        for total, factor in rest.terms:
+            rule, paid = soft.get(total), term(total) * (factor * sign)
+            if rule and factor * sign > 0 and self.varies(expr := rewritten(paid)):
+                price = f"Each {'unit' if rule.is_amount else 'breach'} costs {factor * sign}."
+                remark = f"Soft: {_remark(rule, written).rstrip('.')}. {price}"
+                self.penalties.append(Penalty(f"penalty_{rule.name}".rstrip("_"), remark, expr))
+                rest -= paid * sign
+        if self.penalties:
+            self.goal = None if rest == Linear() else rewritten(rest)
+
+    def aim(self, goal: str, penalties: Sequence[str]) -> str:
+        """The text of the objective, from those of `goal` and of the names of the penalties."""
+        adds = self.model.objective and self.model.objective.sense == "minimize"
+        text = (" + " if adds else " - ").join([goal, *penalties]).removeprefix(" + ")
+        return text if goal or adds else f"-{text.removeprefix(' - ')}"
 
     def varies(self, node: Node) -> bool:
         """Whether a variable occurs in the node."""

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
 from modelgen.ir.build import minus, plus, times
-from modelgen.ir.model import FORBIDDEN, CostTable, Ints, Objective, Rule
+from modelgen.ir.model import FORBIDDEN, Bools, CostTable, Ints, Objective, Rule
 from modelgen.ir.nodes import Call, Const, Expr, Items, Op, Ref, Table
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import text
 from modelgen.rewrite.extend import Extension
+from modelgen.rewrite.idioms import forbidding
+
+_LONGEST = 24
+"""A table is named after its cells if that takes no more characters than this."""
 
 
 def costs_as_objective(problem: Problem) -> Problem:
@@ -62,18 +68,26 @@ class _Tables:
         self.problem, self.extension = problem, Extension(problem)
         self.lower = {variable.name: variable.lower for variable in problem.model.variables}
         self.shared: dict[tuple[str, tuple[int, ...], bytes], str] = {}
+        self.uses = Counter(table.costs.tobytes() for table in problem.model.costs)
+
+    def _about(self, table: CostTable) -> str:
+        """Words for its cells, unless it has the costs of another table, and may share its data."""
+        about = "_".join(word for cell in table.scope for word in re.findall(r"\w+", text(cell)))
+        return about if self.uses[table.costs.tobytes()] == 1 and len(about) <= _LONGEST else ""
 
     def add(self, table: CostTable) -> list[Expr]:
         """The look-up of the table's cost, unless that is always zero."""
         allowed = table.costs != FORBIDDEN
         if not allowed.all():
-            self._forbid(table.scope, np.argwhere(allowed))
+            self._forbid(table.scope, allowed, self._about(table))
         if not table.costs[allowed].any():
             return []
         costs = np.where(allowed, table.costs, table.costs[allowed].min())
-        return [Ref(self._data("cost", costs), tuple(map(self._step, table.scope)))]
+        return [
+            Ref(self._data("cost", self._about(table), costs), tuple(map(self._step, table.scope)))
+        ]
 
-    def _forbid(self, scope: tuple[Ref, ...], rows: Ints) -> None:
+    def _forbid(self, scope: tuple[Ref, ...], allowed: Bools, about: str) -> None:
         limits = [self.lower[cell.name] for cell in scope]
         shift = [limit.value if isinstance(limit, Const) else 0 for limit in limits]
         items = (
@@ -81,8 +95,11 @@ class _Tables:
             for cell, limit in zip(scope, limits, strict=True)
         )
         rule: Expr = Op("ne", (Const(0), Const(0)))
-        if len(rows):
-            rule = Table(Items(tuple(items)), self._data("allowed", rows + np.array(shift, int)))
+        if scope and allowed.sum() == allowed.size - 1:
+            rule = forbidding(list(items), (np.argwhere(~allowed)[0] + shift).tolist())
+        elif allowed.any():
+            rows = np.argwhere(allowed) + np.array(shift, int)
+            rule = Table(Items(tuple(items)), self._data("allowed", about, rows))
         sentence = f"The values that {', '.join(map(text, scope))} may take."
         self.extension.rules.append(Rule(rule, sentence=sentence))
 
@@ -93,8 +110,8 @@ class _Tables:
             limit = Ref(limit.name, cell.indices)
         return minus(cell, limit)
 
-    def _data(self, kind: str, value: Ints) -> str:
+    def _data(self, kind: str, about: str, value: Ints) -> str:
         key = kind, value.shape, value.astype(np.int64).tobytes()
         if key not in self.shared:
-            self.shared[key] = self.extension.data(f"{kind}_{len(self.shared) + 1}", value)
+            self.shared[key] = self.extension.data(f"{kind}_{about or len(self.shared) + 1}", value)
         return self.shared[key]

@@ -1,7 +1,8 @@
 """Put expressions in the form that a person would write.
 
 Afterwards logic has only truth values below it, a comparison has its variables on the left, a
-generator with a test has a loop, and there is no `+ 0`, `1 *`, `+ -1` or negated comparison.
+generator with a test has a loop, and there is no negated comparison. Sums are folded, short lists
+are chains of operators, and a rule that forbids a combination is an implication.
 No inequality on a count is under a `not` or in a premise, where MiniZinc 2.6 takes it for false.
 """
 
@@ -9,9 +10,9 @@ from __future__ import annotations
 
 from collections.abc import Set
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
-from modelgen.ir.build import minus, plus, times
 from modelgen.ir.globals import GLOBALS
 from modelgen.ir.model import Model, Rule
 from modelgen.ir.nodes import (
@@ -37,8 +38,12 @@ from modelgen.ir.nodes import (
     walk,
 )
 from modelgen.rewrite.conditions import MIRRORED, negation
+from modelgen.rewrite.idioms import as_implication, with_named_loops
+from modelgen.rewrite.linear import linear
 
 _DUAL: dict[str, Any] = {"and": "or", "or": "and", "all": "any", "any": "all"}
+_CHAINS: dict[str, tuple[Operator, int]] = {"sum": ("add", 8), "any": ("or", 4), "all": ("and", 4)}
+"""The operator for each aggregate, and the most items that fit on a line with it."""
 _SINGLE = Loop("once only", ZERO, ONE)
 
 
@@ -51,7 +56,10 @@ def tidy(model: Model) -> Model:
 
     def rule(old: Rule) -> Rule:
         over = _generator(transform_generator(old.over, step))
-        return replace(old, expr=_truth(expr(old.condition)), over=over, lb=ONE, ub=None)
+        test = _truth(expr(old.condition))
+        if (turned := as_implication(test)) is not test:
+            test = step(turned)
+        return with_named_loops(model, replace(old, expr=test, over=over, lb=ONE, ub=None))
 
     goal = model.objective
     return replace(
@@ -94,16 +102,6 @@ def _vector(vector: Vector, *, truths: bool = False) -> Vector:
     return Each(body, over) if over.loops else Items((body,))
 
 
-def _unsigned(expr: Expr) -> Expr | None:
-    """`-expr`, if `expr` would be written with a minus sign in front."""
-    match expr:
-        case Op("neg", (inner,)):
-            return inner
-        case Op("mul", (Const(factor), rest)) if factor < 0:
-            return times(Const(-factor), rest)
-    return None
-
-
 class _Tidy:
     def __init__(self, variables: Set[str]) -> None:
         self.variables = variables
@@ -115,7 +113,8 @@ class _Tidy:
                 given = zip(GLOBALS[function].arguments, lists, strict=True)
                 return Call(function, tuple(_vector(a, truths=own.truths) for own, a in given))
             case Call(function, (items,)):
-                return Call(function, (_vector(items, truths=function in ("any", "all")),))
+                vector = _vector(items, truths=function in ("any", "all"))
+                return _chained(function, vector) or Call(function, (vector,))
             case Table(items, relation):
                 return Table(_vector(items), relation)
             case Op("not", (arg,)):
@@ -145,6 +144,9 @@ class _Tidy:
                 return self.comparison(op, a, b)
             case ("ge", Op("sub", (a, b)), Const(1)) | ("le", Op("sub", (a, b)), Const(-1)):
                 return self.comparison("gt" if op == "ge" else "lt", a, b)
+            case _, Op("add" | "sub", (rest, Const())), _ if _has_constant(right):
+                moved = linear(right) - linear(left).constant
+                return self.comparison(op, rest, moved.expr)
         return Op(op, (left, right))
 
     def opposite(self, truth: Expr) -> Expr:
@@ -175,16 +177,30 @@ class _Tidy:
         return not isinstance(expr, Const) and not self.variables.isdisjoint(names(expr))
 
 
+def _has_constant(expr: Expr) -> bool:
+    return isinstance(expr, Const) or linear(expr).constant != 0
+
+
+def _chained(function: str, vector: Vector) -> Expr | None:
+    """A short list as operators: `a + b + c` for `sum([a, b, c])`."""
+    op, longest = _CHAINS.get(function, ("add", 0))
+    if not isinstance(vector, Items) or not vector.items:
+        return None
+    values = [item.value for item in vector.items if isinstance(item, Const)]
+    if function in ("min", "max") and len(values) == len(vector.items):
+        return Const(min(values) if function == "min" else max(values))
+    if len(vector.items) > longest:
+        return None
+    chain = reduce(lambda a, b: Op(op, (a, b)), vector.items)
+    return linear(chain).expr if function == "sum" else chain
+
+
 def _arithmetic(expr: Op) -> Expr:
     match expr.op, expr.args:
-        case "add", (a, b):
-            return minus(a, positive) if (positive := _unsigned(b)) else plus(a, b)
-        case "sub", (a, b):
-            return plus(a, positive) if (positive := _unsigned(b)) else minus(a, b)
-        case ("mul", (Const(-1), a)) | ("mul", (a, Const(-1))) | ("neg", (a,)):
-            return Const(-a.value) if isinstance(a, Const) else _unsigned(a) or Op("neg", (a,))
-        case "mul", (a, b):
-            return times(a, b)
+        case "abs", (Const(value),):
+            return Const(abs(value))
         case "div", (a, Const(1)):
             return a
-    return expr
+        case "div" | "mod", (Const(a), Const(b)) if a >= 0 < b:
+            return Const(a // b if expr.op == "div" else a % b)
+    return linear(expr).expr

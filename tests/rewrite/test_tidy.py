@@ -16,7 +16,14 @@ from modelgen.rewrite.tidy import tidy
         ("not x < y", "x >= y"),
         ("x or not y", "x != 0 or y == 0"),
         ("all_equal([x, y]) <= 0", "not all_equal([x, y])"),
-        ("any([x, y > 1])", "any([x != 0, y > 1])"),
+        ("any([x, y > 1])", "x != 0 or y > 1"),
+        ("sum([x, 2 * y, n - x + 1]) <= 2 * 3", "2 * y + n <= 5"),
+        ("x != y - (n - 3 * (x + 1))", "x != y - n + 3 * x + 3"),
+        ("x < div(7, 2) + abs(-1) + max([1, 2])", "x < 6"),
+        ("not (x == 1 and y == 2)", "implies(x == 1, y != 2)"),
+        ("not all([x == 1, y > 2, x < y])", "implies(x == 1 and y > 2, x >= y)"),
+        ("(x == 1) + (y == 2) <= 1", "implies(x == 1, y != 2)"),
+        ("x != 1 or y != 2", "implies(x == 1, y != 2)"),
     ],
 )
 def test_rules_lose_their_noise(before, after):

@@ -21,6 +21,9 @@ from modelgen.ir.model import Ints
 from modelgen.ir.nodes import ZERO, Const
 from modelgen.ir.schema import QUANTITY, Set, Type
 
+_EXCEPTIONS = 0.25
+"""The share of an array's open cells that may have a narrower domain, by a rule of their own."""
+
 
 @dataclass
 class Words:
@@ -33,6 +36,9 @@ class Words:
     """The index sets of each array, as its declaration has them."""
     data: dict[str, Ints] = field(default_factory=dict)
     """The numbers in each array of parameters."""
+    file: str = ""
+    lines: Sequence[str] = ()
+    """The model's file as the compiler calls it, and its text."""
 
 
 class Declarer:
@@ -81,10 +87,12 @@ class Declarer:
             domains = [(0, len(labels) - 1)] * len(ends)
         elif array.kind == "bool":
             kind, domains = Type("truth"), [(0, 1)] * len(ends)
-        elif len(loose := {each for each in ends if each[0] < each[1]}) == 1:
-            # One domain and some clues read better than two limits for each cell.
-            ((low, high),) = loose
-            domains = [(low, high)] * len(ends) if all(low <= v <= high for v, _ in ends) else ends
+        elif ends:
+            # One domain with some clues and exceptions reads better than limits for each cell.
+            hull = min(low for low, _ in ends), max(high for _, high in ends)
+            others = sum(low < high and (low, high) != hull for low, high in ends)
+            plain = others <= len(ends) * _EXCEPTIONS and not is_wide(hull)
+            domains = [hull] * len(ends) if plain else ends
         fields = {"labels": labels, "axes": tuple(map(axis_of, axes)), "type": kind}
         cells = draft.declare(name, shape, domains, **fields)
         origin = Origin(f"{name}_domain")

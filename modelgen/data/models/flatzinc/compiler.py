@@ -60,6 +60,7 @@ def read_minizinc(source: ModelFile) -> Model:
         raise type(error)(str(error).partition(": ")[2] or str(error)) from None
     file.text = ""  # The user never sees these lines.
     words = _words(file)
+    words.file, words.lines = str(shown.model), source.content.decode(errors="replace").split("\n")
     for found in _DECLARED.finditer(shown.declarations):
         words.axes[found[2].strip("'")] = [name.strip("' ") for name in found[1].split(",")]
     for name, kind in shown.types.items():

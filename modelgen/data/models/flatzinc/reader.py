@@ -6,7 +6,6 @@ again, unless that is large and used often, or it has none. Those that stay are 
 
 from __future__ import annotations
 
-import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from typing import Any
 from modelgen.data.models.flatzinc import sets
 from modelgen.data.models.flatzinc.arrays import Declarer, Words, too_wide, universe
 from modelgen.data.models.flatzinc.bounds import is_wide, narrowed, variables_of
+from modelgen.data.models.flatzinc.paths import Origins, line_of
 from modelgen.data.models.flatzinc.predicates import (
     Lookup,
     Predicate,
@@ -38,15 +38,9 @@ from modelgen.data.models.ground.draft import Draft, Origin
 from modelgen.data.models.hidden import with_hidden
 from modelgen.data.models.source import ModelFile
 from modelgen.errors import InputError
-from modelgen.ir.model import Model, Role
+from modelgen.ir.model import Model
 from modelgen.ir.nodes import ONE, ZERO, Const, Expr
 
-_LINE = re.compile(r"[^|]*\|(\d+)\|")
-_ROLES: dict[str, Role] = {
-    "symmetry_breaking_constraint;": "symmetry",
-    "redundant_constraint;": "redundant",
-    "implied_constraint;": "redundant",
-}
 _EQUALITIES = ("int_eq", "bool_eq", "set_eq")
 _SPELT = 3
 """A look-up among this many expressions is a sum of cases. More need a helper variable."""
@@ -112,6 +106,7 @@ class _Reader:
         self.draft = Draft([*names, *(name for own in words.axes.values() for name in own)])
         self.draft.tables.learn(words.data)
         self.declarer = Declarer(self.draft, words, narrowed(file))
+        self.origins = Origins(words)
         self.hidden: list[str] = []
         self.claimed = {c.defines for c in file.constraints}
         """The variables that the file says a constraint defines."""
@@ -135,7 +130,7 @@ class _Reader:
             if constraint not in definitions:
                 with self._reading(constraint) as own:
                     args = map(_argument, own.signature, constraint.args)
-                    draft.require(holds(own, draft, *args), _origin(constraint))
+                    draft.require(holds(own, draft, *args), self.origins.of(constraint.path))
         if file.goal:
             draft.goal = _number(file.goal[0]), file.goal[1]
         if not draft.variables:
@@ -189,8 +184,8 @@ class _Reader:
             raise type(error)(f"{self._place(constraint)}{error}") from None
 
     def _place(self, constraint: Constraint) -> str:
-        if found := _LINE.match(constraint.path):
-            return f"line {found[1]}: "
+        if line := line_of(constraint.path):
+            return f"line {line}: "
         return f"line {self.file.line(constraint.start)}: " if self.file.text else ""
 
     def _resolve(self) -> set[Constraint]:
@@ -244,7 +239,7 @@ class _Reader:
         return bool(variable.kind[0] == own.signature[own.result])
 
     def _define(self, variable: Var, constraint: Constraint, own: Predicate) -> None:
-        draft, origin = self.draft, _origin(constraint)
+        draft, origin = self.draft, self.origins.of(constraint.path)
         # Until it has its value, the variable counts as nothing in a sum.
         variable.value = {} if variable.kind == "set" else ZERO
         args = list(map(_argument, own.signature, constraint.args))
@@ -309,13 +304,6 @@ class _Reader:
         if isinstance(variable.domain, frozenset):
             draft.require(among(draft, cell, variable.domain), Origin(f"{draft.helpers}_domain"))
         return cell
-
-
-def _origin(constraint: Constraint) -> Origin:
-    if not (found := _LINE.match(constraint.path)):
-        return Origin()
-    role: Role = next((role for word, role in _ROLES.items() if word in constraint.path), "")
-    return Origin(f"line{found[1]}", role)
 
 
 def _unknown(name: str) -> str:

@@ -32,6 +32,7 @@ class Origin(NamedTuple):
 
     name: str = ""
     role: Role = ""
+    sentence: str = ""
 
 
 class Draft:
@@ -152,7 +153,7 @@ class Draft:
             for number, rule in enumerate(own, 1):
                 name = f"{origin.name}_{number}" if len(own) > 1 else origin.name
                 name = names.fresh(name if origin.name else f"c{len(rules) + 1}")
-                rules.append(replace(rule, name=name, role=origin.role))
+                rules.append(replace(rule, name=name, role=origin.role, sentence=origin.sentence))
         objective = self.goal and Objective(roller.expression(self.goal[0]), self.goal[1])
         return Model(
             variables=tuple(self.variables.values()),

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from modelgen.ir.build import plus, times
 from modelgen.ir.nodes import Const, Expr, Op
 
 
 @dataclass(frozen=True)
 class Linear:
-    """Each term is an expression, which stands for its value as MiniZinc counts, and a factor."""
+    """Each term is an expression and its factor."""
 
     terms: tuple[tuple[Expr, int], ...] = ()
     constant: int = 0
@@ -45,6 +46,23 @@ class Linear:
     def value(self) -> int | None:
         """The constant, if there is no term."""
         return None if self.terms else self.constant
+
+    @property
+    def expr(self) -> Expr:
+        """The sum from left to right, with a positive part first and the constant last."""
+        terms, constant = list(self.terms), self.constant
+        lead = next((k for k, (_, factor) in enumerate(terms) if factor > 0), None)
+        if lead is not None:
+            own, factor = terms.pop(lead)
+            result = times(Const(factor), own)
+        elif constant > 0 or not terms:
+            result, constant = Const(constant), 0
+        else:
+            own, factor = terms.pop(0)
+            result = Op("neg", (own,)) if factor == -1 else times(Const(factor), own)
+        for own, factor in terms:
+            result = Op("add" if factor > 0 else "sub", (result, times(Const(abs(factor)), own)))
+        return plus(result, constant) if constant else result
 
 
 def term(expr: Expr) -> Linear:
