@@ -84,6 +84,17 @@ def test_the_work_of_a_killed_process_is_done_again(eager, tmp_path):
         assert executor.map(abs, [-1, -2]) == [1, 2]
 
 
+def test_a_worker_that_grows_is_not_restarted(eager, tmp_path):
+    def allowance(_):
+        from loky import process_executor
+
+        return process_executor._MAX_MEMORY_LEAK_SIZE
+
+    with open_executor(2) as executor:
+        results = executor.map(shared(tmp_path, allowance), range(4))
+    assert max(results) > psutil.virtual_memory().total
+
+
 def test_the_first_error_is_raised(eager):
     with open_executor(2) as executor, pytest.raises(ValueError, match="'b'"):
         executor.map(int, ["1", "b", "c"])

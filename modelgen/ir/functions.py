@@ -17,6 +17,8 @@ from modelgen.ir.nodes import Function
 from modelgen.ir.terms import Run, Term, dtype_for, fixed, magnitude_of
 
 _NO_VARIABLES = np.zeros((0, 1), np.int8)
+_OVERLAP = 4
+"""Measured: a running sum is quicker where each item stands in this many lists."""
 _MONOTONE: dict[str, np.ufunc] = {"sum": np.add, "min": np.minimum, "max": np.maximum}
 """The aggregates whose limits are those of their items, aggregated."""
 
@@ -86,27 +88,13 @@ def _aggregate(function: Function, lists: Lists) -> Term:
     if empty.all():
         return fixed(np.full(len(lengths), of_nothing, np.int64))
 
-    layout = _Block(lengths)
     if function == "product":
-        return _product(term, layout)
-    sizes = {"min": term.magnitude, "max": term.magnitude, "distinct": layout.width}
-    magnitude = term.magnitude * layout.width if function == "sum" else sizes.get(function, 1)
+        return _product(term, _Block(lengths))
+    width = int(lengths.max())
+    sizes = {"min": term.magnitude, "max": term.magnitude, "distinct": width}
+    magnitude = term.magnitude * width if function == "sum" else sizes.get(function, 1)
     dtype = dtype_for(magnitude)
-    kernels: dict[Function, Callable[[Ints], Any]] = {
-        "sum": lambda a: np.add.reduce(a, 1, dtype),
-        "min": lambda a: a.min(axis=1),
-        "max": lambda a: a.max(axis=1),
-        "distinct": lambda a: distinct(a) * ~empty[:, None] if empty.any() else distinct(a),
-        "any": lambda a: a.any(axis=1),
-        "all": lambda a: a.all(axis=1),
-    }
-    kernel = kernels[function]
-    block = layout.reader(term, of_nothing if function in ("sum", "any", "all") else None)
-
-    def run(x: Ints) -> Ints:
-        result: Ints = kernel(block(x)).astype(dtype, copy=False)
-        return result
-
+    run = _by_running_sum(function, lists, dtype) or _by_block(function, lists, dtype)
     if term.run is None:
         return fixed(run(_NO_VARIABLES)[:, 0].astype(np.int64))
     if function in _MONOTONE:
@@ -116,6 +104,59 @@ def _aggregate(function: Function, lists: Lists) -> Term:
     else:
         lower, upper = np.where(empty, of_nothing, 0), np.where(empty, of_nothing, 1)
     return Term(lower, upper, magnitude, run)
+
+
+def _by_block(function: Function, lists: Lists, dtype: Any) -> Run:
+    empty = lists.lengths == 0
+    kernels: dict[Function, Callable[[Ints], Any]] = {
+        "sum": lambda a: np.add.reduce(a, 1, dtype),
+        "min": lambda a: a.min(axis=1),
+        "max": lambda a: a.max(axis=1),
+        "distinct": lambda a: distinct(a) * ~empty[:, None] if empty.any() else distinct(a),
+        "any": lambda a: a.any(axis=1),
+        "all": lambda a: a.all(axis=1),
+    }
+    kernel, filler = kernels[function], {"sum": 0, "any": 0, "all": 1}.get(function)
+    block = _Block(lists.lengths).reader(lists.term, filler)
+
+    def run(x: Ints) -> Ints:
+        result: Ints = kernel(block(x)).astype(dtype, copy=False)
+        return result
+
+    return run
+
+
+def _by_running_sum(function: Function, lists: Lists, dtype: Any) -> Run | None:
+    """Windows and prefixes are stretches of one line, so each is the difference of two sums."""
+    term, lengths = lists.term, lists.lengths
+    if function not in ("sum", "any", "all") or not term.gather:
+        return None
+    source, size, rows = term.gather
+    if len(rows) < _OVERLAP * size or term.lower.min() < 0:
+        return None
+    places = np.minimum(np.cumsum(lengths) - lengths, len(rows) - 1)
+    breaks = np.diff(rows, prepend=0) != 1
+    breaks[places[lengths > 0]] = False
+    if breaks.any():
+        return None
+    starts = rows[places]
+    stops, lane = starts + lengths, dtype if function == "sum" else dtype_for(int(lengths.max()))
+
+    def run(x: Ints) -> Ints:
+        items = source(x)
+        items = items if function == "sum" else items != 0 if function == "any" else items == 0
+        # A word holds several examples. Its sums may wrap, as their differences fit each lane.
+        count, lanes = items.shape[1], 8 // np.dtype(lane).itemsize
+        padded = np.zeros((size + 1, count + -count % lanes), lane)
+        padded[1:, :count] = items
+        sums = np.cumsum(padded.view(np.uint64), axis=0)
+        totals: Ints = (sums.take(stops, 0) - sums.take(starts, 0)).view(lane)[:, :count]
+        if function == "sum":
+            return totals
+        holds: Bools = totals != 0 if function == "any" else totals == 0
+        return holds.view(np.int8)
+
+    return run
 
 
 def _reduced(function: np.ufunc, items: Ints, lengths: Ints) -> Ints:

@@ -62,6 +62,8 @@ def moves(space: Space) -> list[Move]:
             found += [_Exchange(pair, part) for part in (_whole, _one, _segment)]
             if min(_reach(space, first), _reach(space, second)) > 1:
                 found.append(partial(_slide, pair[..., 0], _reach(space, first)))
+            if first.ndim == 1 and len(first) == _reach(space, second) + 1 > 2:
+                found.append(partial(_trade, first, second, int(space.lower[second].min())))
     return found
 
 
@@ -213,8 +215,7 @@ def _relabel(lines: Ints, x: Ints, rng: Rng) -> None:
     """Exchange two values throughout one line."""
     at = lines[rng.integers(len(lines), size=len(x))]
     a, b = (x[_rows(x), rng.choice(lines.ravel(), (len(x), 1))] for _ in range(2))
-    values = x[_rows(x), at]
-    x[_rows(x), at] = np.where(values == a, b, np.where(values == b, a, values))
+    x[_rows(x), at] = _exchanged(x[_rows(x), at], a, b)
 
 
 def _conjugate(lines: Ints, low: int, x: Ints, rng: Rng) -> None:
@@ -223,8 +224,18 @@ def _conjugate(lines: Ints, low: int, x: Ints, rng: Rng) -> None:
     a, b = _two(lines.shape[1], len(x), rng)
     values = x[_rows(x), at]
     values[rows, a], values[rows, b] = values[rows, b], values[rows, a]
-    a, b = a[:, None] + low, b[:, None] + low
-    x[_rows(x), at] = np.where(values == a, b, np.where(values == b, a, values))
+    x[_rows(x), at] = _exchanged(values, a[:, None] + low, b[:, None] + low)
+
+
+def _trade(line: Ints, pointers: Ints, low: int, x: Ints, rng: Rng) -> None:
+    """Swap two cells of a line, and what points at them. That keeps two arrays inverse."""
+    rows, (a, b) = np.arange(len(x)), _two(len(line), len(x), rng)
+    x[rows, line[a]], x[rows, line[b]] = x[rows, line[b]], x[rows, line[a]]
+    x[:, pointers] = _exchanged(x[:, pointers], a[:, None] + low, b[:, None] + low)
+
+
+def _exchanged(values: Ints, a: Ints, b: Ints) -> Ints:
+    return np.where(values == a, b, np.where(values == b, a, values))
 
 
 def _swap(cells: Ints, x: Ints, rng: Rng) -> None:

@@ -82,3 +82,18 @@ def test_sums_never_wrap():
     problem = problem_of("sum(x[i] for i in range(n)) >= 0", 2**61, 2**61 + 1)
     with pytest.raises(LimitError):
         evaluate.valid(problem, np.full((1, 4), 2**61))
+
+
+@pytest.mark.parametrize("function", [sum, any, all])
+@pytest.mark.parametrize("top", [1, 3, 100, 10**6])
+@pytest.mark.parametrize("examples", [1, 8, 13])
+@pytest.mark.parametrize(("start", "stop"), [("0", "i"), ("i", "n"), ("max([0, i - 9])", "i")])
+def test_overlapping_stretches_of_a_long_line(function, top, examples, start, stop):
+    body = f"{function.__name__}(x[k] for k in range({start}, {stop}))"
+    rule = f"{body} >= 0 for i in range(n + 1)"
+    problem = Problem(model_from_text({"x": (["n"], 0, top)}, [rule], {"n": 40}))
+    rows = np.random.default_rng(0).integers(top + 1, size=(examples, 40))
+    (rule,) = problem.model.rules
+    found = evaluate.evaluate(problem, rule.expr.args[0], rows, rule.over)
+    true = [[eval(body, {"x": x, "i": i, "n": 40}) for i in range(41)] for x in rows.tolist()]
+    assert found.tolist() == true

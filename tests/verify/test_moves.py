@@ -20,3 +20,16 @@ def test_edits_are_what_a_move_does_to_copies(shapes, times):
         assert len(made.cells) == np.count_nonzero(moved != before)
         before[made.moves, made.cells] = made.values
         assert np.array_equal(before, moved)
+
+
+def test_some_move_keeps_two_arrays_inverse():
+    space = Space({}, {"a": (9,), "b": (9,)}, np.zeros(18, int), np.full(18, 8))
+    rng = np.random.default_rng(0)
+    orders = rng.permuted(np.tile(np.arange(9), (30, 1)), axis=1)
+    before = np.hstack([orders, orders.argsort(axis=1)])
+
+    def keeps(move):
+        move(x := before.copy(), rng)
+        return (x[:, :9].argsort(axis=1) == x[:, 9:]).all() and (x != before).any(axis=1).all()
+
+    assert any(map(keeps, moves(space)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -108,7 +109,7 @@ class Candidate:
         """Whether it gives exactly a number that the data states, as a clue's rule does."""
         return self.stated and self.relation == "eq" and not self.tally.slips
 
-    @property
+    @cached_property
     def defines(self) -> bool:
         """Whether it gives a variable its value."""
         own = isinstance(self.bound, Ref) and self.bound.name not in names(self.expr)
@@ -119,7 +120,7 @@ class Candidate:
         sides = {self.relation, other.relation}
         return sides == {"le", "ge"} and (self.expr, self.over) == (other.expr, other.over)
 
-    @property
+    @cached_property
     def plain(self) -> bool:
         """Whether it is short, exact and seldom met by chance, as all-different rows are."""
         match self.relation, self.expr:
@@ -151,7 +152,7 @@ class Candidate:
             and not any(names(n.args[0]) & names(n.args[1]) for n in products)
         )
 
-    @property
+    @cached_property
     def rule(self) -> Rule:
         """The candidate as a rule."""
         if self.relation == "holds":

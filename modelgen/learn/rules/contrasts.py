@@ -6,8 +6,9 @@ A candidate that is no rule breaks as often in the examples as where the walks e
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -151,7 +152,10 @@ class Walker:
             ample = max(_AMPLE * self.sample.examples.shape[1], self.walks)
             starts = self._starts(min(self.walks * effort, ample))
             state = starts.copy()
-        for _ in self._steps(state, rules, STEPS // 2 if swept else STEPS * effort):
+        # Sweeps have made the small moves by the hundred, so the rest get only their share.
+        large = math.ceil(STEPS // 2 * (1 - len(self._small) / len(self.kinds)))
+        steps, skipped = (large, self._small) if swept else (STEPS * effort, [])
+        for _ in self._steps(state, rules, steps, skipped=skipped):
             pass
         contrasts = self._contrasts(starts, state)
         if rules and effort > 1 and contrasts.stuck:
@@ -218,7 +222,12 @@ class Walker:
         return moved
 
     def _steps(
-        self, state: Ints, rules: Rules, steps: int, leniency: float = 0
+        self,
+        state: Ints,
+        rules: Rules,
+        steps: int,
+        leniency: float = 0,
+        skipped: Sequence[int] = (),
     ) -> Iterator[dict[Candidate, Ints]]:
         """Move the state in place. After each step, give the energy of each rule it may break."""
         energies = {
@@ -228,7 +237,8 @@ class Walker:
         # Each round tries the kinds of move by how they fared in the rounds before.
         tried = [np.zeros((2, len(shape.moves))) for shape in self._shapes]
         for count in np.diff(np.minimum([0, STEPS // 2, STEPS, steps], steps)).tolist():
-            for kinds in np.array([self._kinds(counts, count) for counts in tried]).T.tolist():
+            drawn = [self._kinds(counts, count, skipped) for counts in tried]
+            for kinds in np.array(drawn).T.tolist():
                 moved = self._moved(state, kinds)
                 passed = self._step(state, moved, rules, energies, leniency).mean(axis=1)
                 for shape, kind, counts in zip(self._shapes, kinds, tried, strict=True):
@@ -249,11 +259,12 @@ class Walker:
         order = self._rng.permutation(examples.shape[1])
         return examples.take(order[np.arange(count) % len(order)], 1)
 
-    def _kinds(self, counts: Floats, steps: int) -> Ints:
+    def _kinds(self, counts: Floats, steps: int, skipped: Sequence[int]) -> Ints:
         """Each kind gets its due share of the steps, as random draws would not ensure."""
         share = np.where(counts[0] > 0, (counts[1] + 1e-3) / np.maximum(counts[0], 1), 0.5)
         # A move that always passes is mostly a symmetry, which leads nowhere new.
         odds = np.sqrt(share * (1.05 - share))
+        odds[[kind for kind in skipped if kind < len(odds)]] = 1e-9
         marks = (np.arange(steps) + self._rng.random()) / max(steps, 1)
         return self._rng.permutation(np.searchsorted(np.cumsum(odds / odds.sum())[:-1], marks))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from modelgen.ir.nodes import (
@@ -49,6 +49,9 @@ class Prices:
     data: frozenset[str]
     amounts: frozenset[Column]
     """The data that the objective adds up."""
+    _compared: dict[Candidate, tuple[set[Candidate], set[Candidate]]] = field(
+        default_factory=dict, compare=False, repr=False
+    )
 
     @classmethod
     def of(cls, words: Vocabulary, goal: Expr | None) -> Prices:
@@ -61,9 +64,20 @@ class Prices:
     def length(self, candidate: Candidate, kept: Collection[Candidate]) -> float:
         """The shortest description, which may refer to the kept rules."""
         length = candidate.cost
-        if any(rule.bound == candidate.bound and rule.bound_cost > _AGAIN for rule in kept):
+        kin = self._kin(candidate, kept)
+        if any(rule.bound == candidate.bound and rule.bound_cost > _AGAIN for rule in kin):
             length -= candidate.bound_cost - _AGAIN
-        return min([length, *(_as_variant(candidate, rule, self.variables) for rule in kept)])
+        return min([length, *(_as_variant(candidate, rule, self.variables) for rule in kin)])
+
+    def _kin(self, candidate: Candidate, kept: Collection[Candidate]) -> set[Candidate]:
+        """The few kept rules that it could refer to. Each pair is compared only once."""
+        compared, kin = self._compared.setdefault(candidate, (set(), set()))
+        for rule in () if compared.issuperset(kept) else set(kept) - compared:
+            compared.add(rule)
+            same_bound = rule.bound == candidate.bound and rule.bound_cost > _AGAIN
+            if same_bound or _as_variant(candidate, rule, self.variables) < math.inf:
+                kin.add(rule)
+        return kin.intersection(kept)
 
     def is_variant(self, candidate: Candidate, rule: Candidate) -> bool:
         """Whether they differ in at most two symbols, such as a window's length and its bound."""
@@ -154,9 +168,13 @@ def _added(expr: Expr) -> frozenset[Column]:
 def _as_variant(candidate: Candidate, rule: Candidate, variables: frozenset[str]) -> float:
     """The length of a candidate that is described as some changes to a kept rule."""
     ours, theirs = (Each(c.rule.expr, c.over) for c in (candidate, rule))
-    changes = set(_changes(ours, theirs, variables))
+    changes = set()
+    for change in _changes(ours, theirs, variables):
+        if change is None:
+            return math.inf
+        changes.add(change)
     formula = max(candidate.bound_cost - _EDIT, 0) * (candidate.bound != rule.bound)
-    return math.inf if None in changes else _AGAIN + _EDIT * len(changes) + formula
+    return _AGAIN + _EDIT * len(changes) + formula
 
 
 def _changes(a: Node, b: Node, variables: frozenset[str]) -> Iterator[object]:

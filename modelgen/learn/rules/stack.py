@@ -40,8 +40,9 @@ _TUPLES, _TUPLES_A_CELL = 150_000, 30
 """A candidate with more terms than both is too slow to try, and to solve."""
 _CACHED, _CACHED_A_CELL = 3_000_000, 100
 """Rows that are kept for use again: some 100 MB."""
-_FEW_TUPLES, _DENSE = 300, 8
-"""Measured: when it pays to look for a constant, and to mark keys in a table rather than sort."""
+_FEW_TUPLES, _MANY_TUPLES, _DENSE = 300, 3000, 8
+"""Measured: when it pays to look for a constant, to look for repeats among an operator's tuples,
+and to mark keys in a table rather than sort them."""
 _OVERHEAD = 20
 """What an entry takes besides its rows, in rows."""
 
@@ -219,6 +220,7 @@ class Stack(Space):
     def term(self, expr: Expr, tuples: Tuples) -> Term:
         if (known := self._terms.get(key := (expr, id(tuples), self.share))) is None:
             slow = isinstance(expr, Call) or (isinstance(expr, Ref) and self._looks_up(expr))
+            slow = slow or (isinstance(expr, Op) and tuples.count > _MANY_TUPLES)
             term = self._once_each(expr, tuples) if slow else super().term(expr, tuples)
             known = self._terms.keep(key, term, tuples, tuples.count)
         found: Term = known[0]
@@ -229,13 +231,13 @@ class Stack(Space):
         return not names(*inner).isdisjoint(self.shapes)
 
     def _once_each(self, expr: Expr, tuples: Tuples) -> Term:
-        """Pairs, windows and outer sums repeat an aggregate or a look-up many times."""
+        """Pairs, windows and outer sums repeat a part of an expression many times."""
         if not (fewer := self._projected(tuples, _free(expr))):
             return super().term(expr, tuples)
         once, again = self.term(expr, fewer[0]), fewer[1]
         if once.run is None:
-            return Term(values := once.lower[again], values, once.magnitude)
-        lower, upper = once.lower[again], once.upper[again]
+            return Term(values := _of_owners(once.lower, again), values, once.magnitude)
+        lower, upper = _of_owners(once.lower, again), _of_owners(once.upper, again)
         return terms.gathered(lower, upper, once.magnitude, once.picking(again))
 
     def _projected(self, tuples: Tuples, free: frozenset[str]) -> tuple[Tuples, Ints] | None:
@@ -243,7 +245,7 @@ class Stack(Space):
         if not (tuples.count and free | {INSTANCE} < tuples.indices.keys()):
             return None
         if (known := self._expansions.get((free, id(tuples)))) is None:
-            own = {name: tuples.indices[name] for name in [INSTANCE, *sorted(free)]}
+            own = {n: index for n, index in tuples.indices.items() if n in free or n == INSTANCE}
             key = np.zeros(tuples.count, np.int64)
             for index in own.values():
                 key = key * (np.ptp(index) + 1) + index
@@ -351,7 +353,7 @@ def _some(count: int, wanted: int) -> Ints:
 
 
 def _of_owners(values: Ints, owners: Ints) -> Ints:
-    """From a value for each instance, that for each tuple."""
+    """The value of each tuple's owner, such as its instance."""
     if len(owners) > _FEW_TUPLES and (values == values[0]).all():
         return terms.repeated(int(values[0]), len(owners))
     return values.take(owners)

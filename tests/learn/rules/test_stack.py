@@ -26,6 +26,8 @@ RULES = [
     "sum(x[k] for k in range(n) if w[k] < w[i]) > j for i in range(n) for j in range(m)",
     "sum(max(g[k, j] for j in range(m)) for k in range(i + 1)) > 50 for i in range(n)",
     "sum(w[k] for k in range(i)) > g[i, j] for i in range(n) for j in range(m)",
+    # The divisor is never zero where it is read.
+    "div(g[i, 0], x[i] + 1) > x[j] for i in range(n) for j in range(n)",
 ]
 
 
@@ -37,10 +39,13 @@ def problems(rule, rng):
 
 
 @pytest.mark.parametrize("text", RULES)
-@pytest.mark.parametrize("room", [50, 3_000_000])
-def test_a_stack_agrees_with_the_evaluator_on_each_instance(text, room, monkeypatch):
+@pytest.mark.parametrize(("room", "many"), [(50, 1000), (3_000_000, 1000), (3_000_000, 1)])
+def test_a_stack_agrees_with_the_evaluator_on_each_instance(text, room, many, monkeypatch):
     monkeypatch.setattr("modelgen.learn.rules.stack._CACHED", room)
     monkeypatch.setattr("modelgen.learn.rules.stack._CACHED_A_CELL", 0)
+    monkeypatch.setattr("modelgen.learn.rules.stack._FEW_TUPLES", many)
+    monkeypatch.setattr("modelgen.learn.rules.stack._MANY_TUPLES", many)
+    monkeypatch.setattr("modelgen.ir.terms._MANY_ROWS", many)
     rng = np.random.default_rng(0)
     each = list(problems(text, rng))
     rule = each[0].model.rules[0]
