@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
-from modelgen.ir.build import minus
+from modelgen.ir.build import minus, times
 from modelgen.ir.model import Rule
 from modelgen.ir.nodes import (
     ONE,
@@ -43,14 +43,28 @@ def certainty(rule: Rule) -> int:
 
 
 def breaches(rules: Iterable[Rule]) -> Expr:
-    """The broken tuples of learned rules, each weighted by its rule's certainty."""
-    counts = (Op("mul", (Const(certainty(r)), _sum(Each(r.penalty, r.over)))) for r in rules)
-    return _sum(Items(tuple(counts)))
+    """The breaches of learned rules, each weighted by its rule's certainty.
+
+    A count that is two short is two breaches, or else it would pay to leave one shift empty.
+    """
+    totals = (
+        times(Const(certainty(r)), _sum(Each(excess(r) if _counts(r) else r.penalty, r.over)))
+        for r in rules
+    )
+    return _sum(Items(tuple(totals)))
 
 
-def excesses(rules: Iterable[Rule]) -> Expr:
-    """`excess`, summed over all tuples."""
-    return _sum(Items(tuple(_sum(Each(excess(rule), rule.over)) for rule in rules)))
+def severity(rules: Iterable[Rule]) -> Expr:
+    """`excess` over all tuples. That of a count is squared, which spreads a shortage evenly."""
+    sizes = (Each(times(excess(r), excess(r) if _counts(r) else ONE), r.over) for r in rules)
+    return _sum(Items(tuple(map(_sum, sizes))))
+
+
+def _counts(rule: Rule) -> bool:
+    match rule.expr:
+        case Call("sum", (Each(body),)):
+            return is_boolean(body)
+    return isinstance(rule.expr, Call) and rule.expr.function == "all_different"
 
 
 def excess(rule: Rule) -> Expr:

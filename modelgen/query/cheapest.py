@@ -53,7 +53,7 @@ def _from_local(
     structure = None if problem.model.costs else structure_of(problem, query)
     if structure is None:
         return None
-    first = anneal(problem, query, structure, replace(effort, seconds=deadline.left() / 2))
+    first = anneal(problem, query, structure, replace(effort, seconds=deadline.left() * 3 / 4))
     if first is None:
         return None
     rows = first[None].astype(np.int64)

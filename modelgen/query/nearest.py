@@ -10,7 +10,7 @@ from modelgen.ir import evaluate
 from modelgen.ir.nodes import Expr
 from modelgen.ir.problem import Problem
 from modelgen.query.answers import Completion, Effort
-from modelgen.query.breaches import breaches, excesses, is_learned
+from modelgen.query.breaches import breaches, severity, is_learned
 from modelgen.query.cheapest import lexicographic
 
 
@@ -31,7 +31,7 @@ def with_nearest(
     if not learned or query.doubts or failed.failure or not effort.seconds:
         return failed
     loose = problem.with_rules(rule for rule in problem.model.rules if not is_learned(rule))
-    stages = [breaches(learned), excesses(learned), *goals]
+    stages = [breaches(learned), severity(learned), *goals]
     found = lexicographic(loose, query, stages, effort, backend, local=not goals).assignments
     if not len(found):
         return failed

@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from modelgen.data.positions import date_of, weekday_of
 from modelgen.data.schema.calendars import days_of
 from modelgen.data.words import identity
 from modelgen.errors import InputError
-from modelgen.ir.model import Bools, Model
+from modelgen.ir.model import Bools, Ints, Model
 from modelgen.ir.problem import Problem
 from modelgen.ir.schema import WEEKDAYS
 
@@ -46,7 +46,7 @@ class Timeline:
         return self.problem.members(self.key) or tuple(map(str, range(1, steps + 1)))
 
     @property
-    def steps(self) -> np.ndarray:
+    def steps(self) -> Ints:
         """The step of each cell, or -1 for a cell that has none."""
         steps = np.full(self.problem.cells, -1)
         for variable in self.problem.model.variables:
@@ -82,11 +82,8 @@ class Timeline:
         if earlier.dates and self.dates:
             ordinals = [[day.toordinal() for day in each.dates] for each in (earlier, self)]
             follows = _adjacent(*ordinals)
-        elif (days := [list(map(weekday_of, each)) for each in (old, new)]) and None not in (
-            *days[0],
-            *days[1],
-        ):
-            numbers = _day_numbers([day or 0 for day in (*days[0], *days[1])])
+        elif None not in (days := list(map(weekday_of, (*old, *new)))):
+            numbers = _day_numbers([day or 0 for day in days])
             follows = _adjacent(numbers[: len(old)], numbers[len(old) :])
         else:
             return
@@ -105,7 +102,7 @@ def _date_within(word: str, dates: Sequence[datetime.date]) -> datetime.date | N
 def _day_numbers(weekdays: Sequence[int]) -> list[int]:
     """Each weekday as the next such day."""
     gaps = ((later - day - 1) % _WEEK + 1 for day, later in pairwise(weekdays))
-    return np.cumsum([weekdays[0], *gaps]).tolist()  # type: ignore[no-any-return]
+    return list(accumulate(gaps, initial=weekdays[0]))
 
 
 def _adjacent(old: Sequence[int], new: Sequence[int]) -> bool:

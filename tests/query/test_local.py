@@ -6,9 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from modelgen.api.goal import posed
 from modelgen.backend.session import Query
 from modelgen.ir import evaluate
 from modelgen.ir.build import model_from_text
+from modelgen.ir.model import Rule
+from modelgen.ir.parse import parse
 from modelgen.ir.problem import Problem
 from modelgen.ir.schema import Axis
 from modelgen.query.answers import Effort
@@ -56,6 +59,16 @@ def test_routes_are_short_and_have_no_gaps_though_the_rules_allow_them():
     van, stop = problem.split(found.assignments[0]).values()
     assert sorted(zip(van, stop, strict=True)) == list(itertools.product((0, 1), (1, 2, 3, 4)))
     assert (found.status, evaluate.cost(problem, found.assignments)[0]) == ("feasible", 16)
+
+
+def test_a_list_of_visits_goes_round_the_ring():
+    rule, step = "all_different(x[i] for i in range(24))", "abs(x[i] - x[mod(i + 1, 24)])"
+    model = model_from_text({"x": ([24], 1, 24)}, [rule])
+    (legs,) = parse(f"sum(min([{step}, 24 - {step}]) for i in range(24))").lists
+    short = Rule(legs.body, legs.over, None, status="soft", weight=1)
+    problem = Problem(posed(replace(model, rules=(*model.rules, short))))
+    row = anneal(problem, Query(), structure_of(problem, Query()), Effort())
+    assert evaluate.cost(problem, row[None])[0] == 24
 
 
 def test_given_stops_stay():

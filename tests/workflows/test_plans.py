@@ -10,7 +10,9 @@ import pytest
 
 from modelgen import InputError, Model
 from modelgen.ir.build import model_from_text
-from modelgen.ir.model import Binding, Evidence
+from modelgen.ir.model import Binding, Evidence, Rule
+from modelgen.ir.nodes import Const
+from modelgen.ir.parse import parse, parse_generator
 from modelgen.ir.schema import Axis, Set
 
 CELLS = "for p in range(n_person) for d in range(n_day"
@@ -19,6 +21,7 @@ NIGHT, DAY = (
     f"sum(grid[p, d] == '{code}' for p in range(n_person)) == 1 for d in range(n_day)"
     for code in "ND"
 )
+DAILY = parse_generator("for d in range(n_day)")
 SURE, UNSURE = ({"evidence": Evidence(9, chance, tested=900)} for chance in (-20.0, -1.0))
 
 
@@ -90,6 +93,17 @@ def test_with_no_solution_the_least_certain_rule_gives_way(cli, roster, night, d
     ran = cli("solve", "model.json", "--given", given, "-o", "near.csv")
     assert ran.status == 1 and "There is no solution" in ran.out and "NOT valid" in ran.out
     assert roster.rows("near.csv") == {"Ann": f"{code}N", "Bob": "AD"}
+
+
+def test_a_shortage_is_spread(roster):
+    cover = parse("sum(grid[p, d] == 2 for p in range(n_person))", over=DAILY)
+    most = "sum(grid[p, d] == 'N' for d in range(n_day)) <= 1 for p in range(n_person)"
+    base = roster.model([most]).ir
+    rule = Rule(cover, DAILY, Const(2), name="cover", **SURE)
+    solved = Model(replace(base, rules=(*base.rules, rule))).solve(
+        roster.file("next", 0, Ann="??", Bob="??")
+    )
+    assert [v["found"] for v in solved.as_json()["results"][0]["nearest"]["violations"]] == [1, 1]
 
 
 def test_your_own_rules_never_give_way(cli, roster):

@@ -6,11 +6,11 @@ from modelgen.backend.session import Query
 from modelgen.ir.problem import Problem
 from modelgen.query.local.anneal import Structure, anneal
 from modelgen.query.local.round_robins import RoundRobins
-from modelgen.query.local.routes import Routes
+from modelgen.query.local.routes import Routes, Tours
 
 __all__ = ["Structure", "anneal", "structure_of"]
 
 
 def structure_of(problem: Problem, query: Query) -> Structure | None:
     """What the solutions seem to be. It is only a guess, and the evaluator judges what it gives."""
-    return Routes.of(problem) or RoundRobins.of(problem, query)
+    return Routes.of(problem) or Tours.of(problem) or RoundRobins.of(problem, query)

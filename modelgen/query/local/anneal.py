@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from time import monotonic
 
 import numpy as np
@@ -22,6 +23,7 @@ from modelgen.query.breaches import excess
 
 _HOT, _COLD = 0.15, 0.01
 """Temperatures, as shares of the median change in cost of a move. Tuned on routes of 30 stops."""
+_MOMENT = 1e-3
 _PRICE_STEP = 1.1
 _PRICES = (1e-3, 1e3)
 """The range of a breach's price, in the same unit."""
@@ -91,16 +93,16 @@ def anneal(problem: Problem, query: Query, structure: Structure, effort: Effort)
     changes = np.abs(score(structure.neighbours(state, random))[0] - costs[first])
     unit = float(np.median(changes[changes > 0])) if changes.any() else 1.0
     prices, idle, start, last = np.ones(faults.shape[1]), 0, monotonic(), math.inf
-    while idle < structure.rounds:
+    while idle < structure.rounds and not effort.is_over(start, last):
         idle += 1
-        for heat in np.geomspace(_HOT, _COLD, structure.steps):
+        for heat in _cooling(structure.steps, deadline):
             valid = np.where(faults.any(axis=1), math.inf, costs)
             if valid.min() < least:
                 best, least = structure.assignments(states[[valid.argmin()]])[0], valid.min()
                 idle, last = 0, monotonic()
                 effort.watch.found(score.sign * int(least))
             done = best is not None and not problem.optimises
-            if done or deadline.passed() or effort.is_over(start, last):
+            if done or deadline.passed() or effort.watch.stopped:
                 return best
             states = np.concatenate([state[None], structure.neighbours(state, random)])
             costs, faults = score(states)
@@ -108,3 +110,11 @@ def anneal(problem: Problem, query: Query, structure: Structure, effort: Effort)
             state = states[chosen := np.argmin(energies - random.gumbel(size=len(states)))]
             prices = np.clip(prices * _PRICE_STEP ** np.where(faults[chosen], 1, -1), *_PRICES)
     return best
+
+
+def _cooling(steps: int, deadline: Deadline) -> Iterator[float]:
+    """Falling temperatures. They fall faster if they would not be cold by the deadline."""
+    start, seconds = monotonic(), max(deadline.left(), _MOMENT)
+    for step in range(steps):
+        done = min(max(step / steps, (monotonic() - start) / seconds), 1)
+        yield _HOT * (_COLD / _HOT) ** done

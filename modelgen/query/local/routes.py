@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from modelgen.ir.model import Ints, Variable
-from modelgen.ir.nodes import Expr, Op, Ref, walk
+from modelgen.ir.nodes import Call, Expr, Op, Ref, walk
 from modelgen.ir.problem import Problem
 from modelgen.query.local.anneal import Structure
 
@@ -97,6 +97,28 @@ class Routes(Structure):
         return not self.depot or all(
             np.array_equal(route, np.arange(len(route))) for route in routes
         )
+
+
+class Tours(Routes):
+    """One list of the places in the order of their visits. `ranks` are its cells."""
+
+    @classmethod
+    def of(cls, problem: Problem) -> Routes | None:
+        """The tours, if soft rules are about one permutation that is no list of successors."""
+        model, sizes = problem.model, problem.upper - problem.lower + 1
+        used = {r.expr.function for r in model.enforced if isinstance(r.expr, Call)}
+        if (
+            list(problem.shapes.values()) == [(problem.cells,)]
+            and problem.cells >= _LEAST
+            and (sizes == problem.cells).all()
+            and used & {"all_different", "circuit"} == {"all_different"}
+            and any(rule.status == "soft" for rule in model.rules)
+        ):
+            return cls(problem, np.arange(problem.cells), np.zeros(0, np.int64), depot=False)
+        return None
+
+    def assignments(self, states: Ints) -> Ints:
+        return states + self.problem.lower
 
 
 def _equations(expr: Expr, variable: Variable) -> set[tuple[int, bool]]:
