@@ -10,7 +10,7 @@ from modelgen.ir import evaluate
 from modelgen.ir.nodes import Expr
 from modelgen.ir.problem import Problem
 from modelgen.query.answers import Completion, Effort
-from modelgen.query.breaches import breaches, severity, is_learned
+from modelgen.query.breaches import breaches, is_learned, severity
 from modelgen.query.cheapest import lexicographic
 
 

@@ -37,7 +37,7 @@ class MiniSat(ClauseSolver):
 @pytest.fixture
 def plug_in(monkeypatch):
     class Other(Backend):
-        name, formats, strengths = "other", (), {"clauses": 2}  # noqa: RUF012
+        name, formats, strengths = "other", (), {"clauses": 2}
         emit = solve = None
 
         def clause_solver(self):
@@ -46,7 +46,9 @@ def plug_in(monkeypatch):
     names, load = registry.backend_names(), registry.load_backend
     monkeypatch.setattr(registry, "backend_names", lambda: [*names, "other"])
     monkeypatch.setattr(
-        registry, "load_backend", lambda name, *rest: load(name, *rest) if name in names else Other()
+        registry,
+        "load_backend",
+        lambda name, *rest: load(name, *rest) if name in names else Other(),
     )
     return Other
 
