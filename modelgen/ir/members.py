@@ -25,6 +25,9 @@ from modelgen.ir.nodes import (
 )
 from modelgen.ir.schema import Type
 
+_NOBODY = "off"
+"""What a blank cell holds. It comes first in every instance of a set that has it."""
+
 
 class _ShiftingError(Exception):
     """A position that is another member's in another instance."""
@@ -159,11 +162,13 @@ class _Namer:
                 return Call("all_different_except", (cells, spared))
         return expr
 
-    def _member(self, of: str, position: Const) -> Ref:
+    def _member(self, of: str, position: Const) -> Expr:
         place = slice(position.value, position.value + 1)
         held = {binding.labels.get(of, ())[place] for binding in self.model.instances}
         if len(held) > 1 or not all(held):
             raise _ShiftingError
+        if held == {(_NOBODY,)}:
+            return position
         self.model, member = with_member(self.model, of, held.pop()[0])
         self._met[member] = None
         return member

@@ -24,6 +24,8 @@ NEARLY = 0.15
 """A rule nearly holds up to this ratio of observed to expected. Beyond it lie preferences."""
 SLIPS = 0.03
 """Up to this ratio, what breaks a rule is taken for slips: people err in a few cases in 100."""
+ERRORS = 0.02
+"""The greatest share of a planner's entries that are slips."""
 PARAMETER = 2
 """The length of a parameter that is fitted to some 50 values: half the log (Schwarz, 1978)."""
 

@@ -11,6 +11,7 @@ from modelgen.report.speech import (
     counts,
     intervals,
     occasions,
+    plans,
     readings,
     regions,
     scans,
@@ -51,9 +52,12 @@ _WITH_INDICES = (
 )
 """The same, and these can name an index."""
 
+_OF_PLANS = (plans.table, plans.appearances, plans.kinds, plans.band, plans.spell)
+"""The same, for arrays whose axes have names."""
+
 _OPENINGS = (
     "each ", "no ", "the ", "for ", "if ", "it ", "in ", "on ", "at week", "at each ", "outside ",
-    "round each ", "with ", "either ", "keep ", "avoid ", "prefer ",
+    "round each ", "with ", "either ", "keep ", "avoid ", "prefer ", "where ",
 )  # fmt: skip
 
 _FORMS = Phrases(Forms(scans.FORMS, intervals.FORMS, amounts.FORMS), sweeps.SWEEPS, sweeps.PARTS)
@@ -68,6 +72,8 @@ def sentence(model: Model, rule: Rule) -> str:
     """What `rule` says."""
     speaker = _speaker(model)
     soft = rule.status == "soft" or rule.is_amount
+    if words := plans.whole_weekends(speaker, rule):
+        return _finished(words)
     days, rule = occasions.occasion(speaker, wishes.without_presence(speaker, rule))
     if soft and (words := wishes.wish(speaker, rule)):
         return _finished(", ".join(filter(None, (days, words))))
@@ -77,7 +83,9 @@ def sentence(model: Model, rule: Rule) -> str:
     # A set phrase names no index, so it cannot say a bound that depends on one.
     bounds = [bound for bound in (rule.lb, rule.ub) if bound is not None]
     phrases = _PHRASES if bounds and all(map(speaker.is_fixed, bounds)) else ()
-    words = next(filter(None, (say(speaker, rule) for say in (*_WITH_INDICES, *phrases))), None)
+    words = next(
+        filter(None, (say(speaker, rule) for say in (*_WITH_INDICES, *phrases, *_OF_PLANS))), None
+    )
     words = words or speaker.rule(rule)
     return _finished(", ".join(filter(None, (reading, days, words))))
 

@@ -54,7 +54,9 @@ def moves(space: Space) -> list[Move]:
         found += _on_places(array[..., None])
     for shape in dict.fromkeys(array.shape for array in arrays):
         if len(alike := [array for array in arrays if array.shape == shape]) > 1:
-            found += _on_places(np.stack(alike, axis=-1))
+            found += _on_places(together := np.stack(alike, axis=-1))
+            if len(shape) > 1:
+                found.append(partial(_copy, together.reshape(shape[0], -1, len(alike))))
     for first, second in itertools.combinations(arrays[:5], 2):
         found.append(partial(_chain, [partial(_set, space, a.ravel()) for a in (first, second)]))
         if first.shape == second.shape:
@@ -243,6 +245,13 @@ def _swap(cells: Ints, x: Ints, rng: Rng) -> None:
     values = x[_rows(x), cells[tries, 0]]
     a, b = cells[tries[:, 0]], cells[tries[np.arange(len(x)), (values != values[:, :1]).argmax(1)]]
     x[_rows(x), a], x[_rows(x), b] = x[_rows(x), b], x[_rows(x), a]
+
+
+def _copy(lines: Ints, x: Ints, rng: Rng) -> None:
+    """Repeat an entry elsewhere in its line, in all its arrays, whose values so still agree."""
+    line = rng.integers(len(lines), size=len(x))
+    a, b = (lines[line, place] for place in _two(lines.shape[1], len(x), rng))
+    x[_rows(x), a] = x[_rows(x), b]
 
 
 def _shuffle(lines: Ints, x: Ints, rng: Rng) -> None:

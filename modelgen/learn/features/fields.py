@@ -30,12 +30,9 @@ class Field:
     """Whether it holds codes or names, which have no order and no arithmetic."""
     numbered: bool = False
     """Whether its codes only number some groups, as weeks do, so that none has a meaning."""
-    via: str = ""
-    """An attribute through which it is looked up, as a quota for each weekday is."""
 
     def cell(self, *indices: Expr) -> Ref:
         """One of its cells."""
-        indices = (Ref(self.via, indices),) if self.via else indices
         return Ref(self.name, (*indices, *self.column))
 
     def columns(self) -> Iterator[Field]:

@@ -18,13 +18,11 @@ from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Model, Parameter, Source, Variable
 from modelgen.ir.nodes import ZERO, Call, Const, Each, Expr, Op, Ref, names
 from modelgen.ir.problem import Problem
-from modelgen.ir.schema import WEEKDAYS, Axis
+from modelgen.ir.schema import Axis
 from modelgen.learn.features.fields import REACH, Field, Lookup
 from modelgen.learn.features.scope import NUMBERS, Role, Span, alike_sets, loops, placed
 from modelgen.learn.records import Sizes
 
-BY_WEEKDAY = "day of the week"
-"""The set of the seven weekdays, over which a quota may run."""
 _FEW_CODES = 4
 """An attribute with up to this many codes can guard a rule by each of them."""
 
@@ -53,9 +51,10 @@ class Vocabulary:
         self.scalars: dict[Expr, Sizes] = {
             Ref(p.name): self.sizes(Ref(p.name))
             for p in frame.parameters
-            if not (p.shape or p.labels)
+            if not (p.shape or p.labels or (p.source and p.source.kind == "member"))
         }
         self._sources = {p.name: p.source for p in frame.parameters if p.source}
+        self._types = {p.name: p.type for p in frame.parameters}
         self._extents = [e for p in frame.parameters for e in p.shape]
         self._extents += [e for v in frame.variables for e in v.shape]
         domains = [e for v in frame.variables for e in (v.lower, v.upper)]
@@ -65,7 +64,6 @@ class Vocabulary:
         """The other scalars."""
         limits = self._from("lower") | self._from("upper")
         arrays = [self._field(p) for p in frame.parameters if p.shape and p.name not in limits]
-        arrays = [self._by_weekday(array) for array in arrays]
         everything = arrays + [column for array in arrays for column in array.columns()]
         self.fields = [field for field in everything if not field.nominal]
         """The arrays of numbers."""
@@ -81,6 +79,43 @@ class Vocabulary:
 
     def _from(self, kind: str) -> set[str]:
         return {name for name, source in self._sources.items() if source.kind == kind}
+
+    def source_of(self, name: str) -> Source | None:
+        """Where a parameter comes from."""
+        return self._sources.get(name)
+
+    def members(self, of: str) -> list[Ref]:
+        """The parameters that stand for members of a set."""
+        return [Ref(n) for n, s in self._sources.items() if (s.kind, s.name) == ("member", of)]
+
+    def filled_flag(self, name: str) -> str:
+        """The flags that say where some data is filled in, if it has blanks."""
+        wanted = Source("filled", self._sources[name].name)
+        return next((flag for flag, source in self._sources.items() if source == wanted), "")
+
+    def starts_with_off(self, of: str) -> bool:
+        """Whether the first member of a set stands for nothing."""
+        return [fold(label) for label in self.problems[0].members(of)[:1]] == [OFF]
+
+    def has_dates(self, span: Span) -> bool:
+        """Whether a span runs over dates."""
+        return (found := self.model.set_named(span.of)) is not None and found.kind == "date"
+
+    def has_codes(self, array: str) -> bool:
+        """Whether the values of an array are a fixed list of codes."""
+        return array in self.model.labels
+
+    def is_amount(self, name: str) -> bool:
+        """Whether a parameter is a quantity, as a date or a time of day is not."""
+        return self._types[name].kind == "quantity"
+
+    def places(self, expr: Expr) -> int:
+        """The decimal places of the data in an expression."""
+        return max((self._types[n].places for n in names(expr) & self._types.keys()), default=0)
+
+    def day_number(self, days: Span) -> Expr:
+        """How many days each day of a calendar comes after its first."""
+        return days.index
 
     def sizes(self, expr: Expr) -> Sizes:
         """The value of an expression in each instance."""
@@ -111,25 +146,6 @@ class Vocabulary:
             nominal=nominal,
             numbered=kind.kind == "code" and not parameter.labels,
         )
-
-    def _by_weekday(self, field: Field) -> Field:
-        """A constant for each weekday is data about each day."""
-        days = (
-            p
-            for p in self.model.parameters
-            if p.labels == WEEKDAYS and p.source and p.source.kind == "calendar"
-        )
-        if (
-            field.name in self._sources
-            or field.spans[0].of != BY_WEEKDAY
-            or not (day := next(days, None))
-        ):
-            return field
-        weekday = self._field(day)
-        values = tuple(
-            table[each] for table, each in zip(field.values, weekday.values, strict=True)
-        )
-        return Field(field.name, weekday.spans, values, via=day.name)
 
     def _is_named(self, name: str) -> bool:
         found = self.model.set_named(name)
@@ -245,7 +261,7 @@ class Vocabulary:
                 yield Pointer(field, 0)
         # A number names no member of a set of names.
         for field in self.fields if alike_sets(span.of, NUMBERS) else ():
-            if field.type.places or field.via or field.type.kind not in ("quantity", "member"):
+            if field.type.places or field.type.kind not in ("quantity", "member"):
                 continue
             if field.type.kind == "member" and not alike_sets(span.of, NUMBERS + field.type.of):
                 continue

@@ -65,6 +65,8 @@ class Candidate:
     stated: bool = False
     """Whether the input data states `bound`."""
     tally: Tally = Tally(0, np.zeros(0))
+    familiar: bool = False
+    """Whether it has one of the forms that planners use."""
 
     def broken(self, stack: Stack, columns: Ints, values: Ints | None = None) -> Bools:
         """Which tuples break it: [tuples, assignments]. `values` may be those of `expr`."""

@@ -26,6 +26,7 @@ from modelgen.learn.rules.choose import choose
 from modelgen.learn.rules.contrasts import Walker
 from modelgen.learn.rules.corpus import Corpus
 from modelgen.learn.rules.direction import directed
+from modelgen.learn.rules.familiar import choose_familiar, reviewed, with_named_members
 from modelgen.learn.rules.grammar import Grammar
 from modelgen.learn.rules.judge import Choice, Judge
 from modelgen.learn.rules.known import as_candidates, with_known
@@ -61,7 +62,10 @@ def learn_rules(
     that share of the examples break. With `soft`, what the examples prefer becomes soft rules.
     """
     with _without_collection():
-        words = Vocabulary(with_quotas(frame(dataset), dataset), dataset.reading.get("texts", ()))
+        words = Vocabulary(
+            with_quotas(with_named_members(frame(dataset), dataset), dataset),
+            dataset.reading.get("texts", ()),
+        )
         given = with_known(words.model, dataset, known)
         corpus = Corpus(dataset, given)
         if not corpus.size:
@@ -75,11 +79,13 @@ def learn_rules(
         judge = Judge(corpus, sample, Walker(sample, rng), Prices.of(words, goal), nearly, deadline)
 
         choice = Choice(known=as_candidates(given, sample))
+        choice = choose_familiar(choice, judge, words, slips=tolerate != 0)
         choice = offer(choice, judge, grammar, executor)
         choice = choose(choice, judge)
         choice = offer_more(choice, judge, grammar, executor)
         choice = settle(choice, judge, goal, sense)
         choice = keep_undecided(choice, judge)
+        choice = reviewed(choice, judge)
         trial = try_out(choice, judge, grammar)
         objective = None if goal is None else directed(goal, sample, trial.contrasts)
         rules = standings(choice, judge, grammar, trial, tolerate)

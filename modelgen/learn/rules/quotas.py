@@ -1,6 +1,6 @@
 """Quotas that no input data states: counts that differ between lines but not between examples.
 
-A ward may need three early shifts on weekdays and two at weekends. Such a list of counts joins
+Each nurse of a ward may have a number of shifts of their own. Such a list of counts joins
 the model as a parameter, and the grammar then finds it as it would find the user's own data.
 """
 
@@ -8,21 +8,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 
 from modelgen.data.examples import Dataset
-from modelgen.ir.model import Ints, Model, Parameter, Rule, Source, Variable
-from modelgen.ir.nodes import Const, Expr, Generator, Op, Ref
+from modelgen.ir.model import Ints, Model, Parameter, Variable
 from modelgen.ir.problem import Problem
-from modelgen.ir.schema import WEEKDAYS, Axis, Set
+from modelgen.ir.schema import Axis
 from modelgen.learn.evidence import SLIPS
 from modelgen.learn.features.feature import FEW_VALUES
-from modelgen.learn.features.vocabulary import BY_WEEKDAY
 from modelgen.learn.statistics import distinct_rows
 
-_PARTS_OF_WEEK = [[0, 1, 2, 3, 4], [5, 6]]
 _FEWEST, _MOST = 6, 200
 """Examples to go by. With fewer, a list of counts would only repeat them."""
 
@@ -35,29 +31,24 @@ def with_quotas(frame: Model, dataset: Dataset) -> Model:
         values[distinct_rows(values)[0]] if len(values) else values for values in solutions
     ]
     stated = [values for b in frame.instances[:1] for values in b.values.values()]
+    calendars = {
+        p.source.name for p in frame.parameters if p.source and p.source.kind == "calendar"
+    }
     for variable in frame.variables if sum(map(len, solutions)) >= _FEWEST else ():
         grids = [
             rows[:, p.positions(variable.name)] for p, rows in zip(problems, solutions, strict=True)
         ]
+        named = any(not axis.ordered for axis in variable.axes)
         for word, axis, counts in _counts(variable, grids):
             own = variable.axes[axis] if variable.axes else Axis("")
-            weekdays = _weekdays(frame, own.key)
-            if weekdays and (quota := _met(counts, weekdays, len(WEEKDAYS))) is not None:
-                frame = (
-                    _with_weekly(frame, f"{word}_per_weekday", quota) if np.ptp(quota) else frame
-                )
-                continue
             lines = {len(each.T) for each in counts}
             members = {b.labels.get(own.key) for b in frame.instances if not own.ordered}
-            if (
-                len(lines) > 1
-                or len(members) > 1
-                or (weekdays and len({w.tobytes() for w in weekdays}) > 1)
-            ):
+            if len(lines) > 1 or len(members) > 1 or own.key in calendars:
                 continue
-            size = lines.pop()
-            quota = _met(counts, [np.arange(size)] * len(counts), size)
-            if quota is not None and np.ptp(quota) and not any(_holds(d, quota) for d in stated):
+            quota = _met(counts)
+            # Among names, counts that are 0 but for one amount only say who never has a value.
+            amounts = 0 if quota is None else len(np.unique(quota[(quota > 0) | (not named)]))
+            if quota is not None and amounts > 1 and not any(_holds(d, quota) for d in stated):
                 name = f"{word}_per_{own.name or f'line{axis}'}"
                 frame = _with(
                     frame,
@@ -67,56 +58,11 @@ def with_quotas(frame: Model, dataset: Dataset) -> Model:
     return frame
 
 
-def by_weekday(model: Model, rule: Rule) -> list[Rule]:
-    """A rule whose bound is a quota for each weekday, as a rule for each number in that quota."""
-    tables = {p.name for p in model.parameters if p.axes == (Axis(BY_WEEKDAY),)}
-    ends = [end for end in (rule.lb, rule.ub) if end is not None]
-    quota = next((end for end in ends if isinstance(end, Ref) and end.name in tables), None)
-    if quota is None or not isinstance(day := quota.indices[0], Ref):
-        return [rule]
-    sources = {p.source: p.name for p in model.parameters}
-    calendar = next(source.name for source, name in sources.items() if source and name == day.name)
-    weekend = sources.get(Source("calendar", calendar, keys=("weekend",)))
-    numbers, rules = model.instances[0].values[quota.name], []
-    seen = np.unique(np.concatenate([binding.values[day.name] for binding in model.instances]))
-    for number in dict.fromkeys(numbers[seen].tolist()):
-        days = [k for k in seen.tolist() if numbers[k] == number]
-        test: Expr = reduce(
-            lambda a, b: Op("or", (a, b)), (Op("eq", (day, Const(k))) for k in days)
-        )
-        if weekend and days in _PARTS_OF_WEEK:
-            test = Op("eq", (Ref(weekend, day.indices), Const(_PARTS_OF_WEEK.index(days))))
-        lb, ub = (Const(number) if end == quota else end for end in (rule.lb, rule.ub))
-        rules.append(
-            replace(rule, over=Generator(rule.over.loops, (*rule.over.where, test)), lb=lb, ub=ub)
-        )
-    return rules
-
-
-def _weekdays(frame: Model, key: str) -> list[Ints]:
-    """The weekday of each day of each instance, if the set is a calendar."""
-    source = Source("calendar", key, keys=("weekday",))
-    names = [parameter.name for parameter in frame.parameters if parameter.source == source]
-    return [binding.values[name] for name in names for binding in frame.instances]
-
-
-def _met(counts: list[Ints], classes: list[Ints], size: int) -> Ints | None:
-    """The usual count in each class of line, if nearly all lines have it."""
-    pairs = list(zip(counts, classes, strict=True))
-    each = [np.concatenate([c[:, own == k].ravel() for c, own in pairs]) for k in range(size)]
-    overall = np.median(np.concatenate(each))
-    quota = np.array([np.median(seen) if len(seen) else overall for seen in each], np.int64)
-    met = np.concatenate([(c == quota[own]).ravel() for c, own in pairs])
-    return quota if met.mean() >= 1 - SLIPS else None
-
-
-def _with_weekly(frame: Model, name: str, quota: Ints) -> Model:
-    size = Const(len(WEEKDAYS))
-    if frame.set_named(BY_WEEKDAY) is None:
-        frame = replace(
-            frame, sets=(*frame.sets, Set(BY_WEEKDAY, size, "weekday", members=WEEKDAYS))
-        )
-    return _with(frame, Parameter(name, (size,), axes=(Axis(BY_WEEKDAY),)), quota)
+def _met(counts: list[Ints]) -> Ints | None:
+    """The usual count in each line, if nearly all lines have it."""
+    table = np.concatenate(counts)
+    quota: Ints = np.median(table, axis=0).astype(np.int64)
+    return quota if np.mean(table == quota) >= 1 - SLIPS else None
 
 
 def _with(frame: Model, parameter: Parameter, quota: Ints) -> Model:

@@ -16,7 +16,6 @@ from modelgen.learn.rules.direction import better, by_its_form
 from modelgen.learn.rules.formulas import formulas_of
 from modelgen.learn.rules.judge import Judge
 from modelgen.learn.rules.objective import Stated
-from modelgen.learn.rules.quotas import by_weekday
 from modelgen.learn.rules.sample import Sample
 from modelgen.learn.rules.simplify import Simplifier
 from modelgen.learn.rules.soft.learner import Preferences
@@ -43,7 +42,7 @@ def as_model(
 ) -> Model:
     """The frame with its rules and its objective, and without the data that they do not use."""
     base, corpus = words.model, judge.corpus
-    rules = (part for rule in _rules(base, corpus, standings) for part in by_weekday(base, rule))
+    rules = _rules(base, corpus, standings)
     model = replace(base, rules=tuple(replace(r, name=f"r{k}") for k, r in enumerate(rules, 1)))
     if objective is not None:
         plain = Simplifier(base).expr(polish.with_plain_names(objective.expr, base.names))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -38,6 +39,8 @@ _FEWEST_TUPLES = 60
 """Thinning leaves a generator this many tuples: enough to break a rule that is none."""
 _TUPLES, _TUPLES_A_CELL = 150_000, 30
 """A candidate with more terms than both is too slow to try, and to solve."""
+_GENEROUS = 4
+"""One of a few chosen candidates may have this many times as many."""
 _CACHED, _CACHED_A_CELL = 3_000_000, 100
 """Rows that are kept for use again: some 100 MB."""
 _FEW_TUPLES, _MANY_TUPLES, _DENSE = 300, 3000, 8
@@ -99,6 +102,7 @@ class Stack(Space):
         """The first cell of each instance, and then the end."""
         self.ground_limit = max(2_500_000, 12 * self.cells)
         self.share, self._most = 1.0, max(_TUPLES, _TUPLES_A_CELL * self.cells)
+        self._generous, self._spared = False, set[tuple[Generator, int]]()
         self._root = Tuples(len(spaces), {INSTANCE: np.arange(len(spaces))})
         self._arrays: dict[str, _Array] = {}
         room = max(_CACHED, _CACHED_A_CELL * self.cells)
@@ -112,6 +116,15 @@ class Stack(Space):
         stack = Stack.__new__(Stack)
         vars(stack).update(vars(self), share=share)
         return stack
+
+    @contextmanager
+    def generous(self) -> Iterator[None]:
+        """What is compiled meanwhile may be larger than others, and stays allowed afterwards."""
+        self._generous = True
+        try:
+            yield
+        finally:
+            self._generous = False
 
     def compiled(self, expr: Expr, over: Generator) -> Term:
         """`expr` for each tuple of `over`, in each instance."""
@@ -201,6 +214,9 @@ class Stack(Space):
         if (known := self._expansions.get(key)) is None:
             found = self._outermost(over) if outer is None else super().expand(over, outer)
             most = self._most * (1 if outer is None else self.share)
+            if self._generous and found[0].count > most:
+                self._spared.add((over, found[0].count))
+            most *= _GENEROUS if (over, found[0].count) in self._spared else 1
             limits.require(found[0].count, int(most), "terms in a candidate")
             known = self._expansions.keep(key, found, outer or self._root, found[0].count)
         expanded: tuple[Tuples, Ints] = known[0]

@@ -62,6 +62,9 @@ def standings(
     found: list[Standing] = []
     doubtful, tolerated = list(choice.waiting), list[Candidate]()
     for rule, needed in zip(choice.kept, judge.thresholds(choice.kept, choice), strict=True):
+        if rule.familiar:
+            found.append(Standing(rule, "enforced", choice.verdicts[rule].evidence))
+            continue
         verdict, others = _with_other_bound(rule, choice), choice.rules(without=rule)
         # Its likeness to another rule earns nothing here, as both may be shadows.
         least = rule.cost + MARGIN - judge.prices.credit(rule, others)
@@ -81,7 +84,7 @@ def standings(
             found.append(Standing(rule, "enforced", gain))
         elif gain >= least:
             sure = verdict.has_slips and verdict.evidence >= _OVERWHELMING * needed
-            sure = sure and not _is_routine(rule, judge)
+            sure = sure and not is_routine(rule, judge)
             found.append(Standing(rule, "enforced" if sure and tolerate != 0 else "nearly", gain))
     if not trial.alike:
         possible = (
@@ -93,7 +96,7 @@ def standings(
     return Standings(tuple(found), _left_out(choice, judge, found, weight))
 
 
-def _is_routine(rule: Candidate, judge: Judge) -> bool:
+def is_routine(rule: Candidate, judge: Judge) -> bool:
     """Whether nearly every example breaks it, which slips would not: it lacks an exception."""
     sample = judge.sample
     breaches = rule.breaches(sample.stack, sample.examples)[sample.real]

@@ -64,7 +64,9 @@ class Trial:
 
 def try_out(choice: Choice, judge: Judge, grammar: Grammar) -> Trial:
     """Compare the examples with other solutions of the kept rules."""
-    loose = {c for c in choice.kept if not choice.verdicts[c].has_slips and c.tally.slips}
+    loose = {
+        c for c in choice.kept if not (c.familiar or choice.verdicts[c].has_slips) and c.tally.slips
+    }
     rules = tuple(rule for rule in choice.rules() if rule not in loose)
     contrasts = judge.contrasts(rules)
     if contrasts.stuck and not judge.deadline.passed():

@@ -9,7 +9,7 @@ from typing import TypeVar
 from modelgen.english import plural, singular
 from modelgen.errors import InputError
 from modelgen.ir.build import minus, plus
-from modelgen.ir.model import Model, Parameter, Variable
+from modelgen.ir.model import Model, Parameter, Source, Variable
 from modelgen.ir.nodes import (
     ONCE,
     ZERO,
@@ -102,6 +102,16 @@ class Glossary:
         """How many positions of an axis have another `reach` further on."""
         extent = variable.shape[axis]
         return extent if self.cycle == (variable.name, axis) else minus(extent, reach)
+
+    def member(self, expr: Expr) -> str:
+        """The name of the member that an expression stands for, if it does."""
+        source = self.source(expr)
+        return source.keys[0] if source and source.kind == "member" else ""
+
+    def source(self, expr: Expr) -> Source | None:
+        """Where a cell of the data comes from."""
+        data = self.parameters.get(expr.name) if isinstance(expr, Ref) else None
+        return data.source if data else None
 
     def varies(self, expr: Expr) -> bool:
         """Whether an expression uses a variable."""

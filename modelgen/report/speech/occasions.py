@@ -21,13 +21,14 @@ _DAYS = {
 
 def occasion(speaker: Speaker, rule: Rule) -> tuple[str, Rule]:
     """ "at weekends", if the calendar guards the rule, and the rule without that guard."""
-    phrases = {test: _days(speaker, test) for test in rule.over.where}
+    phrases = {test: days_of(speaker, test) for test in rule.over.where}
     rest = tuple(test for test, words in phrases.items() if not words)
     words = " and ".join(filter(None, phrases.values()))
     return words, replace(rule, over=Generator(rule.over.loops, rest))
 
 
-def _days(speaker: Speaker, test: Expr) -> str:
+def days_of(speaker: Speaker, test: Expr) -> str:
+    """ "on Mon and Fri", if a test is of the calendar alone."""
     found = []
     for part in joined(test, "or"):
         match part:
@@ -47,7 +48,7 @@ def personal(speaker: Speaker, rule: Rule) -> str | None:
     """ "Ada never has N"."""
     match rule.condition, rule.over:
         case Op(
-            "eq" | "ne" as op, (Ref(name, (Const(row), Index() as day)) as cell, Const() as value)
+            "eq" | "ne" as op, (Ref(name, (row, Index() as day)) as cell, Const() as value)
         ), Generator((loop,), ()):
             variable = speaker.variables.get(name)
         case _:
@@ -56,8 +57,13 @@ def personal(speaker: Speaker, rule: Rule) -> str | None:
         return None
     members = speaker.problems[-1].members(variable.axes[0].key)
     whole = (Index(loop.name), loop.start, loop.stop) == (day, ZERO, variable.shape[1])
-    if not (whole and row < len(members)):
+    who = (
+        "".join(members[row.value : row.value + 1])
+        if isinstance(row, Const)
+        else speaker.member(row)
+    )
+    if not (whole and who):
         return None
     where = f" in {name}" * (len(speaker.variables) > 1)
     often = "always" if op == "eq" else "never"
-    return f"{members[row]} {often} has {speaker.value(cell, value)}{where}"
+    return f"{who} {often} has {speaker.value(cell, value)}{where}"

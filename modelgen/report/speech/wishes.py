@@ -20,15 +20,8 @@ def without_presence(speaker: Speaker, rule: Rule) -> Rule:
 def _is_presence(speaker: Speaker, test: Expr) -> bool:
     match test:
         case Op("ge", (member, Const(0))):
-            return bool(_member(speaker, member))
+            return bool(speaker.member(member))
     return False
-
-
-def _member(speaker: Speaker, expr: Expr) -> str:
-    """The name of the member that an expression stands for, if it does."""
-    parameter = speaker.parameters.get(expr.name) if isinstance(expr, Ref) else None
-    source = parameter and parameter.source
-    return source.keys[0] if source and source.kind == "member" else ""
 
 
 def wish(speaker: Speaker, rule: Rule) -> str | None:
@@ -49,7 +42,7 @@ def _liking(speaker: Speaker, rule: Rule) -> str | None:
         return None
     if not fixed:
         return f"{'avoid' if avoided else 'prefer'} {words}"
-    name = _member(speaker, fixed[0])
+    name = speaker.member(fixed[0])
     return f"{name} {'avoids' if avoided else 'prefers'} {words}" if name else None
 
 
@@ -96,7 +89,7 @@ def _stretch(speaker: Speaker, rule: Rule) -> str | None:
         onwards = {loop.name: Op("add", (Index(loop.name), Const(1)))}
         cells = substituted(first[0], onwards), substituted(second[0], onwards)
         if cells == (second[0], third[0]):
-            name = next(filter(None, (_member(speaker, index) for index in first[0].indices)), "")
+            name = next(filter(None, (speaker.member(index) for index in first[0].indices)), "")
             inner, outer = ("with", "without") if second[2] else ("without", "with")
             who = f"{name} avoids" if name else "avoid"
             return f"{who} a single {loop.name} {inner} {first[1]} between two {outer} it"

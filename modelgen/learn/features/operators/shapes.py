@@ -31,7 +31,8 @@ def layers(stock: Stock, feature: Feature) -> Iterator[Feature]:
 
 def lines(stock: Stock, feature: Feature) -> Iterator[Feature]:
     """An axis whose end meets its start, and a grid read row by row, as a line or as a cycle."""
-    if feature.steps:
+    # The days of a month do not come round again.
+    if feature.steps or any(stock.words.has_dates(span) for span in feature.axes):
         return
     for axis in feature.lines:
         span = replace(feature.axes[axis], reread=True, wraps=True)

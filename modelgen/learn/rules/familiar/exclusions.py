@@ -1,0 +1,197 @@
+"""What never goes together in one entry: a grade and a post, a subject and a room, Ada and nights.
+
+Two facets make a contingency table. Its empty cells count where independence would fill them.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from modelgen.ir.model import Bools, Ints
+from modelgen.ir.nodes import ONCE, ONE, ZERO, Expr, Index, Op
+from modelgen.learn.evidence import MARGIN, SLIPS, deviance
+from modelgen.learn.features.feature import negated, substituted
+from modelgen.learn.features.scope import Scope
+from modelgen.learn.rules.familiar import prices
+from modelgen.learn.rules.familiar.plans import Facet, Plan
+from modelgen.learn.rules.familiar.trying import both, either, seen
+from modelgen.learn.rules.sample import Batch
+from modelgen.learn.rules.stack import INSTANCE
+from modelgen.learn.statistics import Floats
+
+
+class Claim(NamedTuple):
+    """`expr` may hold for each tuple of `scope`. Independence would let `expected` break it."""
+
+    expr: Expr
+    scope: Scope
+    cost: float
+    expected: float = math.inf
+    sooner: float = prices.SOONER
+
+
+class _Block(NamedTuple):
+    """Some rows of a table, and the columns that they never go with."""
+
+    rows: list[int]
+    barred: tuple[int, ...]
+    expected: float
+
+
+class Entries:
+    """The entries of the examples, each with its instance and the meaning of each facet."""
+
+    def __init__(self, plan: Plan, batch: Batch) -> None:
+        self.plan, self.batch = plan, batch
+        self._among = seen(batch, plan.chosen.expr if plan.chosen else ONE, plan.cells) > 0
+        self.instances = self.values(Index(INSTANCE))
+
+    def values(self, expr: Expr) -> Ints:
+        """Something that each entry has."""
+        found: Ints = seen(self.batch, expr, self.plan.cells)[self._among]
+        return found
+
+    def meanings(self, facet: Facet) -> Ints:
+        """The place of each entry's value among a facet's meanings, or else their number."""
+        values, stack = self.values(facet.expr), self.batch.stack
+        table = np.full((len(stack.spaces), values.max(initial=0) + 2), len(facet.meanings))
+        for place, meaning in enumerate(facet.meanings):
+            own = np.clip(stack.compiled(meaning, ONCE).lower, -1, table.shape[1] - 1)
+            table[np.arange(len(own)), own] = place
+        found: Ints = table[self.instances, values]
+        return found
+
+
+def exclusions(plan: Plan, batch: Batch) -> Iterator[Claim]:
+    """The blocks of empty cells in the table of each two facets."""
+    entries = Entries(plan, batch)
+    facets = [facet for facet in plan.facets if facet.meanings and _is_nominal(plan, facet)]
+    codes = {facet: entries.meanings(facet) for facet in facets}
+    for a, b in itertools.combinations(facets, 2):
+        related = a.sources & b.sources or (a.span.of == b.span.of and a.names_members)
+        if related or not (plan.chosen or a.decided or b.decided):
+            continue
+        shape = len(batch.counts), len(a.meanings) + 1, len(b.meanings) + 1
+        places = np.ravel_multi_index((entries.instances, codes[a], codes[b]), shape)
+        counts = np.bincount(places, minlength=math.prod(shape)).reshape(shape)
+        sizes = np.maximum(counts.sum(axis=(1, 2), keepdims=True), 1)
+        due = counts.sum(axis=2, keepdims=True) * counts.sum(axis=1, keepdims=True) / sizes
+        observed, expected = (each.sum(axis=0)[:-1, :-1] for each in (counts, due))
+        ways = [
+            (a, b, _blocks(a, b, observed, expected)),
+            (b, a, _blocks(b, a, observed.T, expected.T)),
+        ]
+        rows, columns, blocks = min(ways, key=lambda way: (_lateness(way[0]), len(way[2])))
+        for claim in (_claim(plan, rows, columns, block) for block in blocks):
+            # Of two tables that say the same, the one with fewer rules goes first.
+            yield claim._replace(cost=claim.cost + math.log(len(blocks)) / 4)
+    yield from _matches(plan)
+
+
+def _is_nominal(plan: Plan, facet: Facet) -> bool:
+    """A decided number that is never taken lies past a bound, more likely than in a table."""
+    numbers = {array.unit for array in plan.arrays if array.sort == "number"}
+    return bool(facet.field) or facet.sources.isdisjoint(numbers) or len(facet.meanings) <= 12
+
+
+def _lateness(facet: Facet) -> int:
+    """A rule is about a member, if there is one."""
+    return (not facet.names_members) + facet.span.steady
+
+
+def _blocks(rows: Facet, columns: Facet, observed: Ints, expected: Floats) -> list[_Block]:
+    alike: dict[object, list[tuple[int, Bools]]] = defaultdict(list)
+    naming = math.log(len(columns.meanings))
+    for row, (own, due) in enumerate(zip(observed, expected, strict=True)):
+        empty = (own <= SLIPS * due) & (due > 0)
+        gains = deviance(own, due) * empty
+        # Either each empty cell earns its own name, or the few others are named.
+        barred = gains > naming + 1
+        spare = float((gains - naming)[barred].sum())
+        others = np.count_nonzero(own[~empty])
+        if (
+            columns.span.steady
+            and gains.sum() - naming * others > spare
+            and own[~empty].min(initial=len(own)) > 1
+        ):
+            barred, spare = empty, float(gains.sum() - naming * others)
+        if barred.any() and spare >= MARGIN + math.log(len(rows.meanings)) / 2:
+            alike[row if rows.names_members else barred.tobytes()].append((row, barred))
+    return [
+        _Block(
+            own := [row for row, _ in lot],
+            tuple(np.flatnonzero(lot[0][1]).tolist()),
+            float(expected[own][:, lot[0][1]].sum()),
+        )
+        for lot in alike.values()
+    ]
+
+
+def _among(facet: Facet, places: list[int] | tuple[int, ...]) -> tuple[Expr, Expr, int]:
+    """The test that a facet has one of some values, its opposite, and the values that they name."""
+    rest = [k for k in range(len(facet.meanings)) if k not in places]
+    closed = not (facet.names_members or facet.span.away) or (
+        facet.span.steady and not facet.decided and not facet.span.away
+    )
+    turned = closed and len(places) > 1 and 0 < len(rest) <= len(places)
+    tests = [facet.has(facet.meanings[k]) for k in (rest if turned else places)]
+    pair = either(tests), both(map(negated, tests))
+    return (pair[1], pair[0], len(tests)) if turned else (*pair, len(tests))
+
+
+def _claim(plan: Plan, rows: Facet, columns: Facet, block: _Block) -> Claim:
+    sides = [(rows, _among(rows, block.rows)), (columns, _among(columns, block.barred))]
+    scope = plan.cells.only(*(tests[0] for facet, tests in sides if not facet.decided))
+    decided = [tests for facet, tests in sides if facet.decided]
+    # Off has no attributes, and so seems to have the first value of each.
+    own = (plan.own(s) for facet, _ in sides if facet.field for s in facet.sources)
+    busy = [facet.at_work for facet in own if facet.decided and facet.span.idle]
+    if plan.chosen:
+        expr = plan.chosen.holds(False)
+    elif conditions := [*busy, *(tests[0] for tests in decided[:-1])]:
+        expr = Op("implies", (both(conditions), decided[-1][1]))
+    else:
+        expr = decided[0][1]
+    if rows.names_members and not (rows.decided or rows.field):
+        expr, scope = _of_member(rows, rows.meanings[block.rows[0]], expr, scope)
+    naming = sum(math.log(len(facet.meanings)) for facet, _ in sides) / 2
+    people = len(decided) == 1 and rows.decided and rows.names_members
+    return Claim(expr, scope, prices.TABLE + naming, block.expected, prices.SOONER * (1 + people))
+
+
+def _of_member(axis: Facet, member: Expr, expr: Expr, scope: Scope) -> tuple[Expr, Scope]:
+    """A rule on one member's own cells, which is void where that member is not there."""
+    places = {axis.span.name: member}
+    tests = (substituted(test, places) for test in scope.where if test != axis.has(member))
+    rest = tuple(loop for loop in scope.loops if loop.name not in places)
+    return substituted(expr, places), Scope(rest, (Op("ge", (member, ZERO)), *tests))
+
+
+def _matches(plan: Plan) -> Iterator[Claim]:
+    """Two facets over one set always agree or never do; a flag of two facets is set, or is not."""
+    tests: list[tuple[Expr, list[Facet]]] = []
+    for a, b in itertools.combinations(plan.facets, 2):
+        if a.span.of == b.span.of and plan.words.model.set_named(a.span.of):
+            tests += [(Op("eq", (a.expr, b.expr)), [a, b])] * (
+                a.sources != b.sources and bool(a.decided or b.decided or a.field or b.field)
+            )
+    for cell in plan.words.lookups(tuple(f.role for f in plan.facets), nominal=True):
+        used = [plan.facets[k] for k in cell.used]
+        if cell.field.is_flag and len({facet.sources for facet in used}) == len(used):
+            tests.append((Op("eq", (cell.ref, ONE)), used))
+    for test, facets in tests:
+        arrays = {s for facet in facets for s in facet.sources if isinstance(s, str)}
+        busy = [own.at_work for own in map(plan.own, sorted(arrays)) if own.span.idle]
+        for wanted in (test, negated(test)):
+            if plan.chosen:
+                yield Claim(plan.chosen.holds(False), plan.cells.only(wanted), prices.MATCH)
+            elif arrays:
+                yield Claim(wanted, plan.cells, prices.MATCH)
+                if busy:
+                    yield Claim(Op("implies", (both(busy), wanted)), plan.cells, prices.MATCH + 1)

@@ -1,0 +1,178 @@
+"""A plan as a table: its cells are entries, and types say by which facets they can be told apart.
+
+A roster's entry has a nurse, a day and a shift, and through them a grade and a weekday. So has that
+of a rota with names in its cells, and of a list of true tuples. One form then serves each layout.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from modelgen.ir.nodes import ONE, ZERO, Const, Expr, Op, Ref
+from modelgen.learn.expressions import every
+from modelgen.learn.features.feature import FEW_VALUES, Feature
+from modelgen.learn.features.fields import Field, Lookup
+from modelgen.learn.features.scope import NUMBERS, Role, Scope, Span, loops, placed
+from modelgen.learn.features.stock import Stock
+from modelgen.learn.features.vocabulary import Vocabulary
+
+_NAMEABLE = 3 * FEW_VALUES
+"""Up to this many codes or numbered positions, a rule may name one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Facet:
+    """Something that each entry has: a position, a decided value, or an attribute of those."""
+
+    expr: Expr
+    span: Span
+    """Its values."""
+    sources: frozenset[int | str]
+    """The axes, by number, and the arrays, by name, that it reads."""
+    meanings: tuple[Expr, ...] = ()
+    """The values that mean the same in every instance, so that a rule can name them."""
+    field: Field | None = None
+    """The data that gives it, if it is an attribute."""
+    calendar: str = ""
+    """Which attribute of a calendar it is, if any."""
+
+    @property
+    def decided(self) -> bool:
+        """Whether it reads a variable."""
+        return any(isinstance(source, str) for source in self.sources)
+
+    @property
+    def role(self) -> Role:
+        """What its value can index."""
+        return self.span.role(self.expr)
+
+    @property
+    def names_members(self) -> bool:
+        """Whether its values are members, of which another instance may have new ones."""
+        return any(isinstance(meaning, Ref) for meaning in self.meanings)
+
+    @property
+    def is_flag(self) -> bool:
+        """Whether it is an attribute that is either set or not."""
+        return self.field is not None and self.field.type.kind == "truth"
+
+    def has(self, value: Expr) -> Expr:
+        """The test for one value."""
+        return Op("eq", (self.expr, value))
+
+    @property
+    def each(self) -> Scope:
+        """A loop over its values, but for off and the codes that only the user enters."""
+        span = self.span
+        own = (Op("ne", (span.index, Const(code))) for code in span.away)
+        return (span.loop(ONE) if span.idle else span.loop()).only(*own)
+
+    @property
+    def at_work(self) -> Expr:
+        """The test that it is neither off nor a code that only the user enters."""
+        return every([Op("ne", (self.expr, Const(code))) for code in (0, *self.span.away)])
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Some `arrays` of one shape. If that is one array of flags, only its 1s are entries."""
+
+    words: Vocabulary
+    arrays: tuple[Feature, ...]
+
+    @property
+    def axes(self) -> tuple[Span, ...]:
+        """Those of the first array."""
+        return self.arrays[0].axes
+
+    @property
+    def cells(self) -> Scope:
+        """Loops over all its cells."""
+        return loops(self.axes)
+
+    @property
+    def chosen(self) -> Feature | None:
+        """The array of flags, if that is what it is."""
+        return self.arrays[0] if self.arrays[0].sort == "flag" else None
+
+    @cached_property
+    def facets(self) -> list[Facet]:
+        """Its positions and its values, then their attributes."""
+        own = [
+            Facet(span.index, span, frozenset([axis]), self._meanings(span))
+            for axis, span in enumerate(self.axes)
+        ]
+        for array in () if self.chosen else self.arrays:
+            assert array.values is not None
+            span = replace(array.values, name=f"v#{array.unit}")
+            cell = array.at(placed(self.axes))
+            own.append(Facet(cell, span, frozenset([array.unit]), self._meanings(span)))
+        found = self.words.lookups(tuple(facet.role for facet in own), nominal=True)
+        return own + [facet for cell in found if (facet := self._attribute(cell, own))]
+
+    def own(self, source: int | str) -> Facet:
+        """The position on an axis, or the value of an array."""
+        return next(facet for facet in self.facets if facet.sources == {source})
+
+    def attributes(self, source: int | str) -> list[Facet]:
+        """The attributes of that position or value."""
+        return [facet for facet in self.facets if facet.sources == {source} and facet.field]
+
+    def of_calendar(self, axis: int, name: str) -> Facet | None:
+        """One attribute of the days along an axis."""
+        return next((facet for facet in self.attributes(axis) if facet.calendar == name), None)
+
+    def amounts(self, roles: tuple[Role, ...]) -> Iterator[Lookup]:
+        """The quantities in the data that some roles index."""
+        found = self.words.lookups(roles)
+        return (cell for cell in found if cell.field.type.kind == "quantity")
+
+    def _attribute(self, cell: Lookup, own: list[Facet]) -> Facet | None:
+        field, words = cell.field, self.words
+        source = words.source_of(field.name)
+        if field.type.kind == "truth" or (field.is_flag and not field.nominal):
+            span = replace(words.span("g#", ZERO, Const(2)), of=f"code {field.name}")
+        elif field.nominal and field in words.groups:
+            span = words.groups[field]
+        else:
+            return None
+        if source is None or source.kind == "filled":
+            return None
+        sources = frozenset().union(*(own[k].sources for k in cell.used))
+        span = replace(span, name=f"{span.name}{sorted(map(str, sources))}")
+        if field.type.kind == "member":
+            span = replace(span, idle=words.starts_with_off(span.of))
+        meanings = () if field.numbered else self._meanings(span)
+        calendar = source.keys[0] if source.kind == "calendar" else ""
+        return Facet(cell.ref, span, sources, meanings, field, calendar)
+
+    def _meanings(self, span: Span) -> tuple[Expr, ...]:
+        words, found = self.words, self.words.model.set_named(span.of)
+        if found and found.kind == "name" and not found.members:
+            return (*[ZERO] * span.idle, *words.members(span.of))
+        starts, sizes = set(words.sizes(span.start)), set(span.sizes)
+        if len(starts) > 1 or len(sizes) > 1 or (found and found.kind in ("date", "weekday")):
+            return ()
+        first, size = starts.pop(), sizes.pop()
+        values = (k for k in range(first, first + size) if k not in span.away)
+        return tuple(map(Const, values)) if size <= _NAMEABLE else ()
+
+
+def plans(words: Vocabulary) -> list[Plan]:
+    """The plans among the arrays: those with an axis of names or days, or with names in them."""
+    found: list[list[Feature]] = []
+    for array in (each for each in Stock(words).arrays if each.axes):
+        alike = (own for own in found if own[0].is_like(array) and own[0].sort != "flag")
+        if array.sort != "flag" and (own := next(alike, None)):
+            own.append(array)
+        else:
+            found.append([array])
+    return [Plan(words, tuple(own)) for own in found if any(_is_typed(words, a) for a in own)]
+
+
+def _is_typed(words: Vocabulary, array: Feature) -> bool:
+    spans = (*array.axes, *filter(None, [array.values]))
+    sets = (words.model.set_named(span.of) for span in spans if not span.of.startswith(NUMBERS))
+    return any(each and each.origin == "inferred" and not each.members for each in sets)

@@ -1,0 +1,208 @@
+"""Selections: the ways to group the entries of a plan, and to pick some of each group."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+
+from modelgen.ir.build import plus, times
+from modelgen.ir.nodes import ONE, ZERO, Const, Expr, Op
+from modelgen.learn.expressions import every
+from modelgen.learn.features.feature import FEW_VALUES, substituted
+from modelgen.learn.features.scope import Scope, placed, transposed
+from modelgen.learn.rules.familiar import prices
+from modelgen.learn.rules.familiar.plans import Facet, Plan
+
+_MOST = 400
+"""A budget: the selections of one plan, the shortest first."""
+_CODES = 12
+"""Up to this many codes or periods, each may have rules of its own."""
+_SHIFTS = 5
+"""So few codes each have a meaning of their own, and one rule for all is no likelier."""
+_VALUES = 120
+"""Past this, a group for each value makes too many terms."""
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """What a selection does with one axis, or with the values of one array."""
+
+    source: int | str
+    cost: float
+    key: Facet | None = None
+    """There is a group for each value of this."""
+    inner: Scope = field(default_factory=Scope)
+    """The positions that one group takes in."""
+    test: Expr | None = None
+    """What it asks of the decided value."""
+    position: Const | None = None
+    """The one position that it is about."""
+
+    @property
+    def outer(self) -> Scope:
+        """The loop over its groups."""
+        return self.key.each if self.key else Scope()
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """For each tuple of `outer`, the entries of `inner` that pass the tests of its parts."""
+
+    plan: Plan
+    parts: tuple[Part, ...]
+    mirrored: tuple[int, ...] = ()
+    """Two axes over one set, if a member counts on either of them."""
+
+    @cached_property
+    def cost(self) -> float:
+        """The length of its description."""
+        arrays = sum(part.test is not None for part in self.parts)
+        more = prices.SECOND_ARRAY * max(arrays - 1, 0) + prices.EITHER_ROLE * bool(self.mirrored)
+        return sum(part.cost for part in self.parts) + more
+
+    @property
+    def keyed(self) -> list[Part]:
+        """The parts that make its groups."""
+        return [part for part in self.parts if part.key]
+
+    def outer(self, *without: Part) -> Scope:
+        """The loops over its groups, but for those of some parts."""
+        parts = [part for part in self.parts if part not in without]
+        scope, chosen = sum((part.outer for part in parts), Scope()), self.plan.chosen
+        for pair in chosen.squares if chosen else ():
+            keys = [p.key.expr for p in parts if p.source in pair and p.key and not p.key.field]
+            # Nobody meets themselves.
+            if len(keys) == 2 and not self.plan.axes[pair[0]].ordered:
+                scope = scope.only(Op("ne", tuple(keys)))
+        return scope
+
+    @cached_property
+    def inner(self) -> Scope:
+        """The loops within a group."""
+        return sum((part.inner for part in self.parts), Scope())
+
+    def placed(self, expr: Expr) -> Expr:
+        """Something about an entry, at the positions that the selection fixes."""
+        fixed = ((p.source, p.position) for p in self.parts if isinstance(p.source, int))
+        return substituted(expr, {self.plan.axes[k].name: at for k, at in fixed if at})
+
+    @cached_property
+    def picks(self) -> Expr:
+        """1 for a cell that it picks, and else 0."""
+        if (chosen := self.plan.chosen) is None:
+            return self.placed(every([part.test for part in self.parts if part.test]))
+        cell = placed(self.plan.axes)
+        cells = (cell, transposed(cell, *self.mirrored)) if self.mirrored else (cell,)
+        return self.placed(reduce(plus, map(chosen.at, cells)))
+
+    def total(self, weight: Expr = ONE) -> Expr:
+        """The number of entries in a group, or the sum of their weights."""
+        amount = times(self.placed(weight), self.picks)
+        return self.inner.each("sum", amount) if self.inner.loops else amount
+
+    @cached_property
+    def some(self) -> Expr:
+        """Whether a group has any entry."""
+        test = Op("ge", (self.picks, ONE)) if self.plan.chosen else self.picks
+        return self.inner.each("any", test) if self.inner.loops else test
+
+
+def selections(plan: Plan) -> list[Selection]:
+    """The selections that make more than one group, the shortest first."""
+    on_axes = [list(_of_axis(plan, axis)) for axis in range(len(plan.axes))]
+    on_values = [list(_of_values(plan, array.unit)) for array in plan.arrays if not plan.chosen]
+    tests: list[tuple[Part, ...]] = [()] * bool(plan.chosen)
+    for count in (1, 2, 3):
+        for arrays in itertools.combinations(on_values, count):
+            tests += _within_budget(arrays, prices.LONGEST)
+    found = []
+    for axes, tested in itertools.product(_within_budget(on_axes, prices.LONGEST), tests):
+        selection = Selection(plan, (*axes, *tested))
+        # One code in one period is where a preference shows, such as maths first thing.
+        period = any(
+            part.position and span.ordered for part, span in zip(axes, plan.axes, strict=True)
+        )
+        if period and not all(part.key for part in tested):
+            continue
+        if selection.keyed and selection.cost <= prices.LONGEST:
+            found += [selection, *_either_role(selection)]
+    return sorted(found, key=lambda selection: selection.cost)[:_MOST]
+
+
+def _within_budget(options: Iterable[list[Part]], most: float) -> list[tuple[Part, ...]]:
+    found: list[tuple[Part, ...]] = [()]
+    for parts in options:
+        longer = ((*some, part) for some in found for part in parts)
+        found = [some for some in longer if sum(part.cost for part in some) <= most]
+    return found
+
+
+def _either_role(selection: Selection) -> Iterator[Selection]:
+    parts, chosen = selection.parts, selection.plan.chosen
+    for p, q in chosen.squares if chosen else ():
+        if parts[p].key and not parts[q].cost and not selection.plan.axes[p].ordered:
+            yield replace(selection, mirrored=(p, q))
+
+
+def _of_axis(plan: Plan, axis: int) -> Iterator[Part]:
+    own, span = plan.own(axis), plan.axes[axis]
+    yield Part(axis, 0, inner=span.loop())
+    yield Part(axis, prices.EACH_POSITION, own)
+    if span.steady and len(set(span.sizes)) == 1 and len(plan.axes) > 1:
+        # The rows of a grid of codes are people, and its columns days: neither is a kind of work.
+        kinds = len(plan.axes) > 2 or any(
+            facet.span.of and facet.names_members for facet in plan.facets if facet.decided
+        )
+        short = span.sizes[0] <= (_CODES if span.ordered else FEW_VALUES // 2 + 1)
+        if kinds and short and not plan.of_calendar(axis, "weekday"):
+            yield from (Part(axis, prices.ONE, position=Const(k)) for k in range(span.sizes[0]))
+    for facet in plan.attributes(axis):
+        if not facet.is_flag and facet.calendar != "weekday":
+            yield Part(
+                axis, prices.EACH_CLASS, facet, span.loop().only(facet.has(facet.span.index))
+            )
+        price = prices.ONE_WEEKDAY if facet.calendar == "weekday" else prices.ONE_CLASS
+        for value in _classes(facet):
+            yield Part(axis, price, inner=span.loop().only(facet.has(value)))
+    week, weekend, holiday = (plan.of_calendar(axis, n) for n in ("week", "weekend", "holiday"))
+    if weekend and holiday:
+        either = Op("or", (weekend.has(ONE), holiday.has(ONE)))
+        yield Part(axis, prices.WEEKEND, inner=span.loop().only(either))
+    if weekend and week:
+        days = span.loop().only(week.has(week.span.index), weekend.has(ONE))
+        yield Part(axis, prices.WEEKEND - prices.ONE_CLASS + prices.ONE, week, days)
+
+
+def _classes(facet: Facet) -> tuple[Expr, ...]:
+    """The values of an attribute that may have rules of their own."""
+    return (ONE,) if facet.is_flag else facet.meanings * (len(facet.meanings) <= FEW_VALUES)
+
+
+def _of_values(plan: Plan, array: str) -> Iterator[Part]:
+    own = plan.own(array)
+    if max(own.span.sizes) <= _VALUES:
+        each = prices.EACH_VALUE + prices.ONE * (
+            plan.words.has_codes(array) and len(own.meanings) <= _SHIFTS
+        )
+        yield Part(array, each, own, test=own.has(own.span.index))
+    if own.span.idle:
+        yield Part(array, prices.AT_WORK, test=own.at_work)
+        yield Part(array, prices.OFF, test=own.has(ZERO))
+    if plan.words.has_codes(array) and len(own.meanings) <= _CODES:
+        yield from (Part(array, prices.ONE, test=own.has(v)) for v in own.meanings[own.span.idle :])
+    for facet in plan.attributes(array):
+        # Off has no attributes, and so seems to have the first value of each.
+        busy = [own.at_work] * own.span.idle
+        if not facet.is_flag:
+            yield Part(
+                array,
+                prices.EACH_VALUE + prices.EACH_CLASS,
+                facet,
+                test=every([*busy, facet.has(facet.span.index)]),
+            )
+        for value in _classes(facet)[facet.span.idle :]:
+            yield Part(
+                array, prices.EACH_VALUE + prices.ONE_CLASS, test=every([*busy, facet.has(value)])
+            )

@@ -1,0 +1,101 @@
+"""Choose among familiar rules: the examples give the evidence, and contrasts show what is implied.
+
+Under a plan's many rules a walk hardly moves, so it would understate what is expected of any one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from modelgen.ir.nodes import names
+from modelgen.learn.evidence import ERRORS, NEARLY, deviance, in_doubt
+from modelgen.learn.rules.candidate import PROMISE, Candidate
+from modelgen.learn.rules.familiar.implication import MORE_OFTEN, Implications
+from modelgen.learn.rules.judge import Choice, Judge
+from modelgen.learn.rules.prices import SLIPPING
+from modelgen.learn.rules.sample import Sample
+from modelgen.learn.rules.standing import is_routine
+from modelgen.learn.rules.weighing import Verdict
+
+_SEVERAL = 4
+"""Examples of one instance that show which of its tuples never vary."""
+
+
+def own_evidence(candidate: Candidate, verdict: Verdict) -> float:
+    """The evidence whatever the other rules are.
+
+    A preference may thin what is expected, so that is in doubt; but not where habits have allowed
+    for one already, nor where values press against a limit.
+    """
+    observed, tally = verdict.observed, candidate.tally
+    by_parts = tally.by_parts / tally.clump if np.isfinite(tally.by_parts) else verdict.alone
+    doubted = in_doubt(observed, max(verdict.alone if observed else by_parts, 1e-9))
+    pressed = verdict.next_to if np.isfinite(verdict.next_to) and not observed else 0
+    return min(max(doubted, pressed), float(deviance(observed, verdict.alone)))
+
+
+def sift(choice: Choice, judge: Judge, found: Sequence[Candidate], *, slips: bool) -> Choice:
+    """With the sure candidates that say something as settled rules. The others wait."""
+    found = sorted(found, key=lambda candidate: candidate.rank)
+    first = judge.weigh(found, choice.known)
+    verdicts = dict(zip(found, first.verdicts, strict=True))
+    sure = [c for c in found if _is_sure(c, verdicts[c], [], judge, slips)]
+    # Data that gives a count exactly has found its role.
+    spent = names(*(c.bound for c in sure if c.explains))
+    sure = [c for c in sure if spent.isdisjoint(names(c.expr))]
+    implications = Implications(judge, choice.known)
+    kept = implications.needed(sure)
+    # One limit makes the other shorter.
+    halves = (c for c in found if c not in sure and not c.tally.slips)
+    pairs = ((c, [rule for rule in kept if rule.completes(c)]) for c in halves)
+    if more := [c for c, half in pairs if half and _is_sure(c, verdicts[c], half, judge, slips)]:
+        sure, kept = sure + more, implications.needed(kept + more)
+    marked = {
+        replace(c, familiar=True): verdicts[c]._replace(expected=verdicts[c].alone) for c in kept
+    }
+    rest = [c for c in found if c not in sure and verdicts[c].evidence >= c.cost]
+    choice = choice.offered(rest)
+    return replace(choice, known=(*choice.known, *marked), verdicts={**choice.verdicts, **marked})
+
+
+def _is_sure(
+    candidate: Candidate, verdict: Verdict, halves: list[Candidate], judge: Judge, slips: bool
+) -> bool:
+    sample, slipping = judge.sample, bool(candidate.tally.slips)
+    if slipping:
+        rare = candidate.tally.slips <= ERRORS * _entries(sample)
+        if not (slips and rare and verdict.observed <= NEARLY * verdict.alone):
+            return False
+    evidence = own_evidence(candidate, verdict) * _free_share(candidate, sample)
+    if evidence < PROMISE or verdict.next_to < PROMISE:
+        return False
+    # Its likeness to any other rule earns nothing, as both may be shadows of a preference.
+    if evidence < judge.prices.threshold(candidate, halves) - SLIPPING * slipping:
+        return False
+    return not (slipping and is_routine(candidate, judge)) and _holds_throughout(candidate, judge)
+
+
+def _free_share(limit: Candidate, sample: Sample) -> float:
+    """Of the tuples on a fitted limit, the share that other rules do not simply hold there."""
+    if not limit.fitted or sample.counts.min() < _SEVERAL:
+        return 1
+    on_it = replace(limit, relation="ne").broken(sample.stack, sample.examples)
+    return float(on_it[~on_it.all(axis=1)].sum() / on_it.sum()) if on_it.any() else 1
+
+
+def _entries(sample: Sample) -> int:
+    """The cells of the examples that are not blank."""
+    real = np.repeat(sample.real, np.diff(sample.stack.starts), axis=0)
+    return int(np.count_nonzero(sample.examples[real]))
+
+
+def _holds_throughout(candidate: Candidate, judge: Judge) -> bool:
+    """Whether all the examples bear it out as the sample does."""
+    if (counted := judge.corpus.slips(candidate)) is None:
+        return False
+    tuples = int(judge.sample.stack.tuples(candidate.over) @ judge.sample.counts)
+    due = candidate.tally.slips * counted.tested / max(tuples, 1)
+    return counted.broken <= MORE_OFTEN * due
