@@ -19,7 +19,7 @@ from modelgen.ir.modelfile import dumps
 from modelgen.parallel import Deadline
 
 MODELGEN = [sys.executable, "-m", "modelgen"]
-SOLVERS = {"minizinc": "fzn-gecode", "xcsp3": "java", "wcsp": "child.py"}
+SOLVERS = {"minizinc": "fzn-gecode", "xcsp3": "java", "wcsp": "toulbar2.py"}
 """A word in the command line of each solver that is a process of its own."""
 
 
