@@ -10,7 +10,19 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from modelgen.ir.nodes import ONCE, ONE, Expr, Generator, Op, Ref, is_boolean, names
+from modelgen.ir.nodes import (
+    ONCE,
+    ONE,
+    Call,
+    Each,
+    Expr,
+    Generator,
+    Op,
+    Ref,
+    is_boolean,
+    names,
+    transform,
+)
 from modelgen.ir.schema import QUANTITY, Axis, Set, Type
 
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
@@ -249,8 +261,13 @@ class Model:
 
     @property
     def objective_places(self) -> int:
-        """The objective counts in units of ten to the power of minus this."""
-        used = names(self.objective.expr) if self.objective else set()
+        """The objective counts in units of ten to the power of minus this.
+
+        Soft rules that were added to it have weights, which already allow for their data's unit.
+        """
+        soft = {Call("sum", (Each(r.penalty, r.over),)) for r in self.rules if r.status == "soft"}
+        own = self.objective.expr if self.objective else ONE
+        used = names(transform(own, lambda part: ONE if part in soft else part) if soft else own)
         return max((p.type.places for p in self.parameters if p.name in used), default=0)
 
     def set_named(self, name: str) -> Set | None:

@@ -13,7 +13,7 @@ from modelgen.ir.build import model_from_text
 from modelgen.ir.model import Binding, Evidence, Rule
 from modelgen.ir.nodes import Const
 from modelgen.ir.parse import parse, parse_generator
-from modelgen.ir.schema import Axis, Set
+from modelgen.ir.schema import Axis, Set, Type
 
 CELLS = "for p in range(n_person) for d in range(n_day"
 REST = f"not (grid[p, d] == 'N' and grid[p, d + 1] == 'D') {CELLS} - 1)"
@@ -120,6 +120,16 @@ def test_check_says_what_a_plan_pays(roster):
         ("s1", 2, 4),
     ]
     assert "It pays 9 to the soft rules:" in str(checked)
+
+
+def test_the_objective_is_what_the_plan_pays_whatever_the_unit_of_its_data():
+    base = model_from_text({"x": ([], 1, 2)}, data={"hours": 75})
+    hours = replace(base.parameters[0], type=Type(places=1))
+    short = Rule(parse("hours * x"), lb=None, name="s1", status="soft", weight=2)
+    (result,) = (
+        Model(replace(base, parameters=(hours,), rules=(short,))).solve().as_json()["results"]
+    )
+    assert result["objective"] == [result["penalties"][0][0]["cost"]] == [150]
 
 
 def test_ctrl_c_takes_the_best_plan_so_far():
