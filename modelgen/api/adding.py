@@ -185,7 +185,9 @@ def with_statement(
 
 def _tried(model: Model, rule: Rule, batches: Sequence[Judged]) -> Addition:
     examples = sum(len(batch.examples) for batch in batches)
-    addition = Addition(rule, worded(model, rule), examples, notes=tuple(_rivals(model, rule)))
+    addition = Addition(
+        rule, worded(model, rule), examples, notes=(*_rivals(model, rule), *_scale(model, rule))
+    )
     if not batches:
         return addition
     if rule.is_amount:
@@ -208,6 +210,15 @@ def _tried(model: Model, rule: Rule, batches: Sequence[Judged]) -> Addition:
 
 def _amounts(problem: Problem, rule: Rule, batch: Judged) -> Any:
     return evaluate.evaluate(problem, rule.expr, batch.examples.values, rule.over).sum(axis=1)
+
+
+def _scale(model: Model, rule: Rule) -> list[str]:
+    """A weight means something only beside the others."""
+    weights = [r.weight for r in model.rules if r.status == "soft" and r.name != rule.name]
+    if rule.status != "soft" or not weights:
+        return []
+    span = " to ".join(dict.fromkeys(f"{end(weights):,}" for end in (min, max)))
+    return [f"The other soft rules weigh {span}; `modelgen weigh` sets a weight."]
 
 
 def _rivals(model: Model, rule: Rule) -> Iterable[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -29,7 +30,7 @@ from modelgen.data.load import remembered
 from modelgen.data.models.read import read_model, takes_data
 from modelgen.data.options import ReadOptions
 from modelgen.data.read import read
-from modelgen.errors import InputError, MissingDataError
+from modelgen.errors import InputError, MissingDataError, ModelgenError
 from modelgen.ir import model as core
 from modelgen.ir import modelfile
 from modelgen.ir.members import followed
@@ -44,6 +45,9 @@ if TYPE_CHECKING:
     from modelgen.api.solutions import Solved
     from modelgen.api.suggestions import Suggested
     from modelgen.verify.prune import Pruning
+
+_SAMPLE_SECONDS = 5
+"""The time in which a report that is given no plan looks for one."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -473,19 +477,32 @@ class Model(Outcome):
     def report(
         self,
         path: Path | str,
-        checked: Checked | None = None,
+        checked: Checked | Solved | None = None,
         validated: Validated | None = None,
         *,
         emit: Names = "minizinc,cpmpy",
         templates: Path | str | None = None,
     ) -> Written:
-        """Write one self-contained web page, with these verdicts and this validation table."""
-        from modelgen.api.reporting import write_report
+        """Write one self-contained web page: the plans that were checked, solved or repaired, and
+        the rules as they apply to the first. With none, it solves for one."""
+        from modelgen.api.reporting import page_path, write_report
+        from modelgen.api.solutions import Solved
 
         require(PATH, path=path)
-        allow(Checked, checked=checked)
+        if not isinstance(checked, Solved):
+            allow(Checked, checked=checked)
         allow(Validated, validated=validated)
-        return write_report(Path(path), self.ir, checked, validated, emit, templates)
+        page = page_path(Path(path))
+        if checked is None:
+            # A past example would put people's absences on a page that gets passed round.
+            with suppress(ModelgenError):
+                posed = (
+                    self._changed(replace(self.ir, objective=None))
+                    if goal.is_open(self.ir)
+                    else self
+                )
+                checked = posed.solve(time_limit=_SAMPLE_SECONDS)
+        return write_report(page, self.ir, checked, validated, self.past, emit, templates)
 
     def as_json(self) -> dict[str, Any]:
         proved = {"pruning": pruning_json(self.pruning)} if self.pruning else {}

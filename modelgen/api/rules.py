@@ -58,7 +58,9 @@ def switched(model: Model, names: Sequence[str], status: Status, weight: int = 0
             return replace(rule, status=status, by="user")
         if status == "soft" or rule.is_amount or (rule.status == "dropped" and rule.weight):
             return replace(rule, status="soft", weight=weight or rule.weight or 1, by="user")
-        return replace(rule, status=status, weight=0, by="user")
+        hard = replace(rule, status=status, weight=0, by="user")
+        wish = rule.status == "soft" and rule.sentence == sentence(model, rule)
+        return replace(hard, sentence=sentence(model, hard)) if wish else hard
 
     lost = status != "enforced" and any(rule.name in chosen for rule in model.enforced)
     rules = (

@@ -66,7 +66,7 @@ def show(
 ) -> None:
     """Print a model, or draw it as a web page.
 
-    The page marks the violations in each FILE of examples.
+    The page starts with each FILE of examples, or else with a plan that it solves for.
     """
     page = output or html
     if page is None:

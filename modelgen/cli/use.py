@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -13,6 +14,7 @@ from modelgen.cli.output import Command, finish, progress
 
 if TYPE_CHECKING:
     from modelgen import Model, ReadOptions
+    from modelgen.api.folder import Written
     from modelgen.api.outcome import Outcome
     from modelgen.api.solutions import Solved
     from modelgen.api.suggestions import Suggested
@@ -22,6 +24,24 @@ _OUTPUT = options.output(
 )
 _AFTER = click.option(
     "--after", type=options.PATH, metavar="FILE", help="The plan that comes just before."
+)
+
+
+def _page(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    """A file that would be lost is refused before the search, not after it."""
+    if path is None:
+        return None
+    from modelgen.api.reporting import page_path
+
+    return page_path(path)
+
+
+_HTML = click.option(
+    "--html",
+    type=options.PATH,
+    callback=_page,
+    metavar="PAGE",
+    help="Also draw the plan in a report.",
 )
 _BACKEND = click.option(
     "--backend",
@@ -40,10 +60,16 @@ _BACKEND = click.option(
 @options.model
 @click.argument("files", nargs=-1, required=True, type=options.PATH, metavar="FILE...")
 @_AFTER
+@_HTML
 @options.reading
 @options.json
 def check(
-    model: Model, files: tuple[Path, ...], after: Path | None, reading: ReadOptions, as_json: bool
+    model: Model,
+    files: tuple[Path, ...],
+    after: Path | None,
+    html: Path | None,
+    reading: ReadOptions,
+    as_json: bool,
 ) -> None:
     """Say whether examples are valid, and which rule they break where.
 
@@ -51,7 +77,7 @@ def check(
     """
     with progress("Checking"):
         checked = model.check(*files, after=after, reading=reading)
-    finish(as_json, checked)
+    finish(as_json, checked, *[model.report(page, checked) for page in filter(None, [html])])
 
 
 @click.command(
@@ -66,6 +92,7 @@ def check(
 @click.option("--given", type=options.PATH, metavar="FILE", help="Examples with blanks to fill.")
 @_AFTER
 @_OUTPUT
+@_HTML
 @click.option(
     "--solutions", "-n", type=int, default=1, metavar="N", help="Find this many different ones."
 )
@@ -76,7 +103,9 @@ def check(
 @options.time_limit(60, "The time for each example.")
 @options.reading
 @options.json
-def solve(model: Model, output: Path | None, as_json: bool, **search: Any) -> None:
+def solve(
+    model: Model, output: Path | None, html: Path | None, as_json: bool, **search: Any
+) -> None:
     """Find a solution, or fill the blanks of given examples.
 
     With soft rules, costs or an objective it looks for the best one, and Ctrl-C takes the best so
@@ -86,7 +115,7 @@ def solve(model: Model, output: Path | None, as_json: bool, **search: Any) -> No
     _require_writable(output)
     with progress("Solving") as tell:
         solved = model.solve(**search, progress=tell)
-    _deliver(solved, output, as_json)
+    _deliver(solved, output, as_json, partial(model.report, html, solved) if html else None)
 
 
 @click.command(
@@ -101,11 +130,14 @@ def solve(model: Model, output: Path | None, as_json: bool, **search: Any) -> No
 @click.option("--from", "start", metavar="DATE", help="Change nothing before this date or step.")
 @_AFTER
 @options.output("FILE", "Write the repaired plan here, in the layout of the given one.")
+@_HTML
 @_BACKEND
 @options.time_limit(60, "The time for each plan.")
 @options.reading
 @options.json
-def repair(model: Model, output: Path | None, as_json: bool, **search: Any) -> None:
+def repair(
+    model: Model, output: Path | None, html: Path | None, as_json: bool, **search: Any
+) -> None:
     """Make a plan valid with the fewest changes, and list them.
 
     Given-only codes stay. Of plans with equally few changes it takes the cheapest. Where there is
@@ -114,7 +146,7 @@ def repair(model: Model, output: Path | None, as_json: bool, **search: Any) -> N
     _require_writable(output)
     with progress("Repairing") as tell:
         repaired = model.repair(**search, progress=tell)
-    _deliver(repaired, output, as_json)
+    _deliver(repaired, output, as_json, partial(model.report, html, repaired) if html else None)
 
 
 @click.command(
@@ -151,11 +183,22 @@ def _require_writable(output: Path | None) -> None:
         require_writable(output)
 
 
-def _deliver(answers: Solved | Suggested, output: Path | None, as_json: bool) -> None:
-    if output is None:
+def _deliver(
+    answers: Solved | Suggested,
+    output: Path | None,
+    as_json: bool,
+    report: Callable[[], Written] | None = None,
+) -> None:
+    if output is None and report is None:
         _finish(as_json, answers)
-    written = answers.save(output)
-    _finish(as_json, answers, written, lines=(*answers.lines(brief=True), *written.lines()))
+    from modelgen.api.folder import Written
+
+    written = Written() if output is None else answers.save(output)
+    if report is not None:
+        page = report()
+        written = Written(written.files + page.files, notes=written.notes + page.notes)
+    lines = (*answers.lines(brief=output is not None), *written.lines())
+    _finish(as_json, answers, written, lines=lines)
 
 
 def _finish(as_json: bool, *outcomes: Outcome, lines: Iterable[str] | None = None) -> NoReturn:

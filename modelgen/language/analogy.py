@@ -59,7 +59,12 @@ def varied(model: Model, text: str) -> Rule | None:
 
 
 def _bare(rule: Rule) -> Rule:
-    return Rule(rule.expr, rule.over, rule.lb, rule.ub)
+    """A rule's meaning alone. It stays soft if its words are those of a wish."""
+    bare = Rule(rule.expr, rule.over, rule.lb, rule.ub)
+    wish = rule.weight and {"avoid", "avoids", "prefer", "prefers"} & set(
+        _words(fold(rule.sentence))
+    )
+    return replace(bare, status="soft") if wish else bare
 
 
 def _changes(model: Model, old: str, new: str) -> Iterator[tuple[int, int]]:

@@ -198,7 +198,9 @@ class Reader:
         if array := lookup(name, lexicon.arrays):
             return self.here(lexicon.array(array)) if self.implicit else lexicon.array(array)
         if members := self.members(name):
-            return members
+            # In a sentence, "doctor" is the one in the cell unless a loop goes through them.
+            own = [v.name for v in lexicon.variables.values() if v.type.of == members.type.of]
+            return self.here(lexicon.array(own[0])) if self.implicit and len(own) == 1 else members
         if like is not None and (found := lexicon.value(name, like)):
             return found
         if not any(lookup(name, lexicon.words(kind)) for kind in lexicon.kinds()):
@@ -221,6 +223,12 @@ class Reader:
             others = {other.noun for other in array.dims} - {dim.noun}
             own = [named] if named else [n for n in own if not lookup(n, others - {dim.of})]
             subscripts.append(free.pop(own[-1]).renewed() if own else Slice())
+        twins = [d for d, s in zip(array.dims, subscripts, strict=False) if s != Slice() and d.of]
+        for dim in (
+            dim for dim in twins if dim.noun != dim.of and not lookup(dim.noun, self.bound)
+        ):
+            if sum(d.of == dim.of for d in array.dims) > sum(d.of == dim.of for d in twins):
+                raise MisreadError(f"a {dim.of} has several roles here; name one, as {dim.noun}")
         return subscripted(self.lexicon, array, subscripts)
 
     def _is_word(self, node: ast.expr) -> bool:

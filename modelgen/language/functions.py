@@ -39,7 +39,7 @@ def _int(reader: Reader, call: ast.Call) -> Value:
     return value.giving(value.expr if value.per == ONE else Op("div", (value.expr, value.per)))
 
 
-def _truncated(op: Operator, reader: Reader, call: ast.Call) -> Value:
+def _as_in_the_model(op: Operator, reader: Reader, call: ast.Call) -> Value:
     values = [arithmetic.whole(reader.value(node)) for node in arguments(call, 2)]
     cases, args = aligned(values, reader.lexicon)
     return cases.giving(Op(op, tuple(args)))
@@ -81,8 +81,9 @@ FUNCTIONS: dict[str, Function] = {
     **AGGREGATES,
     "abs": _abs,
     "int": _int,
-    "div": partial(_truncated, "div"),
-    "mod": partial(_truncated, "mod"),
+    "div": partial(_as_in_the_model, "div"),
+    "mod": partial(_as_in_the_model, "mod"),
+    "hypot": partial(_as_in_the_model, "hypot"),
     "neg": lambda reader, call: arithmetic.negative(reader.value(arguments(call, 1)[0])),
     "implies": _implies,
     "name": _name,

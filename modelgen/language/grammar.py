@@ -15,12 +15,17 @@ _RULES: Grammar = {
         ("{occasions} [,] {rule}", "_among((_d for _d in _days() if {0}), {1})"),
         ("among {subset} , {rule}", "_among({0}, {1})"),
         ("for {each} , {rule}", "all({1} {0})"),
+        ("for {member} , {rule}", "all({1} for _m in [{0}])"),
+        ("where {claim} , {claim}", "_where({1}, {0})"),
+        ("in each entry , {claim}", "{0}"),
         ("in {this} , {rule}", "{1}"),
         ("in each {period} , {rule}", "all({1} for _w in {0})"),
         ("{phrase}", "{0}"),
         ("{phrase} {occasions}", "_among((_d for _d in _days() if {1}), {0})"),
         ("{phrase} among {subset}", "_among({1}, {0})"),
         ("{claim}", "{0}"),
+        ("{wish}", "_wish({0})"),
+        ("{wish} {occasions}", "_among((_d for _d in _days() if {1}), _wish({0}))"),
     ],
     "occasions": [
         ("{occasion}", "{0}"),
@@ -83,15 +88,18 @@ _LOOPS: Grammar = {
 
 _PHRASES: Grammar = {
     "phrase": [
-        ("{whose} has {bounds} {what} {during}", "all(count(_x {2}) {1} {0} {3})"),
-        ("{whose} has no {what} {during}", "all(count(_x {1}) == 0 {0} {2})"),
+        (
+            "{whose} has {bounds} {what} {during} {only}",
+            "all(count(_where(_x {2} {4})) {1} {0} {3})",
+        ),
+        ("{whose} has no {what} {during} {only}", "all(count(_where(_x {1} {3})) == 0 {0} {2})"),
+        ("{plans}", "{0}"),
         (
             "{whose} has each value {times} {during}",
             "all(count(_x == v) {1} {0} {2} for v in _values())",
         ),
         ("{whose} has {bounds} different values {during}", "all(distinct(_x) {1} {0} {2})"),
         ("{whose} sums to {bounds} {during}", "all(sum(_x) {1} {0} {2})"),
-        ("{whose} appears {times} {during}", "all(sum(_x) {1} {0} {2})"),
         ("{whose} always has {values}", "all(_x {1} {0})"),
         (
             "{whose} changes value {times} from one {noun} to the next",
@@ -149,7 +157,8 @@ _PHRASES: Grammar = {
     ],
     "group": [
         ("{noun}", "for {0} in {0}"),
-        ("pair of {noun} and {noun}", "for {0} in {0} for {1} in {1}"),
+        ("{noun} and {period}", "for {0} in {0} for _w in {1}"),
+        ("[pair of] {noun} and {noun}", "for {0} in {0} for {1} in {1}"),
         ("{noun} where|whose {claim}", "for {0} in {0} if {1}"),
         ("{period}", "for _w in {0}"),
     ],
@@ -158,13 +167,15 @@ _PHRASES: Grammar = {
         ("in any {atom} consecutive {noun}", "for _w in windows({1}, {0})"),
         ("in|per|a [each] [any] {period}", "for _w in {0}"),
         ("in|on|per|a [each] [any] {noun}", "for {0} in {0}"),
+        ("per {noun} and {noun}", "for {0} in {0} for {1} in {1}"),
     ],
     "what": [
         ("{values}", "{0}"),
         ("{unit} [of] [with] [the value] {values}", "{1}"),
+        ("{unit} at work", "not in _rest()"),
         ("{unit} other than {listed}", "not in ({1},)"),
     ],
-    "unit": [("{noun}", ""), ("cell|cells", "")],
+    "unit": [("{noun}", ""), ("cell|cells|entry|entries", "")],
     "pattern": [("{values} {sequel}", "_x {0} and {1}")],
     "sequel": [
         ("followed by {onward}", "_shift(1, {0})"),
@@ -182,9 +193,99 @@ _PHRASES: Grammar = {
     ],
 }
 
+_PLANS: Grammar = {
+    "plans": [
+        (
+            "{whose} appears {times} {during} {only}",
+            "all(count(_where(_present() {3})) {1} {0} {2})",
+        ),
+        (
+            "each {noun} appears as {noun} {times} {during}",
+            "all(count(_present()) {2} for {1} in {0} {3})",
+        ),
+        (
+            "{whose} appears {times} {during} as {member}",
+            "all(count(_present()) {1} {0} {2} for _m in [{3}])",
+        ),
+        (
+            "each ordered pair of different {noun} appears {times}",
+            "all(count(_present()) {1} for _a, _b in permutations({0}, 2))",
+        ),
+        (
+            "no {group} is at work for {atom} consecutive {noun}",
+            "all(count(_x not in _rest()) <= {1} - 1 {0} for _w in windows({2}, {1}))",
+        ),
+        (
+            "{whose} {state} on|in {bounds} {period}",
+            "all(count(any(_x {1}) for _w in {3}) {2} {0})",
+        ),
+        (
+            "{whose} {state} on both days of {bounds} weekend|weekends",
+            "all(count(count(_x {1}) == 2 for _w in weekends) {2} {0})",
+        ),
+        (
+            "no {group} {state} on only one of {weekday} and {weekday}",
+            "all((_x {1}) == _shift(1, _x {1}) {0} for _t in _days()"
+            " if _day('weekday', _t) == {2} and _shift(1, _day('weekday', _t)) == {3})",
+        ),
+        (
+            "no {group} {state} on only one of {weekday} and {weekday} ,"
+            " unless absent on the other",
+            "all(not (_x {1} and _shift(1, _x == 'off') or _x == 'off' and _shift(1, _x {1})) {0}"
+            " for _t in _days()"
+            " if _day('weekday', _t) == {2} and _shift(1, _day('weekday', _t)) == {3})",
+        ),
+        (
+            "each {noun} ' s total {array} is within {sum} of {sum}",
+            "all(abs(sum({1}[_x]) - {3}) <= {2} for {0} in {0})",
+        ),
+        ("each {noun} ' s total {array} is {bounds}", "all(sum({1}[_x]) {2} for {0} in {0})"),
+        (
+            "no {group} appears {dates}",
+            "all(not any(_present()) {0} for _t in _days() if {1})",
+        ),
+        ("no {group} {state} {dates}", "all(not _x {1} {0} for _t in _days() if {2})"),
+    ],
+    "state": [("is at work", "not in _rest()"), ("has {values}", "{0}")],
+    "only": [("", ""), ("where {claim}", ", {0}")],
+    "dates": [("{date}", "{0}"), ("{date} {dates}", "{0} and {1}")],
+    "date": [
+        ("from their {array}", "{0} <= _t"),
+        ("up to and including their {array}", "_t <= {0}"),
+        ("before their {array}", "_t < {0}"),
+        ("after their {array}", "_t > {0}"),
+        ("on their {array}", "_t == {0}"),
+    ],
+}
+
+_WISHES: Grammar = {
+    "wish": [
+        ("{avoids} {values} {within}", "all(not _x {1} {0})"),
+        ("{prefers} {values} {within}", "all(_x {1} {0})"),
+        (
+            "{avoids} a single {noun} with|of {values} {within} between two without [it]",
+            "all(not (not _x {2} and _shift(1, _x {2}) and not _shift(2, _x {2})) {0}"
+            " for _t in {1})",
+        ),
+        (
+            "{avoids} a single {noun} without {values} {within} between two with it",
+            "all(not (_x {2} and not _shift(1, _x {2}) and _shift(2, _x {2})) {0} for _t in {1})",
+        ),
+    ],
+    "avoids": [("avoid", "for _ in once"), ("{whose} avoids", "{0}")],
+    "prefers": [("prefer", "for _ in once"), ("{whose} prefers", "{0}")],
+    "within": [("", ""), ("in {this}", "")],
+    "amount": [
+        ("{number}", "{0}"),
+        ("keep {number} close to {sum}", "({0} - {1}) ** 2"),
+        ("for {each} , {amount}", "({1} {0})"),
+    ],
+}
+
 _BOUNDS: Grammar = {
     "values": [
         ("{listed}", "in ({0},)"),
+        ("work", "not in _rest()"),
         ("anything but {listed}", "not in ({0},)"),
     ],
     "listed": [("{value}", "{0}"), ("{choices}", "{0}")],
@@ -206,6 +307,9 @@ _BOUNDS: Grammar = {
         ("[exactly] {often}", "== {0}"),
         ("at most {often}", "<= {0}"),
         ("at least {often}", ">= {0}"),
+        ("as often as {array} says", "== {0}"),
+        ("at most as often as {array} says", "<= {0}"),
+        ("at least as often as {array} says", ">= {0}"),
         ("once or twice", "in _between(1, 2)"),
     ],
     "often": [("once", "1"), ("twice", "2")],
@@ -232,6 +336,11 @@ _CLAIMS: Grammar = {
             "the pair ( {number} , {number} ) is different for {each}",
             "all_different(({0}, {1}) {2})",
         ),
+        (
+            "{variable} and {variable} do not overlap along {array} ( {variable} takes up {array}"
+            " [ {variable} ] from {cell} , and {variable} likewise )",
+            "({2}[{0}] + {4}[{0}] <= {2}[{1}] or {2}[{1}] + {4}[{1}] <= {2}[{0}])",
+        ),
         ("{test} never goes with {both} [together]", "(not ({0} and {1}))"),
     ],
     "test": [
@@ -240,7 +349,7 @@ _CLAIMS: Grammar = {
         ("{number} [,] is between {number} and {number}", "({0} in _between({1}, {2}))"),
         ("{number} [,] is within {number} of {number}", "(abs({0} - {2}) <= {1})"),
         ("{number} is {choices}", "({0} in ({1}))"),
-        ("{number} is not {choices}", "({0} not in ({1}))"),
+        ("{number} is not|never {choices}", "({0} not in ({1}))"),
         ("{number} is in {atom}", "({0} in {1})"),
         ("{number} is blank", "({0} is None)"),
         ("{number} is not blank", "({0} is not None)"),
@@ -249,7 +358,7 @@ _CLAIMS: Grammar = {
     "relation": [
         ("is [exactly]", "=="),
         ("equals|=|==", "=="),
-        ("is not", "!="),
+        ("is not|never", "!="),
         ("differs from", "!="),
         ("!=", "!="),
         ("is at most", "<="),
@@ -296,12 +405,14 @@ _NUMBERS: Grammar = {
         ("{atom} mod {atom}", "mod({0}, {1})"),
     ],
     "factors": [("{by} {atom}", "{0} {1}"), ("{by} {atom} {factors}", "{0} {1} {2}")],
-    "by": [("*|times", "*"), ("/", "/"), ("divided by", "/")],
+    "by": [("*|x|times", "*"), ("/", "/"), ("divided by", "/")],
     "atom": [
         ("{numeral}", "{0}"),
         ("{variable}", "{0}"),
         ("{cell}", "{0}"),
         ("{label}", "{0}"),
+        ("{plural}", "len({0})"),
+        ("the {noun} ' s {title}", "_owned({0}, {1})"),
         ("- {atom}", "(-{0})"),
         ("( {number} )", "{0}"),
         ("( {claim} )", "{0}"),
@@ -311,4 +422,13 @@ _NUMBERS: Grammar = {
     "indices": [("{number}", "{0}"), ("{number} , {indices}", "{0}, {1}")],
 }
 
-GRAMMAR: Grammar = {**_RULES, **_LOOPS, **_PHRASES, **_BOUNDS, **_CLAIMS, **_NUMBERS}
+GRAMMAR: Grammar = {
+    **_RULES,
+    **_LOOPS,
+    **_PHRASES,
+    **_PLANS,
+    **_WISHES,
+    **_BOUNDS,
+    **_CLAIMS,
+    **_NUMBERS,
+}

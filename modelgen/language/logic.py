@@ -132,6 +132,8 @@ def _require_alike(a: Value, b: Value) -> None:
 
 
 def _require_order(lexicon: Lexicon, *values: Value) -> None:
+    if values[-1] == Value(ZERO):  # `Ada >= 0` is how a model asks whether she is in the plan.
+        return
     for value in values:
         if isinstance(value.expr, Const) and value.labels:
             days = value.type.kind == "code" and value.labels[0] == "Mon"

@@ -5,14 +5,17 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 
+from modelgen.data.words import OFF
 from modelgen.ir.build import minus, plus
-from modelgen.ir.nodes import Call, Items, Op, names
+from modelgen.ir.nodes import ZERO, Call, Items, Op, names
 from modelgen.language import arithmetic, logic
 from modelgen.language.aggregates import reduced
 from modelgen.language.faults import MisreadError
 from modelgen.language.formulas import Function, Reader
 from modelgen.language.indexing import subscripted
-from modelgen.language.values import Dim, Thing, Value, scalar, single
+from modelgen.language.lexicon import lookup
+from modelgen.language.values import Dim, Need, Thing, Value, aligned, scalar, single
+from modelgen.learn.rules.simplify import joined
 
 _STEP = "_t"
 """The place along a line at which a pattern starts."""
@@ -87,6 +90,66 @@ def _values(reader: Reader, call: ast.Call) -> Value:
     return Value(dim.index, variable.type, variable.labels, _subject(reader).per, (dim,))
 
 
+def _rest(reader: Reader, call: ast.Call) -> Thing:
+    """The codes that are no work: off, and those that only the user enters."""
+    cell = _subject(reader)
+    codes = [reader.lexicon.value(word, cell) for word in (OFF, *cell.type.given_only)]
+    if codes[0] is None:
+        raise MisreadError("there is no code for a day off, so name the codes that are work")
+    return tuple(filter(None, codes))
+
+
+def _where(reader: Reader, call: ast.Call) -> Thing:
+    """Some tests, in the cases that meet a condition. One on the data alone narrows any loop."""
+    thing = reader.read(call.args[0])
+    if len(call.args) == 1:
+        return thing
+    value, condition = single(thing), reader.test(call.args[1])
+    cases, (expr, test) = aligned((value, condition), reader.lexicon)
+    if len(cases.dims) > len(value.dims):
+        raise MisreadError("the condition is about things that the rule does not go through")
+    parts = joined(test, "and")
+    needs = (Need(part) for part in parts if not reader.lexicon.varies(part))
+    where = (*cases.where, *filter(reader.lexicon.varies, parts))
+    return replace(cases, where=where, needs=(*cases.needs, *needs)).giving(expr, value.type)
+
+
+def _present(reader: Reader, call: ast.Call) -> Thing:
+    """The entries that have the member whom a loop is at: as their value, or in a true tuple."""
+    lexicon, array = reader.lexicon, _subject(reader)
+    loops = {k: v for k, v in reader.bound.items() if isinstance(v, Value) and v.type.of}
+    if own := [value for value in loops.values() if value.type.of == array.type.of]:
+        found = logic.compare(lexicon, "eq", reader.here(array), own[-1])
+        nobody = lexicon.words(array)[:1] == [OFF]  # Off is no one, and appears without limit.
+        return replace(found, needs=found.needs + (Need(Op("ne", (own[-1].expr, ZERO))),) * nobody)
+    if not lexicon.is_bit(array.expr):
+        raise MisreadError("only a name in the cells, or in a list of tuples, can appear")
+    for name, value in loops.items():
+        roles = [dim.noun for dim in array.dims if dim.of == value.type.of]
+        alone = sum(other.type.of == value.type.of for other in loops.values()) == 1
+        if alone and len(roles) > 1 and not lookup(name, roles):
+            rest = replace(reader, bound={k: v for k, v in reader.bound.items() if k != name})
+            return tuple(rest.binding(**{role: value}).here(array.renewed()) for role in roles)
+    return reader.here(array)
+
+
+def _owned(reader: Reader, call: ast.Call) -> Value:
+    """An attribute of the member in a cell, as in "the doctor's Grade"."""
+    lexicon, of = reader.lexicon, _set(reader, call).type.of
+    name = lexicon.attributes(of).get(ast.literal_eval(call.args[1]))
+    if name is None:
+        raise MisreadError(f"a {of} has no such data")
+    holders = [variable.name for variable in lexicon.variables.values() if variable.type.of == of]
+    if len(holders) != 1:
+        return reader.here(lexicon.array(name))
+    return subscripted(lexicon, lexicon.array(name), [reader.here(lexicon.array(holders[0]))])
+
+
+def _wish(reader: Reader, call: ast.Call) -> Thing:
+    """A claim that need not hold. `sentences` makes its rule soft."""
+    return reader.read(call.args[0])
+
+
 def _line(reader: Reader, call: ast.Call) -> Value:
     """The positions along the last ordered axis that no loop is at."""
     dims = [dim for dim in reader.here(_subject(reader)).dims if reader.lexicon.is_ordered(dim.of)]
@@ -138,6 +201,11 @@ PHRASES: dict[str, Function] = {
         _later,
         _other,
         _values,
+        _rest,
+        _where,
+        _present,
+        _owned,
+        _wish,
         _line,
         _shift,
         _soon,

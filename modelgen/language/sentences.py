@@ -15,7 +15,7 @@ from modelgen.ir.nodes import names
 from modelgen.ir.schema import WEEKDAYS
 from modelgen.language.chart import Chart, Terminal, Token, tokens
 from modelgen.language.faults import MisreadError, nearest
-from modelgen.language.formulas import SUBJECT, Reader
+from modelgen.language.formulas import Reader
 from modelgen.language.grammar import GRAMMAR
 from modelgen.language.lexicon import Lexicon, key
 from modelgen.language.phrases import PHRASES, RefusalError
@@ -44,6 +44,7 @@ _BEFORE_INDEX = {
     "all",
     "some",
 }
+_ABOUT_SUBJECT = re.compile(r"\b_(x|values|present|line)\b")
 _SHOWN = 8
 
 
@@ -62,8 +63,8 @@ def rule_in(reader: Reader, text: str, sense: int = 0) -> Rule:
     charts, tried = [], set()
     for subject in subjects or list(lexicon.variables)[:1]:
         charts.append(chart := Chart(GRAMMAR, vocabulary.terminals(subject), words))
-        for formula in chart.translations("number" if sense else "rule"):
-            attempt = formula, subject * (SUBJECT in formula or "_values" in formula)
+        for formula in chart.translations("amount" if sense else "rule"):
+            attempt = formula, subject * bool(_ABOUT_SUBJECT.search(formula))
             if attempt in tried:
                 continue
             tried.add(attempt)
@@ -74,6 +75,7 @@ def rule_in(reader: Reader, text: str, sense: int = 0) -> Rule:
             except MisreadError as error:
                 faults.append(error)
             else:
+                rule = replace(rule, status="soft") if "_wish(" in formula else rule
                 rules.setdefault(frozenset(names(rule.expr) & lexicon.variables.keys()), rule)
                 break
     if len(rules) > 1:
@@ -120,6 +122,8 @@ class _Vocabulary:
         arrays = [name for name in lexicon.arrays if not lexicon.is_named(name)]
         self.phrases: dict[str, Mapping[str, str]] = {
             "noun": nouns,
+            "plural": {plural(noun): _identifier(noun) for noun in filter(None, lexicon.nouns)},
+            "title": {word: repr(word) for of in lexicon.sets for word in lexicon.attributes(of)},
             "array": {name: f"name({name!r})" for name in arrays},
             "label": {label or "blank": repr(label) for k in kinds for label in lexicon.words(k)},
             "member": {

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from statistics import median_low
 
 from modelgen import limits
 from modelgen.data.words import whole
 from modelgen.errors import InputError
 from modelgen.ir.model import Model, Rule
-from modelgen.ir.nodes import ZERO, Const, Expr, Generator, Op, Ref, names, transform, walk
+from modelgen.ir.nodes import Const, Expr, Op, Ref, names, transform, walk
 from modelgen.language import analogy
 from modelgen.language.faults import MisreadError
 from modelgen.language.formulas import Reader
@@ -22,7 +23,8 @@ from modelgen.language.sentences import UnparsedError, rule_in
 from modelgen.report.sentences import sentence
 
 _WEIGHT = re.compile(r"\s*weight\s+([^\s:]+)\s*:\s*", re.IGNORECASE)
-_AMOUNT = re.compile(r"\s*(minimi[sz]e|maximi[sz]e)\b\s*", re.IGNORECASE)
+_AMOUNT = re.compile(r"\s*(?:(min|max)imi[sz]e\b|keep this (low|high):)\s*", re.IGNORECASE)
+_EVEN = re.compile(r"(^|, )keep .* close to ", re.IGNORECASE)
 _FORMULA = re.compile(r"[=!<>]=|\w\(|\bfor \w+(, \w+)? in\b")
 """What sentences seldom have. It decides whose error to show where a text is neither."""
 
@@ -84,35 +86,35 @@ def understood(model: Model, statement: Statement) -> tuple[Model, Rule]:
         raise InputError(f"{where}{error.placed(text)}") from None
     except RecursionError:
         raise InputError(f"{where}the rule is too deeply nested; split it") from None
-    soft = statement.weight is not None or rule.is_amount
-    rule = replace(rule, status="soft", weight=statement.weight or 1) if soft else rule
+    if statement.weight or rule.is_amount or rule.status == "soft":
+        rule = replace(rule, status="soft", weight=statement.weight or _usual_weight(model, rule))
     rule = replace(rule, by="user", typed=text)
     return lexicon.model, replace(rule, sentence=rule.sentence or worded(lexicon.model, rule))
+
+
+def _usual_weight(model: Model, rule: Rule) -> int:
+    """A wish counts as much as the model's others. The unit of an amount is anyone's guess."""
+    weights = [r.weight for r in model.rules if r.status == "soft" and not r.is_amount]
+    return median_low(weights) if weights and not rule.is_amount else 1
 
 
 def worded(model: Model, rule: Rule) -> str:
     """A rule that the user added, in modelgen's own words."""
     if _is_rescaled(model, rule):
         return rule.typed
-    # Sentences know a member by its position, in an instance that has it.
+    # Sentences know a value by its position, in an instance that has it.
     named = {p.name for p in model.parameters if p.source and p.source.kind == "member"}
-    variables, values = (
-        {v.name for v in model.variables},
-        model.instances[-1].values if named else {},
-    )
+    values = model.instances[-1].values if named else {}
     places: dict[Expr, Expr] = {Ref(n): Const(int(values[n])) for n in named if values[n] >= 0}
+    variables = {variable.name for variable in model.variables}
 
     def placed(expr: Expr) -> Expr:
-        if isinstance(expr, Ref) and expr.name in variables:
-            return Ref(expr.name, tuple(places.get(index, index) for index in expr.indices))
         match expr:
             case Op("eq" | "ne" as op, (Ref(name) as cell, member)) if name in variables:
                 return Op(op, (cell, places.get(member, member)))
         return expr
 
-    present = {Op("ge", (Ref(name), ZERO)) for name in named}
-    over = Generator(rule.over.loops, tuple(t for t in rule.over.where if t not in present))
-    return sentence(model, replace(rule, expr=transform(rule.expr, placed), over=over))
+    return sentence(model, replace(rule, expr=transform(rule.expr, placed)))
 
 
 def _read(reader: Reader, text: str) -> Rule:
@@ -121,7 +123,8 @@ def _read(reader: Reader, text: str) -> Rule:
     if rule := analogy.repeated(reader.lexicon.model, text):
         return replace(rule, sentence=said)
     amount = _AMOUNT.match(text)
-    sense = 0 if amount is None else 1 if amount[1].lower().startswith("min") else -1
+    way = (amount[1] or amount[2]).lower() if amount else "low" * bool(_EVEN.search(text))
+    sense = {"min": 1, "low": 1, "max": -1, "high": -1}.get(way, 0)
     # Blanks keep the places of the rest.
     body = text if amount is None else " " * amount.end() + text[amount.end() :]
     parsed = False

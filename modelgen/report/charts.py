@@ -11,9 +11,10 @@ import msgspec
 import numpy as np
 
 from modelgen.ir.model import FORBIDDEN, Model
-from modelgen.report.grids import Grid, Square
+from modelgen.report.heads import Head
 from modelgen.report.places import Places
 from modelgen.report.preferences import contrast, ranked
+from modelgen.report.sheets import Sheet, Square
 
 _TABLES, _VALUES, _CELLS = 8, 16, 48
 _SHADES = 5
@@ -24,7 +25,13 @@ def _shade(amount: float, most: float) -> str:
     return f"{'hot' if amount > 0 else 'cold'}{level}" if level else ""
 
 
-def heat_maps(places: Places) -> list[Grid]:
+def _sheet(caption: str, top: list[str], left: list[str], rows: list[list[Square]]) -> Sheet:
+    return Sheet(
+        caption, [Head(text, text) for text in top], list(zip(map(Head, left), rows, strict=True))
+    )
+
+
+def heat_maps(places: Places) -> list[Sheet]:
     """The sharpest tables on one or two cells."""
     problem, maps = places.problem, []
     for table in (problem.model.costs[k] for k in ranked(problem.model, _TABLES)):
@@ -39,9 +46,11 @@ def heat_maps(places: Places) -> list[Grid]:
         most = float(np.abs(costs[costs != FORBIDDEN]).max(initial=0))
         rows = [
             [
-                Square("∞", "forbidden")
+                Square(("∞",), "forbidden")
                 if cost == FORBIDDEN
-                else Square(f"{round(cost / 10**problem.model.precision, 1):g}", _shade(cost, most))
+                else Square(
+                    (f"{round(cost / 10**problem.model.precision, 1):g}",), _shade(cost, most)
+                )
                 for cost in row
             ]
             for row in costs.tolist()
@@ -49,11 +58,11 @@ def heat_maps(places: Places) -> list[Grid]:
         caption = " against ".join(map(places.cell, cells))
         caption += " (a part)" * (costs.size < table.costs.size)
         left = heads[0] if len(cells) == 2 else [""]
-        maps.append(Grid(caption, heads[-1], list(zip(left, rows, strict=True))))
+        maps.append(_sheet(caption, heads[-1], left, rows))
     return maps
 
 
-def links(places: Places) -> Grid | None:
+def links(places: Places) -> Sheet | None:
     """How strongly the tables tie each pair of cells, for the cells that are tied most."""
     problem = places.problem
     pairs: dict[tuple[int, ...], float] = {}
@@ -67,8 +76,8 @@ def links(places: Places) -> Grid | None:
         return None
     cells = sorted(cell for cell, _ in totals.most_common(_CELLS))
     names, most = list(map(places.cell, cells)), max(pairs.values())
-    rows = [[Square("", _shade(pairs.get((a, b), 0), most)) for b in cells] for a in cells]
-    return Grid("How strongly each pair is tied", names, list(zip(names, rows, strict=True)))
+    rows = [[Square((), _shade(pairs.get((a, b), 0), most)) for b in cells] for a in cells]
+    return _sheet("How strongly each pair is tied", names, names, rows)
 
 
 class _Trial(msgspec.Struct):

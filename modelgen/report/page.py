@@ -3,67 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from modelgen.backend.render import render
 from modelgen.english import counted, listed
-from modelgen.ir.model import Ints, Model, Rule
+from modelgen.ir.model import Model
 from modelgen.ir.problem import Problem
-from modelgen.ir.text import rule_text
 from modelgen.report import charts, trust
-from modelgen.report.grids import Grid, grids, scope_marks
+from modelgen.report.cards import card
+from modelgen.report.freedom import left_open
 from modelgen.report.places import Places
+from modelgen.report.plans import DRAWN_CELLS, Plan
 from modelgen.report.preferences import strongest
 from modelgen.report.sentences import objective_sentence
-from modelgen.report.violations import Violation
+from modelgen.report.sheets import COLOURS
 
 _HEADINGS = {
     "enforced": "Rules",
+    "soft": "Soft rules",
     "nearly": "Nearly always true, and not enforced",
     "possible": "Possible, and not enforced",
     "implied": "Implied by the rules",
     "dropped": "Dropped",
 }
-_DRAWN = 40
+_DRAWN = 60
 """Rules of each status that get a drawing."""
 _CODE = 40_000
 """Characters shown of one emitted file."""
 
 
 @dataclass(frozen=True)
-class Faulty:
-    """An invalid example, with its violations marked."""
-
-    name: str
-    violations: Sequence[Violation]
-    grids: list[Grid]
-
-    @classmethod
-    def draw(cls, name: str, places: Places, values: Ints, found: Sequence[Violation]) -> Faulty:
-        marks = {cell: "broken" for violation in found for cell in violation.cells}
-        return cls(name, found, grids(places, marks, values))
-
-
-@dataclass(frozen=True)
 class Findings:
     """What the page shows beside the model."""
 
-    verdicts: str = ""
-    faulty: Sequence[Faulty] = ()
+    plans: Sequence[Plan] = ()
+    """The rules are shown on the first."""
+    verdicts: Sequence[str] = ()
+    """On the plans as a whole."""
+    data: Sequence[str] = ()
+    """The names of the examples' data that the model lacks."""
     validation: Sequence[Sequence[str]] = ()
     """A table, header first."""
     remarks: Sequence[str] = ()
     """On the validation."""
     code: Mapping[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class _Card:
-    rule: Rule
-    formula: str
-    facts: list[str]
-    scope: list[Grid]
 
 
 def page(model: Model, findings: Findings, templates: Path | None = None) -> str:
@@ -76,8 +60,9 @@ def page(model: Model, findings: Findings, templates: Path | None = None) -> str
     return render(
         "report/page.html.j2",
         templates,
-        **_common(places),
+        **_common(model, findings),
         findings=findings,
+        drawn_cells=DRAWN_CELLS,
         code=code,
         heat_maps=charts.heat_maps(places),
         links=charts.links(places),
@@ -87,48 +72,28 @@ def page(model: Model, findings: Findings, templates: Path | None = None) -> str
 
 def fragment(model: Model) -> str:
     """The rules and preferences, for a notebook."""
-    return render("report/notebook.html.j2", None, **_common(Places(Problem(model))))
+    return render("report/notebook.html.j2", None, **_common(model, Findings()))
 
 
-def _common(places: Places) -> dict[str, object]:
-    problem = places.problem
-    model, sections = problem.model, {}
+def _common(model: Model, findings: Findings) -> dict[str, object]:
+    plan, sections = next(iter(findings.plans), None), {}
     for status, heading in _HEADINGS.items():
         if rules := [rule for rule in model.rules if rule.status == status]:
-            sections[heading] = [_card(places, r, drawn=k < _DRAWN) for k, r in enumerate(rules)]
-    sizes = [counted(problem.cells, "cell"), counted(len(model.enforced), "rule")]
+            drawn = _DRAWN * (status not in ("implied", "dropped"))
+            sections[heading] = [
+                card(model, r, plan if k < drawn else None) for k, r in enumerate(rules)
+            ]
+    soft = sum(rule.status == "soft" for rule in model.rules)
+    sizes = [counted(len(model.enforced), "rule"), *[counted(soft, "soft rule")] * bool(soft)]
     sizes += [counted(len(model.costs), "cost table")] * bool(model.costs)
     return {
-        "title": f"The model of {listed(list(problem.shapes), most=3)}",
-        "summary": f"{listed(sizes)}, drawn for {problem.binding.name}.",
+        "title": f"The model of {listed([variable.name for variable in model.variables], most=3)}",
+        "summary": f"{listed(sizes)}.",
+        "colours": COLOURS,
         "sections": sections,
         "objective": model.objective and objective_sentence(model),
         "preferences": strongest(model),
-        "notes": (*model.notes, *trust.facts(model)),
+        "freedoms": list(left_open(model, plan, findings.data)),
+        "notes": (*model.notes, *trust.facts(replace(model, unused=()))),
         "gaps": trust.gaps(model),
     }
-
-
-def _card(places: Places, rule: Rule, *, drawn: bool) -> _Card:
-    formula, facts = rule_text(rule, places.problem.model.labels), _facts(rule)
-    if not drawn:
-        return _Card(rule, formula, facts, [])
-    times, marks = scope_marks(places, rule)
-    if times > 1:
-        facts.append(f"Applies {times:,} times; each colour shows one.")
-    scope = grids(places, marks) if marks else []
-    return _Card(rule, formula, facts, scope)
-
-
-def _facts(rule: Rule) -> list[str]:
-    if (evidence := rule.evidence) is None:
-        return []
-    facts = [f"Holds in {counted(evidence.support, 'distinct example')}."]
-    if (chance := evidence.log10_chance) is not None:
-        odds = f"{10 ** -max(chance, -6):,.0f}" if chance > -6 else f"10^{-chance:.0f}"
-        facts.append("That could well be luck." if chance > -0.3 else f"By luck: 1 in {odds}.")
-    if record := trust.record(rule):
-        facts.append(f"It {record}.")
-    if evidence.exceptions:
-        facts.append(f"Broken by {listed(evidence.exceptions, most=8)}.")
-    return facts

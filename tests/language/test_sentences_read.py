@@ -6,8 +6,10 @@ from itertools import pairwise
 
 import pytest
 
+from modelgen.api.succession import statement
 from modelgen.errors import InputError
 from modelgen.ir.build import model_from_text
+from modelgen.ir.text import rule_text
 from modelgen.language.statements import Statement, understood, worded
 
 HOURS = {".": 0, "E": 7.5, "L": 8, "N": 10}
@@ -55,6 +57,18 @@ MEANINGS = {
         sum(a != b for a, b in pairwise(row)) <= 3 for row in r
     ),
     "Each nurse has at most 3 different values.": lambda r: all(len(set(w)) <= 3 for w in r),
+    "Each day has at most 1 N where Grade is Senior.": lambda r: (
+        "NN" not in {c[0] + c[2] for c in columns(r)}
+    ),
+    "Each nurse has at least 1 N where Grade is Senior.": lambda r: "N" in r[0] and "N" in r[2],
+    "Where Grade is Junior, grid is never N.": lambda r: "N" not in r[1],
+    "No nurse is at work for 5 consecutive days.": never("[ELN]{5}"),
+    "Each nurse is at work on at most 1 weekend.": never("^.([ELN].|.[ELN]).{5}[ELN]"),
+    "No nurse is at work on only one of Sat and Sun.": never(r"^.(\.[ELN]|[ELN]\.)"),
+    "Each nurse's total Hours is within 30 of Hours a week x days / 7.": lambda r: all(
+        abs(sum(map(HOURS.get, row)) - cap * 9 / 7) <= 30
+        for row, cap in zip(r, (30, 22.5, 37.5), strict=True)
+    ),
     "O'Neil, Cy never has N.": lambda r: "N" not in r[2],
     "grid[Bo, '2033-01-16'] == off": lambda r: r[1][2] == ".",
     "grid[Bo, '2040-01-01'] == off and grid[Ann, 0] == E": lambda r: r[0][0] == "E",
@@ -99,6 +113,31 @@ def test_a_rule_means_what_it_says(rota, verdicts, text):
 def test_what_modelgen_says_back_means_the_same(rota, verdicts, text):
     said = worded(*understood(rota, Statement(text)))
     assert verdicts(rota, said)[1] == verdicts(rota, text)[1]
+
+
+@pytest.mark.parametrize(
+    ("wish", "rule"),
+    [
+        ("On Sat, Bo avoids work.", "grid[Bo, d] == off for d in days if d.weekday == Sat"),
+        ("Ann prefers E or L at weekends.", "grid[Ann, weekend] in (E, L)"),
+        ("Avoid a single day with N between two without it.",
+         "No nurse has off, E or L followed by N, then off, E or L."),
+    ],
+)  # fmt: skip
+def test_a_wish_is_soft(rota, verdicts, wish, rule):
+    wide, soft = understood(rota, Statement(wish))
+    assert (soft.status, soft.weight) == ("soft", 1)
+    hard = replace(soft, status="enforced")
+    assert verdicts(rota, rule_text(hard, wide.codes))[1] == verdicts(rota, rule)[1]
+
+
+def test_evenness_is_a_sum_of_squares(rota):
+    said = "For each nurse, keep the number of days where grid = N close to 2."
+    rules = [
+        understood(rota, Statement(text))[1]
+        for text in (said, "minimize (count(row == N) - 2) ** 2 for row in grid")
+    ]
+    assert statement(rules[0]) == statement(rules[1])
 
 
 def test_a_sentence_of_the_model_serves_with_another_code(verdicts):
