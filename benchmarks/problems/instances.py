@@ -37,11 +37,22 @@ def write_problem(problem: Problem, folder: Path) -> None:
     (folder / "answers.json").write_text(json.dumps(answers), encoding="utf-8")
 
 
+def spec_of(problem: Problem, number: int, content: dict[str, Any]) -> Spec:
+    """The true model of a training instance, whose file has this content."""
+    size = problem.sizes[number]
+    first = problem.build(_generator(problem, size), *size)
+    same = json.loads(json.dumps(first.data, default=np.ndarray.tolist)) == content["inputData"]
+    return first if same else _draw(problem, size, _training)[0]
+
+
+def _generator(problem: Problem, size: tuple[int, ...]) -> np.random.Generator:
+    return np.random.default_rng([zlib.crc32(problem.build.__name__.encode()), *size])
+
+
 def _draw(
     problem: Problem, size: tuple[int, ...], fill: Callable[[Sampler], tuple[Ints, list[str]]]
 ) -> tuple[Spec, list[dict[str, Any]], list[str]]:
-    rng = np.random.default_rng([zlib.crc32(problem.build.__name__.encode()), *size])
-    faults = []
+    rng, faults = _generator(problem, size), []
     for _ in range(_DRAWS):
         spec = problem.build(rng, *size)
         try:

@@ -48,6 +48,8 @@ class Account(Outcome):
     """For each missing solver: what was not checked, and how to install it."""
     known: int = 0
     """How many of the model's rules, from the first, are the user's own."""
+    questions: dict[str, int] | None = None
+    """How many were `asked`, and how many answers, earlier ones too, say `valid` and `invalid`."""
     timed_out: bool = False
     written: Written | None = None
 
@@ -95,6 +97,7 @@ class Account(Outcome):
                 for v in self.verifications
             ],
             "unchecked": list(self.unchecked),
+            "questions": self.questions,
             "timed_out": self.timed_out,
             **(self.written.as_json() if self.written else {}),
         }
@@ -123,6 +126,11 @@ class Account(Outcome):
                 f" lacks a rule: {listed(self.accepted, most=SHOWN)}."
             )
         yield ""
+        if tally := self.questions:
+            yield (
+                f"Asked {counted(tally['asked'], 'question')}. Of all the answers so far,"
+                f" {tally['valid']} say valid and {tally['invalid']} invalid."
+            )
         if self.timed_out:
             yield "The time limit passed, so rules may be missing; raise --time-limit to go on."
         if self.pruning and own.rules:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from modelgen.api import examples
 from modelgen.api.account import Account
 from modelgen.api.arguments import NUMBER, WHOLE, allow, require
+from modelgen.api.asking.transcript import Transcript
 from modelgen.api.decisions import carried_over, typed_in
 from modelgen.api.goal import directed
 from modelgen.api.known import as_given, known_of, with_told
 from modelgen.api.outcome import Progress
-from modelgen.api.past import named_apart
+from modelgen.api.past import Past
 from modelgen.api.rules import with_added, without_added, worded
 from modelgen.api.schema import Schema
 from modelgen.backend.protocol import Backend
@@ -27,6 +29,7 @@ from modelgen.parallel import Deadline, Executor
 from modelgen.report.sentences import sentence
 
 if TYPE_CHECKING:
+    from modelgen.api.asking.questioner import Questioner
     from modelgen.learn.costs.options import CostOptions
     from modelgen.verify.prune import Pruning
     from modelgen.verify.verification import Verification
@@ -58,6 +61,11 @@ class LearnOptions:
     costs: CostOptions | None = None
     sense: Sense | None = None
     """The direction of the objective, where the examples do not show it."""
+    oracle: Any = None
+    """Who says whether an assignment is valid: a function of an instance's name and the assignment,
+    a command, or a MiniZinc file."""
+    questions: int = 40
+    """The most that the oracle is asked."""
     prune: bool = True
     verify: bool = True
     seed: int = 0
@@ -65,7 +73,7 @@ class LearnOptions:
     """Seconds, after which the best sound model so far is returned."""
 
     def __post_init__(self) -> None:
-        require(WHOLE, seed=self.seed)
+        require(WHOLE, seed=self.seed, questions=self.questions)
         allow(NUMBER, tolerate=self.tolerate, time_limit=self.time_limit)
         if self.costs is not None:
             from modelgen.learn.costs.options import CostOptions
@@ -81,6 +89,8 @@ class LearnOptions:
             raise InputError("--time-limit needs a number of seconds above 0")
         if self.seed < 0:
             raise InputError("--seed needs a whole number from 0 up")
+        if self.questions < 0:
+            raise InputError("--questions needs a whole number from 0 up")
         if self.tolerate and self.grammar == "count-cp":
             raise InputError("--grammar count-cp trusts every example; leave out --tolerate")
         if self.costs is not None and self.learner == "rules":
@@ -88,13 +98,14 @@ class LearnOptions:
 
 
 def learn(
-    dataset: Dataset,
+    past: Past,
     options: LearnOptions,
     backends: Sequence[Backend],
     executor: Executor,
     progress: Progress,
     end: Deadline,
     earlier: Model | None = None,
+    transcript: Transcript | None = None,
 ) -> tuple[Model, Account]:
     """The model of a data set, pruned and verified by the solvers of these back ends.
 
@@ -105,18 +116,22 @@ def learn(
     if options.known is not None:
         progress("Reading the known constraints")
     known, told = known_of(options.known)
-    dataset, known = _with_known(named_apart(dataset), known)
+    dataset, known = _with_known(past.dataset, known)
     given = known or as_given(dataset, told, typed_in(earlier))
-    model = _learned(dataset, known, given, options, shared, progress)
+    with _questioner(options, dataset, past, transcript or Transcript()) as oracle:
+        model = _learned(dataset, known, given, options, shared, progress, oracle)
     model = examples.with_layout(model, dataset)
     # Where no formula gives the stated objective, a note says so, and there is nothing to direct.
     stated = any(each.solutions.objective is not None for each in dataset.instances)
     sense = None if stated and model.objective is None else options.sense
     model = _finished(directed(model, sense), dataset, guesses=known is None)
+    model = oracle.heeded(model) if oracle else model
     model = carried_over(with_told(model, told, dataset), earlier, dataset)
     timed_out = learning.passed()
     pairs = examples.of_dataset(model, dataset)
-    account = Account.of(dataset.summary, pairs)
+    account = replace(
+        Account.of(dataset.summary, pairs), questions=oracle.tally if oracle else None
+    )
     account = replace(account, schema=Schema(dataset), known=len(known.rules) if known else 0)
     if options.prune or options.verify:
         from modelgen.verify.solvers import available
@@ -133,6 +148,17 @@ def learn(
         account = replace(account, verifications=_verified(model, pairs, backends, shared))
     model = with_given_only(with_shares(model, dataset))
     return model, replace(account, model=model, timed_out=timed_out)
+
+
+def _questioner(
+    options: LearnOptions, dataset: Dataset, past: Past, transcript: Transcript
+) -> AbstractContextManager[Questioner | None]:
+    """What the learner is to ask, if there is an oracle or there are earlier answers."""
+    if options.oracle is None and not any(entry.cells for entry in transcript.entries):
+        return nullcontext()
+    from modelgen.api.asking.questioner import questioner
+
+    return questioner(options.oracle, options.questions, dataset, past.inputs, transcript)
 
 
 def _finished(model: Model, dataset: Dataset, *, guesses: bool) -> Model:
@@ -166,14 +192,22 @@ def _learned(
     options: LearnOptions,
     shared: dict[str, Any],
     progress: Progress,
+    oracle: Questioner | None,
 ) -> Model:
     uncertain = any(each.solutions.probabilities is not None for each in dataset.instances)
     learner = options.learner or ("costs" if uncertain or options.costs else "rules")
     if learner == "costs" and (options.ground or options.tolerate or options.grammar != "default"):
         raise InputError("--grammar, --ground and --tolerate need --learner rules or both")
+    shaped = dataset.declared or any(array.shape for array in dataset.instances[0].arrays)
+    plain = shaped and learner != "costs" and not options.ground and options.grammar == "default"
+    if options.oracle is not None and not plain:
+        raise InputError(
+            "questions are about the rules of arrays with a shape, so they do not go with flat"
+            " rows, --ground, --grammar count-cp or --learner costs"
+        )
     if learner != "costs":
         progress("Learning rules")
-        model = _rules(dataset, known, given, options, shared)
+        model = _rules(dataset, known, given, options, shared, oracle)
         if learner == "rules":
             return model
         known = model
@@ -193,6 +227,7 @@ def _rules(
     given: Model | None,
     options: LearnOptions,
     shared: dict[str, Any],
+    oracle: Questioner | None,
 ) -> Model:
     """The `known` rules are joined to the result. The `given` ones condition the evidence."""
     if options.grammar == "count-cp":
@@ -212,7 +247,7 @@ def _rules(
 
     shared = {**shared, "tolerate": options.tolerate}
     asked: dict[str, Any] = {"sense": options.sense, "soft": options.learner is None}
-    model = learn_rules(dataset, known=given, describe=sentence, **asked, **shared)
+    model = learn_rules(dataset, known=given, oracle=oracle, describe=sentence, **asked, **shared)
     model = with_holes(model, dataset)
     if dataset.declared is not None:
         model = replace(model, rules=(*dataset.declared.rules, *model.rules))

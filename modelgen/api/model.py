@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 from modelgen.api import goal, learning, rules, solvers
 from modelgen.api.account import Account, pruning_json
 from modelgen.api.arguments import PATH, WHOLE, allow, require, require_seconds, require_weight
+from modelgen.api.asking.transcript import Transcript
 from modelgen.api.beyond import beyond
 from modelgen.api.carrying import Earlier
 from modelgen.api.checking import Checked, judged
@@ -70,6 +71,10 @@ class Model(Outcome):
     """From `add`: what was understood, and how it fares on the past examples."""
     past: Past | None = None
     """The examples that it was learned from, if they are at hand."""
+    transcript: Transcript | None = None
+    """The answers to its questions so far."""
+    folder: Path | None = None
+    """Where it was loaded from, and so where its answers are."""
 
     @classmethod
     def learn(
@@ -102,9 +107,10 @@ class Model(Outcome):
         dataset = read(examples, reading)
         past = learned_from(examples, reading, dataset)
         earlier = None if output is None else earlier_model(Path(output, MODEL))
+        said = Transcript() if output is None else Transcript.beside(Path(output))
         with open_executor(jobs, scheduler) as executor:
             model, account = learning.learn(
-                dataset, options, backends, executor, progress, deadline, earlier
+                past, options, backends, executor, progress, deadline, earlier, said
             )
         if output is not None:
             progress("Writing the model")
@@ -120,7 +126,7 @@ class Model(Outcome):
             written = write_folder(Path(output), text, {MODEL: {MODEL: text}, **files}, notes)
             account = replace(account, written=written)
             note_past(Path(output), model, past)
-        return cls(model, account, past=past)
+        return cls(model, account, past=past, transcript=said)
 
     @classmethod
     def _as_known(cls, known: Any) -> Any:
@@ -150,7 +156,7 @@ class Model(Outcome):
             data = None if instance is None else Path(instance)
             return cls(rules.worded(read_model(file, data, sizes)))
         own = rules.worded(read_model(file))
-        model = cls(own, past=noted_past(file.parent, own))
+        model = cls(own, past=noted_past(file.parent, own), folder=file.parent)
         return model.at(instance, sizes) if instance is not None or sizes else model
 
     @classmethod
@@ -174,6 +180,8 @@ class Model(Outcome):
             folder = path.parent if path.name == MODEL else path
             written = write_folder(folder, text, {MODEL: {MODEL: text}})
         note_past(folder, self.ir, self.past)
+        if self.transcript is not None:
+            self.transcript.copied_to(folder)
         return written
 
     @property
@@ -217,7 +225,11 @@ class Model(Outcome):
         return options if self.data is None else replace(options, data=(self.data, *options.data))
 
     def _changed(self, model: core.Model) -> Model:
-        return Model(model, data=self.data, lacking=self.lacking, past=self.past)
+        return Model(model, data=self.data, lacking=self.lacking, **self._sources)
+
+    @property
+    def _sources(self) -> dict[str, Any]:
+        return {"past": self.past, "transcript": self.transcript, "folder": self.folder}
 
     def drop(self, *names: str) -> Model:
         """Switch these rules off, hard or soft. Rules that were implied become merely possible."""
@@ -257,6 +269,28 @@ class Model(Outcome):
         past = self.past if examples is None else like_those_of(self.ir, examples, reading)
         added = add(self.ir, told, past, name, required=examples is not None)
         return replace(self._changed(added.model), added=added, past=added.past or self.past)
+
+    def ask(
+        self,
+        oracle: Any,
+        questions: int = 40,
+        *,
+        examples: Any = None,
+        reading: ReadOptions | None = None,
+        progress: Progress = silent,
+    ) -> Model:
+        """Settle what is in doubt by questions, and learn again with the answers.
+
+        `oracle` is a function of an instance's name and an assignment, which returns whether that
+        is valid; a command; a MiniZinc file; or a `Person`.
+        """
+        from modelgen.api.review import review
+
+        allow(ReadOptions, reading=reading)
+        past = self.past if examples is None else like_those_of(self.ir, examples, reading)
+        said = self.transcript or (Transcript.beside(self.folder) if self.folder else Transcript())
+        model, account = review(self.ir, oracle, questions, past, said, progress)
+        return Model(model, account, past=past, transcript=said, folder=self.folder)
 
     def diff(
         self,

@@ -142,7 +142,7 @@ def _start(command: Sequence[str], folder: Path, talks: bool) -> subprocess.Pope
         ) from None
 
 
-def stop(child: subprocess.Popen[str]) -> None:
+def stop(child: subprocess.Popen[str] | subprocess.Popen[bytes]) -> None:
     """End a program and all that it started."""
     if sys.platform == "win32":
         child.kill()

@@ -1,4 +1,4 @@
-"""The commands that bring in what the user knows, and compare models: add, weigh, diff."""
+"""The commands that bring in what the user knows, and compare models: add, ask, weigh, diff."""
 
 from __future__ import annotations
 
@@ -14,6 +14,14 @@ from modelgen.cli.output import Command, finish, progress
 
 if TYPE_CHECKING:
     from modelgen import ReadOptions
+
+_EXAMPLES = click.option(
+    "--examples",
+    multiple=True,
+    type=options.PATH,
+    metavar="PATH",
+    help="The model's examples, if they have moved. Can be repeated.",
+)
 
 
 @click.command(
@@ -36,13 +44,7 @@ if TYPE_CHECKING:
     help="Make the rules soft: each breach costs this.  [default: enforce them]",
 )
 @click.option("--name", help="The rule's name.  [default: a1, a2 and so on]")
-@click.option(
-    "--examples",
-    multiple=True,
-    type=options.PATH,
-    metavar="PATH",
-    help="The model's examples, if they have moved. Can be repeated.",
-)
+@_EXAMPLES
 @click.option("--dry-run", is_flag=True, help="Say how the rules fare, and change nothing.")
 @options.together(TARGET, options.reading, options.json)
 def add(
@@ -130,4 +132,32 @@ def diff(
     finish(as_json, compared.between(str(first), str(second)))
 
 
-COMMANDS = (add, weigh, diff)
+@click.command(cls=Command, epilog="modelgen ask out/model.json --questions 10")
+@SOURCE
+@options.questions
+@_EXAMPLES
+@options.together(TARGET, options.reading, options.json)
+def ask(
+    source: Path,
+    questions: int,
+    examples: tuple[Path, ...],
+    output: Path | None,
+    reading: ReadOptions,
+    as_json: bool,
+) -> None:
+    """Settle what is in doubt, by questions in the terminal.
+
+    Each is a rule in words, or a small change to one of your examples. Answer y or n, s to skip
+    one, or q to stop. Answers are saved at once, and never asked for again.
+    """
+    from modelgen.cli.terminal import Terminal
+
+    terminal = Terminal()
+    model = modelgen.Model.load(source).ask(
+        terminal, questions, examples=list(examples) or None, reading=reading, progress=terminal.say
+    )
+    assert model.account is not None
+    finish(as_json, model.account, saved(source, model, output))
+
+
+COMMANDS = (add, ask, weigh, diff)

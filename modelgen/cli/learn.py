@@ -79,7 +79,8 @@ def _share(context: click.Context, option: click.Parameter, text: str | None) ->
 @click.option(
     "--learner",
     type=click.Choice(["rules", "costs", "both"]),
-    help="Hard rules, preferences, or both.  [default: rules; costs for probabilities or --method]",
+    help="Hard rules alone, cost tables, or both.  [default: hard and soft rules; costs for"
+    " probabilities or --method]",
 )
 @click.option(
     "--known",
@@ -87,6 +88,12 @@ def _share(context: click.Context, option: click.Parameter, text: str | None) ->
     metavar="FILE",
     help="What you know already: a .txt file with a rule a line, or a model.",
 )
+@click.option(
+    "--oracle",
+    metavar="CMD",
+    help="A command that says whether assignments are valid, or a .mzn file that checks them.",
+)
+@options.questions
 @click.option(
     "--tolerate",
     callback=_share,

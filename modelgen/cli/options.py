@@ -47,6 +47,9 @@ def output(metavar: str, meaning: str, default: str | None = None) -> Decorator:
 
 
 json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+questions = click.option(
+    "--questions", type=click.IntRange(0), default=40, metavar="N", help="Ask at most this many."
+)
 seed = click.option(
     "--seed", type=click.IntRange(0), default=0, metavar="N", help="The seed of all sampling."
 )

@@ -41,6 +41,8 @@ class Choice:
     """For each rule that is or was kept, those that were kept when it got its verdict."""
     proposed: tuple[Candidate, ...] = ()
     """The rules that were kept when the proposers last looked."""
+    vouched: frozenset[Candidate] = frozenset()
+    """The kept rules that alone explain why an oracle called some assignment invalid."""
 
     @property
     def open(self) -> list[Candidate]:

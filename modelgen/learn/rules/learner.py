@@ -1,6 +1,6 @@
 """Learn the rules of shaped arrays from their solutions.
 
-    frame -> grammar -> offer -> choose -> settle -> try out -> soft rules -> model
+    frame -> grammar -> offer -> choose -> settle -> ask -> try out -> soft rules -> model
 
 COUNT-CP (Kumar, Kolb and Guns, CP 2022) keeps every bound that the examples obey. Here a
 candidate stays only if it has the `evidence`, given the examples' habits and the other rules.
@@ -33,6 +33,8 @@ from modelgen.learn.rules.known import as_candidates, with_known
 from modelgen.learn.rules.objective import find_objective, stated_in
 from modelgen.learn.rules.offer import offer, offer_more
 from modelgen.learn.rules.prices import Prices
+from modelgen.learn.rules.questions.interview import interview
+from modelgen.learn.rules.questions.oracle import Oracle
 from modelgen.learn.rules.quotas import with_quotas
 from modelgen.learn.rules.refutations import settle
 from modelgen.learn.rules.result import Describe, as_model
@@ -51,6 +53,7 @@ def learn_rules(
     sense: Sense | None = None,
     tolerate: float | None = None,
     soft: bool = False,
+    oracle: Oracle | None = None,
     describe: Describe = lambda model, rule: rule_text(rule, model.codes),
     seed: int = 0,
     deadline: Deadline = NEVER,
@@ -86,6 +89,8 @@ def learn_rules(
         choice = settle(choice, judge, goal, sense)
         choice = keep_undecided(choice, judge)
         choice = reviewed(choice, judge)
+        if oracle is not None:
+            choice = interview(choice, judge, grammar, oracle, executor)
         trial = try_out(choice, judge, grammar)
         objective = None if goal is None else directed(goal, sample, trial.contrasts)
         rules = standings(choice, judge, grammar, trial, tolerate)

@@ -75,7 +75,7 @@ def standings(
             again = judge.weigh([rule], others, CLOSE_LOOK).verdicts[0]
             gain = max(gain, weight(rule, again, _SIZES))
         if not rule.tally.slips:
-            if gain >= min(least, verdict.evidence):
+            if gain >= min(least, verdict.evidence) or rule in choice.vouched:
                 found.append(Standing(rule, "enforced", gain))
             else:
                 doubtful.append(rule)

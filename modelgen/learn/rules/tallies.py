@@ -58,6 +58,8 @@ class Counter:
     """The highest ratio of observed to expected that makes a candidate."""
     effort: float = 1
     """The share of its budget that a proposer should spend."""
+    least: float = PROMISE
+    """The evidence that makes a candidate."""
 
     @cached_property
     def columns(self) -> Ints:
@@ -75,7 +77,7 @@ class Counter:
     @property
     def promise(self) -> float:
         """The evidence that a candidate has to show. A thinned sample has only its share."""
-        return PROMISE * self.sample.stack.share
+        return self.least * self.sample.stack.share
 
     def values(self, expr: Expr, over: Generator) -> Ints:
         """The values of an expression: [tuples, columns]."""

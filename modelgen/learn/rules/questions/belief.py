@@ -1,0 +1,88 @@
+"""Which candidates are rules, given the answers: a weighted sample of rule sets.
+
+Each candidate is a rule with its own prior odds. A valid assignment rules out all that reject it,
+and an invalid one needs some rule that does. Sets are drawn by sequential importance sampling
+(Kong, Liu and Wong, 1994), and the best question is the one on which they are most evenly split
+(query by committee: Seung, Opper and Sompolinsky, 1992).
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from modelgen.ir.model import Bools, Ints
+from modelgen.learn.statistics import Floats
+
+UNKNOWN = -13.0
+"""The log odds that an invalid assignment breaks a rule that is no candidate."""
+_SETS = 300
+"""A budget."""
+_THRIFT = 3.0
+"""Draws favour a rule by this many nats for each further answer that it would explain."""
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    """`sets` [sets, candidates] marks the rules of each set."""
+
+    sets: Bools
+    weights: Floats
+    """The share of the belief that each set has."""
+    best: Bools
+    """The likeliest of those that explain the answers with no rule to spare."""
+
+    def doubts(self, rejections: Bools) -> Floats:
+        """The chance that each assignment is invalid, from [candidates, assignments]."""
+        used = np.flatnonzero(self.sets.any(axis=0))
+        breaches = self.sets[:, used].astype(np.float32) @ rejections[used].astype(np.float32)
+        return np.asarray(self.weights @ (breaches > 0))
+
+
+def believe(odds: Floats, rejections: Bools, valid: Bools, rng: np.random.Generator) -> Belief:
+    """The belief, from log `odds` and from [candidates, answers]: which rejects which."""
+    odds = np.where(rejections[:, valid].any(axis=1), -np.inf, odds)
+    wrong = rejections[:, ~valid] & np.isfinite(odds)[:, None]
+    sets = rng.logistic(size=(_SETS, len(odds))) < odds
+    weights = np.zeros(_SETS)
+    suspects = np.flatnonzero(wrong.any(axis=1))
+    own, best, most = wrong[suspects], odds > 0, -np.inf
+    for number, rules in enumerate(sets):
+        chosen = rules[suspects]
+        weights[number] = _explain(chosen, odds[suspects], own, rng)
+        rules[suspects] = chosen
+        plain = _without_spares(chosen | (odds[suspects] > 0), odds[suspects], own)
+        merit = odds[suspects][plain].sum() + UNKNOWN * (~own[plain].any(axis=0)).sum()
+        if merit > most:
+            best[suspects], most = plain, merit
+    shares = np.exp(weights - weights.max())
+    return Belief(sets, shares / shares.sum(), best)
+
+
+def _explain(rules: Bools, odds: Floats, wrong: Bools, rng: np.random.Generator) -> float:
+    """Add rules until each invalid assignment has its reason, and give the log of the weight."""
+    open_, weight = np.asarray(~wrong[rules].any(axis=0)), 0.0
+    while open_.any():
+        answer = int(rng.choice(np.flatnonzero(open_)))
+        rivals: Ints = np.flatnonzero(wrong[:, answer])
+        prior = np.append(np.minimum(odds[rivals], 0), UNKNOWN)
+        more = np.append(wrong[rivals][:, open_].sum(axis=1) - 1, 0)
+        proposal = prior + _THRIFT * more
+        pick = int(np.argmax(proposal + rng.gumbel(size=len(proposal))))
+        weight += prior[pick] - proposal[pick] + np.logaddexp.reduce(proposal)
+        open_[answer] = False
+        if pick < len(rivals):
+            rules[rivals[pick]] = True
+            open_ &= ~wrong[rivals[pick]]
+    return weight
+
+
+def _without_spares(rules: Bools, odds: Floats, wrong: Bools) -> Bools:
+    """Without the unlikely rules that reject only what others do."""
+    unlikely = np.flatnonzero(rules & (odds <= 0))
+    reasons = wrong[rules].sum(axis=0)
+    for rule in unlikely[np.argsort(odds[unlikely])].tolist():
+        if (reasons[wrong[rule]] > 1).all():
+            rules[rule], reasons = False, reasons - wrong[rule]
+    return rules

@@ -1,0 +1,161 @@
+"""Ask until nothing is in doubt: about rules that may be too tight, and those that may be missing.
+
+Both are one thing here. Every candidate has odds, and the next question is the probe that is
+nearest to an even chance of being valid.
+"""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+
+from modelgen.ir.model import Bools
+from modelgen.learn.rules.grammar import Grammar
+from modelgen.learn.rules.judge import Choice, Judge
+from modelgen.learn.rules.questions.belief import Belief, believe
+from modelgen.learn.rules.questions.oracle import Oracle
+from modelgen.learn.rules.questions.pool import Pool, fill, rejections
+from modelgen.learn.rules.questions.probes import Probes, probe
+from modelgen.learn.statistics import Floats
+from modelgen.parallel import Executor
+
+_SETTLED = 0.02
+"""No question is asked whose less likely answer has a smaller chance than this."""
+_UNSEEN, _FADING = 0.2, 0.65
+"""The chance that a far probe breaks a rule which is no candidate, and what each valid answer
+leaves of it."""
+_PER_CELL = 1e-4
+"""Of equally good questions, that with the fewest changes is asked."""
+_POOLS = 5
+"""A budget: how often the candidates are screened again."""
+_LIKELY = 0.5
+
+
+def interview(
+    choice: Choice, judge: Judge, grammar: Grammar, oracle: Oracle, executor: Executor
+) -> Choice:
+    """The choice without the rules that the answers refute, and with those that they need."""
+    rng = np.random.default_rng(len(oracle.answers))
+    for left in reversed(range(_POOLS)):
+        known = len(oracle.answers)
+        session = _Session(
+            fill(choice, judge, grammar, oracle.answers, executor), judge, oracle, rng
+        )
+        session.run(choice, may_refill=left > 0)
+        choice = session.concluded(choice)
+        if len(oracle.answers) == known or not session.needs_candidates or judge.deadline.passed():
+            break
+    reasons = rejections(choice.rules(), judge.corpus, oracle.answers).sum(axis=0)
+    pairs = zip(oracle.answers, reasons, strict=True)
+    oracle.unexplained([answer for answer, reason in pairs if not (answer.valid or reason)])
+    return choice
+
+
+class _Session:
+    """The questions on one pool of candidates."""
+
+    def __init__(self, pool: Pool, judge: Judge, oracle: Oracle, rng: np.random.Generator) -> None:
+        self._pool, self._judge, self._oracle, self._rng = pool, judge, oracle, rng
+        self._rejections = rejections(pool.candidates, judge.corpus, oracle.answers)
+        self._belief = self._believed()
+        self._unexplained = self._without_reason()
+        self._probes: Probes | None = None
+        self._open, self._walked = np.zeros(0, bool), self._belief.best
+        """The probes not yet asked about, and the rules that they were made for."""
+        self.needs_candidates = False
+
+    def _believed(self) -> Belief:
+        return believe(self._pool.odds, self._rejections, self._valid, self._rng)
+
+    @property
+    def _valid(self) -> Bools:
+        return np.array([answer.valid for answer in self._oracle.answers], bool)
+
+    def _without_reason(self) -> int:
+        return int((~self._valid & ~self._rejections[self._belief.best].any(axis=0)).sum())
+
+    def run(self, choice: Choice, *, may_refill: bool) -> None:
+        """Ask for as long as it pays, or until the answers call for other candidates."""
+        fixed = (*choice.known, *(rule for rule in choice.kept if rule.tally.slips))
+        sure, fresh = self._pool.odds > 0, False
+        while self._oracle.is_open and not self._judge.deadline.passed():
+            place = None if self._probes is None else self._best(self._probes)
+            if place is None:
+                if fresh:
+                    return
+                rules = tuple(itertools.compress(self._pool.candidates, self._belief.best))
+                small = self._oracle.small_changes
+                self._probes = probe(self._judge, fixed, rules, self._pool.candidates, small=small)
+                self._open, self._walked = (
+                    np.ones(len(self._probes.changes), bool),
+                    self._belief.best,
+                )
+                fresh = True
+                continue
+            self._ask(place)
+            fresh = False
+            # A rule that falls may have a looser form, and an answer may need a longer rule.
+            fallen = (sure & ~self._belief.best).any()
+            self.needs_candidates = bool(fallen) or self._without_reason() > self._unexplained
+            if self.needs_candidates and may_refill:
+                return
+
+    def _best(self, probes: Probes) -> int | None:
+        """The probe that is most in doubt, unless new ones are likely to be better."""
+        unseen = _UNSEEN * _FADING ** int(self._valid.sum()) * probes.changes
+        valid = (1 - self._belief.doubts(probes.rejections)) * (
+            1 - unseen / probes.changes.max(initial=1)
+        )
+        merit = np.minimum(valid, 1 - valid) * self._open
+        stale = (self._belief.best != self._walked).any()
+        if merit.max(initial=0) < (_LIKELY / 2 if stale else _SETTLED):
+            return None
+        return int(np.argmax(merit - _PER_CELL * probes.changes * self._oracle.small_changes))
+
+    def _ask(self, place: int) -> None:
+        assert self._probes is not None
+        sample, probes = self._judge.sample, self._probes
+        instance, column = np.argwhere(probes.chosen)[place].tolist()
+        cells = slice(*sample.stack.starts[instance : instance + 2])
+        values, example = (
+            probes.columns[cells, column],
+            sample.examples[cells, probes.nearest[place]],
+        )
+        known = len(self._oracle.answers)
+        self._open[place] = False
+        self._oracle.ask(sample.numbers[instance], values, example)
+        if len(self._oracle.answers) > known:
+            self._rejections = np.column_stack([self._rejections, probes.rejections[:, place]])
+            self._belief = self._believed()
+
+    def concluded(self, choice: Choice) -> Choice:
+        """The choice with the likeliest rules."""
+        pool, refuted = self._pool, self._rejections[:, self._valid].sum(axis=1)
+        doubts = self._belief.doubts(self._probes.rejections) if self._probes else None
+        gone = set(itertools.compress(pool.candidates, refuted))
+        waiting = rejections(choice.waiting, self._judge.corpus, self._oracle.answers)
+        gone.update(itertools.compress(choice.waiting, waiting[:, self._valid].sum(axis=1)))
+        choice = replace(
+            choice,
+            kept=tuple(rule for rule in choice.kept if rule not in gone),
+            waiting=tuple(rule for rule in choice.waiting if rule not in gone),
+        )
+        reasons = self._rejections[self._belief.best].sum(axis=0)
+        for row in np.flatnonzero(self._belief.best).tolist():
+            candidate = pool.candidates[row]
+            if candidate not in choice.kept and self._is_likely(row, doubts):
+                choice = self._judge.admit(choice, candidate, pool.verdicts[row])
+            if candidate in choice.kept and (reasons[self._rejections[row]] == 1).any():
+                choice = replace(choice, vouched=choice.vouched | {candidate})
+        return choice
+
+    def _is_likely(self, row: int, doubts: Floats | None) -> bool:
+        """Whether most rule sets reject what a candidate does, by it or by its like."""
+        if doubts is None or self._probes is None:
+            return bool(self._belief.weights @ self._belief.sets[:, row] >= _LIKELY)
+        others = self._belief.best.copy()
+        others[row] = False
+        own = self._probes.rejections[row] & ~self._probes.rejections[others].any(axis=0)
+        return not own.any() or bool(doubts[own].mean() >= _LIKELY)
