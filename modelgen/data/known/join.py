@@ -11,6 +11,7 @@ from modelgen.data.bind import bind
 from modelgen.data.examples import Array, Dataset
 from modelgen.data.known.recode import recoded
 from modelgen.data.known.rename import cells_by_name, fresh, matches, restated, unrolled
+from modelgen.data.models.catalogue import PACKED
 from modelgen.data.models.toulbar2.wcsp import UNNAMED
 from modelgen.errors import InputError
 from modelgen.ir.model import Binding, Ints, Model, Parameter, Source, Variable
@@ -25,7 +26,9 @@ def join_known(dataset: Dataset, known: Model) -> tuple[Dataset, Model]:
     an instance. `query.screen.set_aside` finds the examples that break it.
     """
     arrays = {array.name: array for array in dataset.instances[-1].arrays}
-    known, places = _places(known, arrays)
+    # A large .wcsp file comes as one array, but its variables may have to go by position.
+    packed = {PACKED, UNNAMED} <= set(known.notes) and known.objective is None
+    known, places = _places(unrolled(known) if packed else known, arrays)
     shifts: dict[str, int] = {}
     notes: tuple[str, ...] = ()
     if UNNAMED in known.notes:

@@ -44,7 +44,7 @@ PACKED = (
     " of arrays, in the file's order. Tables of examples and answers still have their names."
 )
 
-_UNROLLED = 5 * MANY
+_UNROLLED = 2 * MANY
 """The most separate rules that are kept for the sake of their variables' names."""
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
 
@@ -203,7 +203,11 @@ class Catalogue:
 
     def table(self, name: str, scope: Sequence[Expr], rows: Ints, *, allowed: bool = True) -> None:
         """Require that the cells are one of the rows or, if not `allowed`, none of them."""
-        self.require(name, self.among(scope, rows, allowed=allowed))
+        if not allowed and rows.shape == (1, 2) == (1, len(scope)):
+            (x, y), (a, b) = scope, map(Const, rows[0].tolist())
+            self.require(name, Op("implies", (Op("eq", (x, a)), Op("ne", (y, b)))))
+        else:
+            self.require(name, self.among(scope, rows, allowed=allowed))
 
     def different(self, name: str, items: Sequence[Expr]) -> None:
         """Require that no two items are equal."""

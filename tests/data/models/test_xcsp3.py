@@ -117,6 +117,7 @@ CASES = [
     (tag("sum", list="eq(x[0],1) x[1]", condition="(in,{0,3})"), lambda x, y: (x[0] == 1) + x[1] in (0, 3)),
     (tag("count", list="x[]", values="y 2", condition="(eq,x[0])"), lambda x, y: sum(v in (y, 2) for v in x) == x[0]),
     (tag("nValues", list="x[]", except_="0 1", condition="(lt,y)"), lambda x, y: len({*x} - {0, 1}) < y),
+    (tag("nValues", list="x[]", condition="(gt,1)"), lambda x, y: len({*x}) > 1),
     (tag("cardinality", list="x[]", values="0 y 3", occurs="1..2 1 x[0]"), lambda x, y: x.count(0) in (1, 2) and x.count(y) == 1 and x.count(3) == x[0]),
     ('<cardinality><list> x[] </list><values closed="true"> 0 2 </values><occurs> 0..3x2 </occurs></cardinality>', lambda x, y: {*x} == {0, 2}),
     ("<knapsack><list> x[0..1] </list><weights> 2 3 </weights><condition> (le,7) </condition><profits> 1 2 </profits><condition> (ge,y) </condition></knapsack>", lambda x, y: 2 * x[0] + 3 * x[1] <= 7 and x[0] + 2 * x[1] >= y),

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from modelgen.data.models.conditions import call, occurrences, one_of
+from modelgen.data.models.conditions import call, negated, occurrences, one_of
 from modelgen.data.models.xcsp3.terms import Terms, same_length
 from modelgen.data.models.xml import Tag
 from modelgen.errors import InputError
 from modelgen.ir.build import minus
 from modelgen.ir.globals.parts import op
 from modelgen.ir.nodes import ONE, Const, Expr, Op
+
+_UNIFORM = {
+    ("eq", "1"): "allEqual", ("le", "1"): "allEqual", ("lt", "2"): "allEqual",
+    ("ne", "1"): "notAllEqual", ("gt", "1"): "notAllEqual", ("ge", "2"): "notAllEqual",
+}  # fmt: skip
+"""The conditions on `nValues` that XCSP3 uses to say these, which need no count."""
 
 
 def weighted(terms: Terms, xs: Sequence[Expr], weights: Tag | None) -> list[Expr]:
@@ -42,8 +48,10 @@ def n_values(terms: Terms, tag: Tag) -> list[Expr]:
     """The number of different values, less the exceptions, meets the condition."""
     parts = tag.parts("list", "condition", optional=("except",))
     spared = list(dict.fromkeys(terms.numbers(parts.get("except"))))
-    number = minus(call("distinct", [*terms.listed_in(parts["list"]), *spared]), len(spared))
-    return [terms.condition(parts["condition"].content())(number)]
+    xs, text = terms.listed_in(parts["list"]), parts["condition"].content()
+    if not spared and (name := _UNIFORM.get(terms.comparison(text))):
+        return [call("all_equal", xs) if name == "allEqual" else negated(call("all_equal", xs))]
+    return [terms.condition(text)(minus(call("distinct", [*xs, *spared]), len(spared)))]
 
 
 def cardinality(terms: Terms, tag: Tag) -> list[Expr]:
