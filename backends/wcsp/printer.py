@@ -13,7 +13,7 @@ from modelgen import limits
 from modelgen.backend.names import Names, identifiers
 from modelgen.backend.render import render
 from modelgen.ir.problem import Problem
-from modelgen.rewrite.costnetwork import LARGEST, CostNetwork, Costs, Function, Knapsack
+from modelgen.rewrite.costnetwork import LARGEST, CostNetwork, Costs, Different, Function, Knapsack
 
 from ..instances import places
 
@@ -69,10 +69,15 @@ def cfn(problem: Problem, network: CostNetwork, templates: Path | None) -> str:
         known = {c: '"inf"' if c == network.top else decimal(c + table.shift) for c in set(costs)}
         return [known[cost] for cost in costs]
 
+    names, domains = _variables(problem, network)
     functions = []
     for function in network.functions:
         fields = _fields(function)
-        if isinstance(function, Costs):
+        if isinstance(function, Different):
+            # In a .cfn file `alldiff` compares the names of values, and `salldiff` their indices.
+            first, *others = (domains[variable] for variable in function.scope)
+            fields["kind"] = "alldiff" if all(own == first for own in others) else "salldiff"
+        elif isinstance(function, Costs):
             shape = [network.sizes[variable] for variable in function.scope]
             shorter = math.prod(shape) <= max(function.rows.size + len(function.rows), 1)
             if shorter and len(shape) <= _DENSE_ARITY:
@@ -90,7 +95,6 @@ def cfn(problem: Problem, network: CostNetwork, templates: Path | None) -> str:
     if constant:
         table = {"kind": "table", "scope": (), "default": None, "costs": [decimal(constant)]}
         functions.append(table)
-    names, domains = _variables(problem, network)
     return render(
         "wcsp/model.cfn.j2",
         templates,

@@ -22,11 +22,14 @@ class XmlElement(NamedTuple):
     fields: tuple[tuple[str, str], ...] = ()
 
 
-class Group(NamedTuple):
-    """A constraint, or with `args` one constraint for each of those."""
+class Use(NamedTuple):
+    """What fills a pattern: `args` for its `{}` in turn, and `items` for its `REST`."""
 
-    element: XmlElement
-    args: list[str]
+    args: tuple[Expr, ...] = ()
+    items: tuple[Expr, ...] = ()
+
+
+Uses = dict[XmlElement, list[Use]]
 
 
 class Constraints:
@@ -34,12 +37,16 @@ class Constraints:
 
     def __init__(self, variables: Variables) -> None:
         self.variables = variables
-        self._rows: dict[XmlElement, dict[tuple[str, ...], None]] = {}
+        self.added: list[tuple[XmlElement, Use]] = []
+        """The constraints since the last `take`."""
+        self.spelt = 0
+        """How often variables were written into a text, where no `Use` can exchange them."""
 
     def intension(self, tree: Expr) -> None:
         """Add a constraint in functional notation."""
-        leaves: list[str] = []
-        self._add(XmlElement("intension", self._pattern(tree, leaves)), *leaves, "")
+        leaves: list[Expr] = []
+        element = XmlElement("intension", _pattern(tree, leaves))
+        self.added.append((element, Use(tuple(leaves))))
 
     def add(
         self, tag: str, items: Sequence[Expr], *args: Expr, main: str = "list", **fields: str
@@ -50,7 +57,7 @@ class Constraints:
             if fields
             else XmlElement(tag, REST)
         )
-        self._add(element, *map(self.text, args), self.listed(items))
+        self.added.append((element, Use(args, tuple(items))))
 
     def within(self, cell: Cell) -> None:
         """Add a table that allows every value of a variable."""
@@ -58,16 +65,19 @@ class Constraints:
 
     def pair(self, tag: str, *fields: tuple[str, str]) -> None:
         """Add a global that has two lists of variables, which a group cannot tell apart."""
-        self._add(XmlElement(tag, "", fields), "")
+        self.added.append((XmlElement(tag, "", fields), Use()))
 
     def extension(self, cells: Sequence[Expr], rows: Ints, *, allowed: bool = True) -> None:
         """Add a table. Its rows must be different, in order and within the domains."""
         # ACE may turn a table with a fixed variable into a narrower domain: see `Trees`.
         free = [k for k, cell in enumerate(cells) if self.variables.is_free(cell)] or [0]
         cells, rows = [cells[k] for k in free], rows[:, free]
+        if not allowed and rows.shape == (1, 2):
+            (x, y), (a, b) = cells, map(Const, rows[0].tolist())
+            return self.intension(Op("implies", (Op("eq", (x, a)), Op("ne", (y, b)))))
         row = f"({','.join(['%d'] * len(cells))})" if len(cells) > 1 else "%d "
         text = (row * len(rows) % tuple(rows.ravel().tolist())).strip()
-        self.add("extension", cells, **{"supports" if allowed else "conflicts": text})
+        return self.add("extension", cells, **{"supports" if allowed else "conflicts": text})
 
     def listed(self, items: Sequence[Expr]) -> str:
         """A list of variables or trees."""
@@ -75,33 +85,35 @@ class Constraints:
         if len(positions) < len(items):
             return " ".join(map(self.text, items))
         self.variables.used.update(positions)
+        self.spelt += 1
         return self.variables.slices(positions)
+
+    def matrix(self, rows: Sequence[Sequence[Expr]]) -> str:
+        """A matrix: as one slice, if it is a block of an array with two long axes."""
+        whole = self.listed([item for row in rows for item in row])
+        lines = [self.listed(line) for line in (rows[0], [row[0] for row in rows])]
+        ranges = [text.count("[]") + text.count("..") for text in (whole, *lines)]
+        if ranges == [2, 1, 1] and " " not in "".join((whole, *lines)):
+            return whole
+        return "".join(f"({','.join(map(self.text, row))})" for row in rows)
 
     def text(self, tree: Expr) -> str:
         """A tree in functional notation."""
-        leaves: list[str] = []
-        return self._pattern(tree, leaves).format(*leaves)
+        if isinstance(tree, Const):
+            return str(tree.value)
+        self.spelt += 1
+        if isinstance(tree, Cell):
+            return self.variables.name(tree)
+        leaves: list[Expr] = []
+        return _pattern(tree, leaves).format(*map(self.text, leaves))
 
-    def take(self) -> list[Group]:
-        """The constraints added since the last call."""
-        rows, self._rows = self._rows, {}
-        return [_group(element, list(args)) for element, args in rows.items()]
-
-    def _add(self, element: XmlElement, *row: str) -> None:
-        self._rows.setdefault(element, {})[row] = None
-
-    def _pattern(self, tree: Expr, leaves: list[str]) -> str:
-        match tree:
-            case Const(value):
-                leaves.append(str(value))
-            case Cell():
-                leaves.append(self.variables.name(tree))
-            case Op("abs", (Op("sub", args),)):
-                return f"dist({','.join(self._pattern(arg, leaves) for arg in args)})"
-            case Op(op, args) | Call(op, (Items(args),)):
-                inner = ",".join(self._pattern(arg, leaves) for arg in args)
-                return f"{_OPERATORS.get(op, op)}({inner})"
-        return "{}"
+    def take(self) -> Uses:
+        """The different constraints that were added since the last call, by pattern."""
+        found: dict[XmlElement, dict[Use, None]] = {}
+        for element, use in self.added:
+            found.setdefault(element, {})[use] = None
+        self.added = []
+        return {element: list(uses) for element, uses in found.items()}
 
 
 def numbers(values: Iterable[int]) -> str:
@@ -109,18 +121,13 @@ def numbers(values: Iterable[int]) -> str:
     return " ".join(map(str, values))
 
 
-def _group(element: XmlElement, rows: list[tuple[str, ...]]) -> Group:
-    """Arguments that never change go into the pattern, and equal ones are given once."""
-    *columns, lists = zip(*rows, strict=True)
-    changing = list(dict.fromkeys(column for column in columns if len(set(column)) > 1))
-    words = iter([f"%{changing.index(c)}" if c in changing else c[0] for c in columns])
-    rest = REST if len(set(lists)) > 1 else lists[0]
-
-    def fill(text: str) -> str:
-        return text.format(*(next(words) for _ in range(text.count("{}")))).replace(REST, rest)
-
-    filled = XmlElement(
-        element.tag, fill(element.text), tuple((k, fill(v)) for k, v in element.fields)
-    )
-    args = zip(*changing, *([lists] if rest == REST else []), strict=True)
-    return Group(filled, [" ".join(row) for row in args])
+def _pattern(tree: Expr, leaves: list[Expr]) -> str:
+    match tree:
+        case Op("abs", (Op("sub", args),)):
+            return f"dist({','.join(_pattern(arg, leaves) for arg in args)})"
+        case Op("add", (x, Const(value))) if value < 0:
+            return _pattern(Op("sub", (x, Const(-value))), leaves)
+        case Op(op, args) | Call(op, (Items(args),)):
+            return f"{_OPERATORS.get(op, op)}({','.join(_pattern(arg, leaves) for arg in args)})"
+    leaves.append(tree)
+    return "{}"

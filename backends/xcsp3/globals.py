@@ -54,8 +54,7 @@ def _all_equal(trees: Trees, xs: Exprs) -> bool:
 def _lex(trees: Trees, xs: Exprs, ys: Exprs, *, operator: str) -> bool:
     if len(xs) < 2:
         return False
-    halves = (("list", trees.out.listed(half)) for half in _apart(trees, xs, ys))
-    trees.out.pair("lex", *halves, ("operator", operator))
+    trees.out.add("lex", trees.cells((*xs, *ys)), operator=operator)
     return True
 
 

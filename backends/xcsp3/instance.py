@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,12 +22,15 @@ from modelgen.ir.nodes import (
     Op,
     Operator,
     Table,
+    transform,
 )
+from modelgen.ir.problem import Problem
 from modelgen.rewrite.conditions import MIRRORED, items_of, requirements
 from modelgen.rewrite.decompose import decompose
+from modelgen.rewrite.patterns import pattern_of
 from modelgen.rewrite.weighted import weighted
 
-from .constraints import numbers
+from .constraints import Use, XmlElement, numbers
 from .globals import post_native
 from .shapes import as_count, is_term, is_test, settle
 from .tabulate import scope_of, tabulate
@@ -47,8 +50,45 @@ class Goal(NamedTuple):
 class Instance(Trees):
     """Adds constraints to `out`."""
 
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self._patterns: dict[Hashable, tuple[tuple[int, ...], list[tuple[XmlElement, Use]]]] = {}
+
+    def narrow(self, condition: Expr) -> bool:
+        """Make a table of one variable's values its domain. This comes before any constraint."""
+        match condition:
+            case Table(Items((Cell(position),)), relation):
+                domain = self.variables.domains[position]
+                listed = np.unique(self.problem.values[relation]).tolist()
+                known = domain if isinstance(domain, range) else set(domain)
+                if len(values := tuple(value for value in listed if value in known)) > 1:
+                    self.variables.domains[position] = values
+                    return True
+        return False
+
     def require(self, condition: Expr) -> None:
         """Add the constraints that make a ground expression true."""
+        if (pattern := pattern_of(condition)) is None:
+            return self._work_out(condition)
+        out, cells = self.out, pattern.cells
+        key = pattern.key, *map(self.variables.domains.__getitem__, cells)
+        if key in self._patterns:
+            before, added = self._patterns[key]
+            moves = {old: Cell(new) for old, new in zip(before, cells, strict=True)}
+            out.added += [(element, _moved(use, moves)) for element, use in added]
+            return None
+        start, spelt, variables = len(out.added), out.spelt, len(self.variables.names)
+        self._work_out(condition)
+        added = out.added[start:]
+        trees = (tree for _, use in added for tree in (*use.args, *use.items))
+        # What leans on a helper or on a text with names in it does not carry over.
+        if (out.spelt, len(self.variables.names)) == (spelt, variables) and all(
+            cell.position in cells for cell in scope_of(*trees)
+        ):
+            self._patterns[key] = cells, added
+        return None
+
+    def _work_out(self, condition: Expr) -> None:
         match condition:
             case Op("and", (Op("ge", (total, Const(low))), Op("le", (same, Const(high))))):
                 terms, constant = self.resolve(*weighted(total)) if total == same else ({}, 0)
@@ -66,7 +106,15 @@ class Instance(Trees):
         """Add a cost table, and give its cost. Without `costs`, only what it forbids is added."""
         scope = self.problem.scope(table)
         cells, allowed = list(map(Cell, scope)), table.costs != FORBIDDEN
-        values, lower = np.unique(table.costs[allowed]).tolist(), self.problem.lower[list(scope)]
+        there = np.ones(allowed.shape, bool)
+        lower = self.problem.lower[list(scope)]
+        # A table has an entry for each value within the limits, also where the domain has a hole.
+        for axis, domain in enumerate(map(self.values, cells)):
+            if not isinstance(domain, range):
+                inside = np.isin(np.arange(allowed.shape[axis]) + lower[axis], domain)
+                there = there & inside.reshape([-1] + [1] * (len(scope) - axis - 1))
+        allowed &= there
+        values = np.unique(table.costs[allowed]).tolist()
         if costs and len(values) > 1:
             helper = self.variables.fresh(tuple(values))
             rows = np.column_stack([np.argwhere(allowed) + lower, table.costs[allowed]])
@@ -74,9 +122,10 @@ class Instance(Trees):
             return helper
         if not values:
             self._contradict()
-        elif not allowed.all():
-            sparse = bool(allowed.mean() < 0.5)
-            self.out.extension(cells, np.argwhere(allowed == sparse) + lower, allowed=sparse)
+        elif not allowed[there].all():
+            sparse = bool(allowed[there].mean() < 0.5)
+            rows = np.argwhere((allowed == sparse) & there) + lower
+            self.out.extension(cells, rows, allowed=sparse)
         return Const(values[0]) if costs and values else ZERO
 
     def goal(self, charges: Sequence[Expr]) -> Goal:
@@ -204,6 +253,19 @@ class Instance(Trees):
             self.out.extension(cells, rows, allowed=allowed)
         elif allowed:
             self._contradict()
+
+
+def _moved(use: Use, moves: dict[int, Cell]) -> Use:
+    """The same constraint on other variables."""
+
+    def move(tree: Expr) -> Expr:
+        if isinstance(tree, Cell):
+            return moves[tree.position]
+        if isinstance(tree, Const):
+            return tree
+        return transform(tree, lambda node: move(node) if isinstance(node, Cell) else node)
+
+    return Use(tuple(map(move, use.args)), tuple(map(move, use.items)))
 
 
 def _complement(terms: dict[Expr, int]) -> dict[Expr, int] | None:

@@ -29,7 +29,7 @@ from modelgen.rewrite.conditions import MIRRORED, as_truth
 from modelgen.rewrite.decompose import decompose
 from modelgen.rewrite.weighted import weighted
 
-from .constraints import Constraints, numbers
+from .constraints import Constraints, Use, XmlElement, numbers
 from .shapes import as_count, is_term
 from .tabulate import is_small, tabulate
 from .variables import Domain, Variables, fit, interval
@@ -148,10 +148,31 @@ class Trees:
     def element(self, items: Sequence[Expr], index: Expr, value: Expr) -> None:
         """Add the constraint that `items[index]` is `value`, a variable or a constant."""
         data = [fit(item.value) for item in items if isinstance(item, Const)]
+        if self._matrix_element(items, index, value):
+            return
         *options, place = self.cells([*items, index] if len(data) < len(items) else [index])
         if isinstance(value, Const) and any(value.value not in self.values(o) for o in options):
             value = self.copy(value)
         self.out.add("element", options or items, place, value, index="{}", value="{}")
+
+    def _matrix_element(self, items: Sequence[Expr], index: Expr, value: Expr) -> bool:
+        """Add a look-up by row and column, if all its variables differ and its indices fit."""
+        match index:
+            case Op("add", (Op("mul", (Cell() as row, Const(width))), Cell() as column)):
+                pass
+            case _:
+                return False
+        cells = {item for item in (*items, row, column, value) if isinstance(item, Cell)}
+        is_data = all(isinstance(item, Const) for item in items)
+        height, rest = divmod(len(items), max(width, 1))
+        if rest or min(height, width) < 2 or len(cells) != 3 + len(items) * (not is_data):
+            return False
+        if (self.values(row), self.values(column)) != (range(height), range(width)):
+            return False
+        matrix = self.out.matrix([items[k : k + width] for k in range(0, len(items), width)])
+        fields = ("matrix", matrix), ("index", "{} {}"), ("value", "{}")
+        self.out.added.append((XmlElement("element", "", fields), Use((row, column, value))))
+        return True
 
     def _tree(self, expr: Expr) -> Expr:
         match expr:

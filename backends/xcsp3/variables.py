@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from modelgen import limits
-from modelgen.backend.names import Names
+from modelgen.backend.names import Names, comment
+from modelgen.ir.model import Variable
 from modelgen.ir.nodes import Call, Cell, Const, Expr, Items, Op, is_boolean
 from modelgen.ir.problem import Problem
 
@@ -29,6 +31,7 @@ class Declaration(NamedTuple):
     name: str
     size: str
     domains: list[tuple[str, str]]
+    note: str
 
 
 class Variables:
@@ -39,6 +42,8 @@ class Variables:
         names = taken.assign(problem.shapes)
         self._helpers, self._cells = taken.fresh("aux"), problem.cells
         self._shapes = {names[name]: shape for name, shape in problem.shapes.items()}
+        self._notes = {names[v.name]: _note(names[v.name], v) for v in problem.model.variables}
+        self._notes[self._helpers] = "Helpers, whose values the other variables determine."
         self._places = [(names[name], place) for name, place in places(problem)]
         self.names = [name + "".join(f"[{i}]" for i in place) for name, place in self._places]
         ends = zip(problem.lower.tolist(), problem.upper.tolist(), strict=True)
@@ -78,8 +83,10 @@ class Variables:
         low, high = self.bounds(tree)
         return low < high
 
-    def slices(self, positions: Iterable[int]) -> str:
+    def slices(self, positions: Sequence[int]) -> str:
         """The variables in this order, with `x[0][]` and `x[0..2][3..5]` where they fit."""
+        if all(len(self._places[k][1]) < 2 and k + 1 != after for k, after in pairwise(positions)):
+            return " ".join([self.names[position] for position in positions])
         boxes = [
             (name, [(i, i) for i in at]) for name, at in map(self._places.__getitem__, positions)
         ]
@@ -104,7 +111,8 @@ class Variables:
                 alike.setdefault(self.domains[position], []).append(position)
             domains = [(self.slices(cells), listing(domain)) for domain, cells in alike.items()]
             if domains:
-                found.append(Declaration(name, "".join(f"[{n}]" for n in shape), domains))
+                size = "".join(f"[{n}]" for n in shape)
+                found.append(Declaration(name, size, domains, self._notes[name]))
         return found
 
     def _slice(self, name: str, box: list[tuple[int, int]]) -> str:
@@ -112,6 +120,12 @@ class Variables:
             whole = (first, last) == (0, extent - 1)
             name += f"[{first}]" if first == last else "[]" if whole else f"[{first}..{last}]"
         return name
+
+
+def _note(name: str, variable: Variable) -> str:
+    """What the indices of an array stand for."""
+    axes = [axis.name or axis.key for axis in variable.axes]
+    return comment(name + "".join(f"[{axis}]" for axis in axes)) if axes and all(axes) else ""
 
 
 def fit(value: int) -> int:

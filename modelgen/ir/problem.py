@@ -26,7 +26,7 @@ class Problem(Space):
     """
 
     def __init__(self, model: Model, binding: Binding | None = None) -> None:
-        self.model = model
+        self.model, self._positions = model, dict[Ref, int]()
         self.binding = binding or (model.instances[-1] if model.instances else Binding())
         data = _parameters(model, self.binding)
         shapes = {v.name: tuple(map(data.constant, v.shape)) for v in model.variables}
@@ -73,11 +73,7 @@ class Problem(Space):
         """The flat positions of the cells of a cost table."""
         if unknown := [ref.name for ref in table.scope if ref.name not in self.offsets]:
             raise InputError(f"a cost table is over {unknown[0]!r}, which is not a variable")
-        cells = tuple(
-            self.offsets[ref.name]
-            + (int(self.address(ref, Tuples()).lower[0]) if self.shapes[ref.name] else 0)
-            for ref in table.scope
-        )
+        cells = tuple(map(self._position, table.scope))
         sizes = tuple(int(self.upper[cell] - self.lower[cell]) + 1 for cell in cells)
         if table.costs.shape != sizes or len(set(cells)) < len(cells):
             raise InputError(
@@ -85,6 +81,12 @@ class Problem(Space):
                 f" {sizes}; learn the costs again for this instance"
             )
         return cells
+
+    def _position(self, cell: Ref) -> int:
+        if cell not in self._positions:
+            place = int(self.address(cell, Tuples()).lower[0]) if self.shapes[cell.name] else 0
+            self._positions[cell] = self.offsets[cell.name] + place
+        return self._positions[cell]
 
     def split(self, assignment: NDArray[Any]) -> dict[str, NDArray[Any]]:
         """The arrays of a flat assignment, or of a stack of them."""

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
+from modelgen.data.models.rolling import ALIKE, MANY, Roller
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import FORBIDDEN, Bools, CostTable, Ints, Objective, Rule
 from modelgen.ir.nodes import Call, Const, Expr, Items, Op, Ref, Table
@@ -26,11 +29,12 @@ def costs_as_objective(problem: Problem) -> Problem:
     model = problem.model
     if not model.costs:
         return problem
-    tables, terms = _Tables(problem), list[Expr]()
-    for table in model.costs:
-        problem.scope(table)
-        terms += tables.add(table)
-    total: Expr = terms[0] if len(terms) == 1 else Call("sum", (Items(tuple(terms)),))
+    tables = _Tables(problem)
+    if len(model.costs) > MANY:
+        total = tables.add_in_loops(model.costs)
+    else:
+        terms = [term for table in model.costs for term in tables.add(table)]
+        total = terms[0] if len(terms) == 1 else Call("sum", (Items(tuple(terms)),))
     if goal := model.objective:
         scaled = times(Const(10**model.precision), goal.expr)
         total = minus(total, scaled) if goal.sense == "maximize" else plus(total, scaled)
@@ -77,15 +81,43 @@ class _Tables:
 
     def add(self, table: CostTable) -> list[Expr]:
         """The look-up of the table's cost, unless that is always zero."""
-        allowed = table.costs != FORBIDDEN
-        if not allowed.all():
-            self._forbid(table.scope, allowed, self._about(table))
-        if not table.costs[allowed].any():
+        if (costs := self._finite(table)) is None:
             return []
-        costs = np.where(allowed, table.costs, table.costs[allowed].min())
-        return [
-            Ref(self._data("cost", self._about(table), costs), tuple(map(self._step, table.scope)))
-        ]
+        return [self._lookup(table, costs)]
+
+    def add_in_loops(self, tables: Sequence[CostTable]) -> Expr:
+        """The total cost of many tables. Those of one shape over the same arrays are the layers
+        of one parameter, so that a loop can look them all up."""
+        alike: dict[Hashable, list[tuple[CostTable, Ints]]] = {}
+        for table in tables:
+            if (costs := self._finite(table)) is not None:
+                key = costs.shape, *(cell.name for cell in table.scope)
+                alike.setdefault(key, []).append((table, costs))
+        terms, step = list[Expr](), cache(self._step)
+        for members in alike.values():
+            if len(members) < ALIKE:
+                terms += [self._lookup(*member) for member in members]
+                continue
+            name = self._data("cost", "layers", np.stack([costs for _, costs in members]))
+            for layer, (table, _) in enumerate(members):
+                terms.append(Ref(name, (Const(layer), *map(step, table.scope))))
+        taken = {*self.problem.values, *self.problem.shapes}
+        roller = Roller(lambda values, what: self._data("cost", what, values), taken, {})
+        return roller.expression(Call("sum", (Items(tuple(terms)),)))
+
+    def _finite(self, table: CostTable) -> Ints | None:
+        """The table's costs, unless all are zero. What it forbids becomes a rule."""
+        self.problem.scope(table)
+        costs = table.costs
+        if costs.max() == FORBIDDEN:
+            allowed = costs != FORBIDDEN
+            self._forbid(table.scope, allowed, self._about(table))
+            costs = np.where(allowed, costs, costs.min() if allowed.any() else 0)
+        return costs if costs.any() else None
+
+    def _lookup(self, table: CostTable, costs: Ints) -> Expr:
+        name = self._data("cost", self._about(table), costs)
+        return Ref(name, tuple(map(self._step, table.scope)))
 
     def _forbid(self, scope: tuple[Ref, ...], allowed: Bools, about: str) -> None:
         limits = [self.lower[cell.name] for cell in scope]

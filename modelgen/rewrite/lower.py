@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial, reduce
 
 import numpy as np
@@ -16,8 +16,19 @@ from modelgen.ir.terms import magnitude_of
 from modelgen.rewrite.builder import Builder
 from modelgen.rewrite.conditions import as_truth, items_of, requirements
 from modelgen.rewrite.decompose import decompose
-from modelgen.rewrite.network import AllDifferent, Network, Relation, Rows, indicator
+from modelgen.rewrite.network import (
+    AllDifferent,
+    Constraint,
+    Network,
+    Relation,
+    Rows,
+    Scope,
+    indicator,
+    moved,
+    variables_of,
+)
 from modelgen.rewrite.operators import OPERATORS
+from modelgen.rewrite.patterns import pattern_of
 from modelgen.rewrite.sums import Sum, constant, of_table, scope_of, total
 
 _ONE = constant(1)
@@ -44,9 +55,33 @@ class Lowering(Builder):
         self.problem = problem
         self._values: dict[Expr, Sum] = {}
         self._variables: dict[Expr, Expr] = {}
+        self._domains = list(zip(problem.lower.tolist(), problem.upper.tolist(), strict=True))
+        self._patterns: dict[Hashable, tuple[Scope, list[Constraint]]] = {}
 
     def require(self, condition: Expr) -> None:
         """Post the constraints that make a ground expression true."""
+        pattern, network = pattern_of(condition), self.network
+        if pattern is None or self._defining or max(pattern.cells, default=0) >= self.problem.cells:
+            return self._work_out(condition)
+        cells = pattern.cells
+        # A table's axes are in the order of their variables.
+        order = sorted(range(len(cells)), key=cells.__getitem__)
+        key = pattern.key, *order, *map(self._domains.__getitem__, cells)
+        if key in self._patterns:
+            before, posted = self._patterns[key]
+            moves = dict(zip(before, cells, strict=True))
+            network.constraints += [moved(constraint, moves) for constraint in posted]
+            return None
+        start, variables = len(network.constraints), len(network.sizes)
+        self._work_out(condition)
+        posted = network.constraints[start:]
+        # What leans on a helper does not carry over.
+        used = {variable for constraint in posted for variable in variables_of(constraint)}
+        if len(network.sizes) == variables and used.issubset(cells):
+            self._patterns[key] = cells, posted
+        return None
+
+    def _work_out(self, condition: Expr) -> None:
         for part in requirements(condition):
             self._require(part)
 

@@ -5,6 +5,7 @@ A variable is a number, and takes an index from 0 to its size. Constraints see o
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -97,6 +98,20 @@ class Network:
     def shape(self, scope: Scope) -> tuple[int, ...]:
         """The shape of a table over `scope`."""
         return tuple(self.sizes[variable] for variable in scope)
+
+
+def variables_of(constraint: Constraint) -> Scope:
+    """The variables that a constraint is over, but for one that it defines."""
+    if isinstance(constraint, Relation | Rows | Definition):
+        return constraint.scope
+    return tuple(view.variable for view in constraint.views)
+
+
+def moved(constraint: Constraint, moves: Mapping[int, int]) -> Constraint:
+    """The same constraint over other variables."""
+    if isinstance(constraint, Relation | Rows | Definition):
+        return constraint._replace(scope=tuple([moves[v] for v in constraint.scope]))
+    return constraint._replace(views=tuple([View(moves[v], own) for v, own in constraint.views]))
 
 
 def reach(views: tuple[View, ...]) -> int:

@@ -20,6 +20,7 @@ from modelgen.ir.model import Ints, Model
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import rule_text, text
 from modelgen.parallel import SERIAL, Executor
+from modelgen.verify import roundtrip
 from modelgen.verify.assignments import broken, every_assignment, sample
 from modelgen.verify.random_models import random_model
 
@@ -102,8 +103,9 @@ def _faults(backend: Backend, problem: Problem) -> Iterator[str]:
     good = evaluate.valid(problem, everything)
     solutions, limit = everything[good], len(everything) + 1
     for form in backend.formats:
-        if not backend.emit([problem], form):
+        if not (files := backend.emit([problem], form)):
             yield f"emit: no file for {form}"
+        yield from roundtrip.faults(files, problem, solutions)
     yield from _same_set("solve", backend.solve(problem, limit=limit), solutions)
     counted = backend.count(problem, limit=limit)
     if (counted.solutions, counted.exact) != (len(solutions), True):

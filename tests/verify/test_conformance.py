@@ -1,5 +1,7 @@
+import re
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -7,6 +9,7 @@ from modelgen.backend.protocol import Backend, Solutions
 from modelgen.backend.registry import load_backend
 from modelgen.ir import evaluate, modelfile
 from modelgen.ir.build import model_from_text
+from modelgen.ir.problem import Problem
 from modelgen.verify import conformance
 from modelgen.verify.assignments import every_assignment
 
@@ -39,6 +42,15 @@ def test_back_ends_avoid_the_faults_of_their_solvers(path):
 def test_minizinc_gets_a_negated_inequality_on_a_count_right(rule):
     model = model_from_text({"x": ([3], 0, 2)}, [rule])
     assert conformance.check(load_backend("minizinc"), model) is None
+
+
+def test_a_file_that_reads_back_as_another_model_fails():
+    model = model_from_text({"x": ([3], 0, 2)}, ["x[0] < x[1]"], minimize="x[2] + 2 * x[1]")
+    for old, new, message in (("lt(", "le(", "solutions"), ("1 2 <", "2 1 <", "other costs")):
+        backend = load_backend("xcsp3")
+        text = backend.emit([Problem(model)])["model.xml"]
+        backend.emit = Mock(return_value={"model.xml": text.replace(old, new)})
+        assert re.match(f"model.xml, read back: .*{message}", conformance.check(backend, model))
 
 
 class BruteForce(Backend):

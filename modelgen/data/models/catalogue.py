@@ -46,6 +46,8 @@ PACKED = (
 
 _UNROLLED = 2 * MANY
 """The most separate rules that are kept for the sake of their variables' names."""
+_TABLES_A_RULE = 5
+"""So many cost tables take an export as long as one separate rule."""
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
 
 
@@ -230,7 +232,7 @@ class Catalogue:
         variables, places = tuple(self.variables.values()), dict[Ref, Ref]()
         roller = Roller(self.data, self.shapes, places)
         families = roller.families(plain)
-        if len(families) > _UNROLLED and not looped:
+        if len(families) + len(costs) // _TABLES_A_RULE > _UNROLLED and not looped:
             variables, places = self._packed()
             roller = Roller(self.data, self.shapes, places)
             families = roller.families(plain)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +29,8 @@ from modelgen.rewrite.network import (
 )
 
 _DENSE = 10_000
+_REMEMBERED = 1_000
+"""The entries of the largest relation whose clauses are planned once for all its uses."""
 
 
 class Encoder:
@@ -94,30 +98,19 @@ class Encoder:
     def _unless(self, scope: Scope, place: list[int] | tuple[int, ...]) -> list[int]:
         return [-self.domains.equal[v][index] for v, index in zip(scope, place, strict=False)]
 
-    def _runs(self, scope: Scope, table: Ints | Bools) -> Iterator[tuple[list[int], int, range]]:
-        """Each run of one value along the last axis, after the literals that escape its row."""
-        rows: Sequence[Sequence[int]] = table.reshape(-1, table.shape[-1]).tolist()
-        for place, row in zip(np.ndindex(table.shape[:-1]), rows, strict=True):
-            unless, start = self._unless(scope, place), 0
-            for value, run in groupby(row):
-                stop = start + len(list(run))
-                yield unless, value, range(start, stop)
-                start = stop
-
     def _relation(self, scope: Scope, allowed: Bools) -> None:
         if not scope:
             return None if allowed else self.formula.require()
-        # A pair is written from both sides, so that the bounds of each narrow the other.
-        sides = [(scope, allowed), (scope[::-1], allowed.T)][: 2 if len(scope) == 2 else 1]
-        for again, (order, table) in enumerate(sides):
-            for unless, value, run in self._runs(order, table):
-                if not value and not (again and len(run) == 1):
-                    outside = self.domains.outside(order[-1], run.start, run.stop)
-                    self.formula.require(*unless, *outside)
-            if table.shape[-1] > 2:
-                for place in np.argwhere(table.sum(axis=-1) == 1).tolist():
-                    only = self.domains.equal[order[-1]][int(table[tuple(place)].argmax())]
-                    self.formula.require(*self._unless(order, place), only)
+        plan = _remembered_plan if allowed.size <= _REMEMBERED else _plan
+        for reverse, place, run, is_only in plan(
+            allowed.shape, allowed.astype(bool, copy=False).tobytes()
+        ):
+            order = scope[::-1] if reverse else scope
+            if is_only:
+                last = [self.domains.equal[order[-1]][run.start]]
+            else:
+                last = list(self.domains.outside(order[-1], run.start, run.stop))
+            self.formula.require(*self._unless(order, place), *last)
         return None
 
     def _rows(self, scope: Scope, rows: Ints, *, allowed: bool) -> None:
@@ -140,9 +133,9 @@ class Encoder:
             self.formula.require(literal, *taken_rows)
 
     def _definition(self, scope: Scope, results: list[int], table: Ints) -> None:
-        for unless, value, run in self._runs(scope, table):
+        for place, value, run in _runs(table):
             outside = self.domains.outside(scope[-1], run.start, run.stop)
-            self.formula.require(*unless, *outside, results[value])
+            self.formula.require(*self._unless(scope, place), *outside, results[value])
         for variable, indices in zip(scope, np.indices(table.shape), strict=True):
             equal = self.domains.equal[variable]
             pairs = np.unique(table * len(equal) + indices).tolist()
@@ -162,3 +155,42 @@ class Encoder:
             formula.at_most_one([tests[1] for _, tests in levels])
         else:
             formula.require(-at_least(self.domains, views, upper + 1))
+
+
+def _runs(table: Ints | Bools) -> Iterator[tuple[tuple[int, ...], int, range]]:
+    """Each run of one value along the last axis, after the indices of its row."""
+    rows: Sequence[Sequence[int]] = table.reshape(-1, table.shape[-1]).tolist()
+    for place, row in zip(np.ndindex(table.shape[:-1]), rows, strict=True):
+        start = 0
+        for value, run in groupby(row):
+            stop = start + len(list(run))
+            yield place, value, range(start, stop)
+            start = stop
+
+
+class _Step(NamedTuple):
+    """A clause of a relation: in the row at `place`, the last variable is outside `run`."""
+
+    reverse: bool
+    """Whether the variables are taken in reverse order."""
+    place: tuple[int, ...]
+    run: range
+    is_only: bool = False
+    """True if, instead, the run's one value is the only one that the row allows."""
+
+
+def _plan(shape: tuple[int, ...], entries: bytes) -> Iterable[_Step]:
+    allowed = np.frombuffer(entries, bool).reshape(shape)
+    # A pair is written from both sides, so that the bounds of each narrow the other.
+    for reverse, table in [(False, allowed), (True, allowed.T)][: 2 if len(shape) == 2 else 1]:
+        for place, value, run in _runs(table):
+            if not value and not (reverse and len(run) == 1):
+                yield _Step(reverse, place, run)
+        for row in np.argwhere(table.sum(axis=-1) == 1).tolist() if table.shape[-1] > 2 else ():
+            only = int(table[tuple(row)].argmax())
+            yield _Step(reverse, tuple(row), range(only, only + 1), is_only=True)
+
+
+@lru_cache(maxsize=256)
+def _remembered_plan(shape: tuple[int, ...], entries: bytes) -> Iterable[_Step]:
+    return list(_plan(shape, entries))
