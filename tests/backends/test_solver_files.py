@@ -209,8 +209,8 @@ def test_integers_too_large_are_refused(form, lower, goal):
 
 def test_xcsp3_has_groups_slices_and_globals():
     text = export(square(9, [*LINES, BOXES]), "xcsp3")["model.xml"]
-    assert text.count("<allDifferent>") == 3
-    assert all(f"<args> {s} </args>" in text for s in ("x[0][]", "x[][8]", "x[3..5][6..8]"))
+    assert text.count("<allDifferent>") == 2
+    assert "<matrix> x[][] </matrix>" in text and "<args> x[3..5][6..8] </args>" in text
 
 
 def test_cnf_shows_and_maps_only_the_real_variables():

@@ -95,7 +95,7 @@ class _Compiler:
 
     def flatten(self) -> tuple[str, _Compiler]:
         interface = self._report("--model-interface-only", "output")
-        if lacking := list(interface["input"]):
+        if lacking := [name for name, of in interface["input"].items() if not of.get("optional")]:
             raise InputError(
                 f"{listed(lacking[:6])} {'has' if len(lacking) == 1 else 'have'} no value; give"
                 " the data with --instance, or a number with --set"
