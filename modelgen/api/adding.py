@@ -23,6 +23,7 @@ from modelgen.ir import evaluate
 from modelgen.ir.model import Evidence, Model, Rule
 from modelgen.ir.nodes import Each
 from modelgen.ir.problem import Problem
+from modelgen.language.faults import UnknownNameError
 from modelgen.language.statements import Statement, understood, worded
 from modelgen.report.violations import Explainer, Violation
 
@@ -117,9 +118,9 @@ def add(
     for statement in statements:
         try:
             model, rule = with_statement(model, wide or model, statement, name=name)
-        except InputError as error:
+        except UnknownNameError as error:
             lacking = f" (Data that no rule uses is out of reach: {why}.)" * (not wide)
-            raise type(error)(f"{error}{lacking * _lacks_name(error)}") from None
+            raise InputError(f"{error}{lacking}") from None
         rules.append(rule)
     batches: list[Judged] = []
     try:
@@ -133,12 +134,6 @@ def add(
     model = replace(model, rules=tuple(tried.get(rule.name, rule) for rule in model.rules))
     notes = () if batches else (f"Not tried on past examples: {why or 'there are none'}.",)
     return Added(model, tuple(additions), notes, past if wide else None)
-
-
-def _lacks_name(error: InputError) -> bool:
-    return any(
-        words in str(error) for words in ("is called", "has no", "cannot follow", "not show")
-    )
 
 
 def _examples(past: Past | None) -> tuple[Dataset | None, str]:

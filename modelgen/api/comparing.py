@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, groupby, islice
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,6 @@ from modelgen.verify.transplant import Transplant, counterparts
 
 _SHOWN = 40
 """Rules of one list on the screen."""
-_BREACHES = 5
 _VERDICTS = {True: "follows from the other", False: "does not follow", None: "undecided"}
 
 
@@ -128,7 +127,8 @@ def _verdict(side: Side, other: Side) -> Iterator[str]:
     if side.witness is not None:
         yield f"{side.name} accepts this, and {other.name} rejects it:"
         yield solutions_text(side.problem, side.witness).rstrip("\n")
-        yield from (f"  {breach}" for breach in side.breaches[:_BREACHES])
+        firsts = (next(own) for _, own in groupby(side.breaches, lambda breach: breach.rule))
+        yield from (f"  {breach}" for breach in islice(firsts, _SHOWN))
     elif all(verdict for _, verdict in other.rules):
         yield f"Proved: {other.name} accepts all that {side.name} accepts."
     else:

@@ -25,15 +25,19 @@ class MisreadError(InputError):
         self.span = self.span or (start, stop)
         return self
 
-    def placed(self, text: str) -> InputError:
-        """The error with its place in `text`, marked as in `sum(>>grd<<[n, d])`."""
+    def placed(self, text: str) -> str:
+        """The message with its place in `text`, marked as in `sum(>>grd<<[n, d])`."""
         if self.span is None:
-            return InputError(str(self))
+            return str(self)
         start, stop = (min(max(end, 0), len(text)) for end in self.span)
         before = "..." * (start > _AROUND) + text[max(start - _AROUND, 0) : start]
         part = text[start:stop][: 2 * _AROUND]
         after = text[stop : stop + _AROUND] + "..." * (len(text) > stop + _AROUND)
-        return InputError(f"character {start + 1}, in `{before}>>{part}<<{after}`: {self}")
+        return f"character {start + 1}, in `{before}>>{part}<<{after}`: {self}"
+
+
+class UnknownNameError(MisreadError):
+    """A word that names nothing in the model. It may name data that only the examples have."""
 
 
 def nearest(word: str, names: Iterable[str]) -> list[str]:

@@ -14,7 +14,7 @@ from modelgen.english import counted, listed
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.nodes import ONE, Const, Op, Operator, Ref
 from modelgen.language import arithmetic, logic
-from modelgen.language.faults import MisreadError, advice
+from modelgen.language.faults import MisreadError, UnknownNameError, advice
 from modelgen.language.indexing import Slice, Subscript, as_members, subscripted
 from modelgen.language.iteration import Steps, contains, steps_of, weeks
 from modelgen.language.lexicon import Lexicon, lookup
@@ -343,9 +343,11 @@ class Reader:
             return replace(value, dims=value.dims[::-1])
         known = lexicon.attributes(value.type.of) if value.type.of else {}
         if not known:
-            raise MisreadError("only a member of a set has attributes, as `n` in `for n in nurses`")
+            raise UnknownNameError(
+                "only a member of a set has attributes, as `n` in `for n in nurses`"
+            )
         if (found := lookup(name, known)) is None:
-            raise MisreadError(f"a {value.type.of} has no {name!r}; {advice(name, known)}")
+            raise UnknownNameError(f"a {value.type.of} has no {name!r}; {advice(name, known)}")
         return subscripted(lexicon, lexicon.array(known[found]), [value])
 
     def collection(self, node: ast.expr, like: Value | None = None) -> Thing:

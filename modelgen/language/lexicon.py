@@ -19,7 +19,7 @@ from modelgen.ir.model import Ints, Model, Parameter, Source, Variable
 from modelgen.ir.nodes import ZERO, Const, Expr, Node, Op, Ref, names
 from modelgen.ir.problem import Problem
 from modelgen.ir.schema import WEEKDAYS, Axis, Set, Type
-from modelgen.language.faults import MisreadError, advice
+from modelgen.language.faults import MisreadError, UnknownNameError, advice
 from modelgen.language.values import Dim, Need, Value, indices_in
 from modelgen.report.speech.glossary import nouns_of
 
@@ -234,7 +234,7 @@ class Lexicon:
         """The error for a word that names nothing."""
         known = [*reversed(self.arrays), *others, *map(plural, filter(None, self.nouns))]
         known += [name for kind in self.kinds() for name in self.words(kind)]
-        return MisreadError(f"nothing is called {word!r}; {advice(word, known)}")
+        return UnknownNameError(f"nothing is called {word!r}; {advice(word, known)}")
 
     def attributes(self, of: str) -> dict[str, str]:
         """The arrays whose first axis is over a set, by name with and without that set's."""

@@ -10,7 +10,7 @@ from modelgen.ir.build import minus, plus
 from modelgen.ir.nodes import ZERO, Call, Items, Op, names
 from modelgen.language import arithmetic, logic
 from modelgen.language.aggregates import reduced
-from modelgen.language.faults import MisreadError
+from modelgen.language.faults import MisreadError, UnknownNameError
 from modelgen.language.formulas import Function, Reader
 from modelgen.language.indexing import subscripted
 from modelgen.language.lexicon import lookup
@@ -51,7 +51,7 @@ def _days(reader: Reader, call: ast.Call) -> Value:
 def _day(reader: Reader, call: ast.Call) -> Value:
     attribute = ast.literal_eval(call.args[0])
     if (name := reader.lexicon.calendar(attribute)) is None:
-        raise MisreadError(f"the examples do not show each day's {attribute}")
+        raise UnknownNameError(f"the examples do not show each day's {attribute}")
     return subscripted(reader.lexicon, reader.lexicon.array(name), [reader.value(call.args[1])])
 
 

@@ -14,7 +14,7 @@ from modelgen.ir.model import Rule
 from modelgen.ir.nodes import names
 from modelgen.ir.schema import WEEKDAYS
 from modelgen.language.chart import Chart, Terminal, Token, tokens
-from modelgen.language.faults import MisreadError, nearest
+from modelgen.language.faults import MisreadError, UnknownNameError, nearest
 from modelgen.language.formulas import Reader
 from modelgen.language.grammar import GRAMMAR
 from modelgen.language.lexicon import Lexicon, key
@@ -48,7 +48,7 @@ _ABOUT_SUBJECT = re.compile(r"\b_(x|values|present|line)\b")
 _SHOWN = 8
 
 
-class UnparsedError(MisreadError):
+class UnparsedError(UnknownNameError):
     """A text that is in none of the forms."""
 
 
@@ -84,7 +84,7 @@ def rule_in(reader: Reader, text: str, sense: int = 0) -> Rule:
     if rules:
         return rules.popitem()[1]
     if faults:
-        raise MisreadError(str(faults[0]))
+        raise type(faults[0])(str(faults[0]))
     raise _stuck(max(charts, key=lambda chart: chart.reached), vocabulary, len(text))
 
 

@@ -83,7 +83,7 @@ def understood(model: Model, statement: Statement) -> tuple[Model, Rule]:
     try:
         rule = _read(Reader(lexicon, FUNCTIONS, LOOPS), text)
     except MisreadError as error:
-        raise InputError(f"{where}{error.placed(text)}") from None
+        raise type(error)(f"{where}{error.placed(text)}") from None
     except RecursionError:
         raise InputError(f"{where}the rule is too deeply nested; split it") from None
     if statement.weight or rule.is_amount or rule.status == "soft":

@@ -35,10 +35,23 @@ def difference(
 ) -> Difference:
     """Each rule's verdict. A rule that is undecided at the deadline gets `None`."""
     verdicts: dict[int, Verdict] = {}
-    witness, together = None, True
-    while (
-        pending := [k for k in range(len(rules)) if k not in verdicts]
-    ) and not deadline.passed():
+    witnesses = _settle(problem, rules, verdicts, backend, deadline)
+    # What had too small a share of the time gets all that the others left.
+    verdicts = {number: verdict for number, verdict in verdicts.items() if verdict is not None}
+    witnesses += _settle(problem, rules, verdicts, backend, deadline)
+    return Difference([verdicts.get(k) for k in range(len(rules))], next(iter(witnesses), None))
+
+
+def _settle(
+    problem: Problem,
+    rules: Sequence[Rule],
+    verdicts: dict[int, Verdict],
+    backend: Backend,
+    deadline: Deadline,
+) -> list[Ints]:
+    """Give `verdicts` an entry for each rule that has none, and return the solutions found."""
+    witnesses, together = [], True
+    while not deadline.passed() and (pending := sorted(range(len(rules)) - verdicts.keys())):
         together = together and len(pending) > _APART
         asked = pending if together else pending[:1]
         share = deadline.part(0.5 if together else 1 / min(len(pending), _APART))
@@ -46,12 +59,12 @@ def difference(
         if found is not None:
             kept = evaluate.satisfied(problem, tuple(rules[k] for k in pending), found[None])[0]
             verdicts |= {k: False for k, holds in zip(pending, kept, strict=True) if not holds}
-            witness = found if witness is None else witness
+            witnesses.append(found)
         elif implied or not together:
             verdicts |= dict.fromkeys(asked, implied)
         else:
             together = False
-    return Difference([verdicts.get(k) for k in range(len(rules))], witness)
+    return witnesses
 
 
 def _all_of(rules: Sequence[Rule]) -> Rule:

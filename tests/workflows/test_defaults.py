@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -208,7 +209,10 @@ def test_no_example_is_stored(cli, learn, desk):
     assert Path("out/model.json").read_text().count('"P"') < Path("past/0.csv").read_text().count(
         "P"
     )
-    assert ">P</td>" not in Path("report.html").read_text()
+    plan = Path("report.html").read_text().partition("<tbody>")[2].partition("</tbody>")[0]
+    drawn = [code or "off" for code in re.findall(r"<td[^>]*>([PM]?)</td>", plan)]
+    past = ([code for row in desk.plan(14 * k)[1:] for code in row[1:]] for k in range(20))
+    assert len(drawn) == 7 * 14 and drawn not in past
 
 
 def test_a_soft_rule_is_broken_only_at_its_price(cli, latin):
