@@ -48,7 +48,7 @@ def carried_over(model: Model, earlier: Model | None, dataset: Dataset) -> Model
                 statement = Statement(decided.typed)
                 model = with_statement(model, wide, statement, name=decided.name, **kept)[0]
                 continue
-        if twins := [rule for rule in model.rules if is_same(rule, decided)]:
+        if twins := [rule for rule in model.rules if not rule.typed and is_same(rule, decided)]:
             rules = (replace(rule, **kept) if rule in twins else rule for rule in model.rules)
             model = replace(model, rules=tuple(rules))
         else:
@@ -58,7 +58,8 @@ def carried_over(model: Model, earlier: Model | None, dataset: Dataset) -> Model
 
 def typed_in(earlier: Model | None) -> list[Statement]:
     """The enforced rules that the user added to a model."""
-    return [Statement(rule.typed) for rule in earlier.enforced if rule.typed] if earlier else []
+    rules = earlier.enforced if earlier else ()
+    return [Statement(rule.typed) for rule in rules if rule.typed and rule.by == "user"]
 
 
 def _with_rule(model: Model, rule: Rule, earlier: Model, wide: Model) -> Model:

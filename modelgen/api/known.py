@@ -60,10 +60,10 @@ def known_of(known: Any) -> tuple[Model | None, list[Statement]]:
 
 
 def with_told(model: Model, told: Sequence[Statement], dataset: Dataset) -> Model:
-    """A learned model with the known rules, as if the user had added each."""
+    """A learned model with the known rules. They are no decisions: their file says what holds."""
     wide = (widened(model, dataset) if told else None) or model
     for statement in told:
-        model = with_statement(model, wide, statement)[0]
+        model = with_statement(model, wide, statement, by="learner")[0]
     return model
 
 

@@ -195,7 +195,7 @@ class Reader:
             return thing.renewed() if isinstance(thing, Value) else thing
         if like is not None and name in lexicon.words(like):
             return self._word(name, like)
-        if array := lookup(name, lexicon.arrays):
+        if array := lookup(name, lexicon.names):
             return self.here(lexicon.array(array)) if self.implicit else lexicon.array(array)
         if members := self.members(name):
             # In a sentence, "doctor" is the one in the cell unless a loop goes through them.
@@ -234,7 +234,7 @@ class Reader:
     def _is_word(self, node: ast.expr) -> bool:
         match node:
             case ast.Name(name):
-                return name not in (*self.bound, SUBJECT) and not lookup(name, self.lexicon.arrays)
+                return name not in (*self.bound, SUBJECT) and not lookup(name, self.lexicon.names)
             case ast.Constant(str()) | ast.Call(ast.Name("new")):
                 return True
             case ast.IfExp(_, yes, _):

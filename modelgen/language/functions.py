@@ -52,7 +52,7 @@ def _implies(reader: Reader, call: ast.Call) -> Value:
 def _name(reader: Reader, call: ast.Call) -> Value:
     match arguments(call, 1):
         case [ast.Constant(str(word))]:
-            if (found := lookup(word, reader.lexicon.arrays)) is None:
+            if (found := lookup(word, reader.lexicon.names)) is None:
                 raise reader.lexicon.unknown(word)
             array = reader.lexicon.array(found)
             return reader.here(array) if reader.implicit else array

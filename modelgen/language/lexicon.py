@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
+
 from modelgen.data.positions import date_of, weekday_of
 from modelgen.data.schema.calendars import ATTRIBUTES, attribute_of, days_of
 from modelgen.data.sources import position_of
@@ -96,6 +98,23 @@ class Lexicon:
         return {p.name: p for p in self.model.parameters} | dict(self.variables)
 
     @cached_property
+    def columns(self) -> dict[str, tuple[Variable, tuple[Expr, ...]]]:
+        """For a grid that was found in flat rows: the cell that each column is."""
+        grids = (variable for variable in self.model.variables if variable.columns)
+        return {
+            column: (grid, tuple(map(Const, place)))
+            for grid in grids
+            for column, place in zip(
+                grid.columns, np.ndindex(self._problems[-1].shapes[grid.name]), strict=True
+            )
+        }
+
+    @property
+    def names(self) -> list[str]:
+        """All that `array` takes."""
+        return [*self.arrays, *self.columns]
+
+    @cached_property
     def _problems(self) -> list[Problem]:
         return [Problem(self.model, binding) for binding in self.model.instances or (None,)]
 
@@ -132,7 +151,10 @@ class Lexicon:
         return [(sets[0].name,) * 2 if len(sets) == 1 else ("", "") for sets in fitting]
 
     def array(self, name: str) -> Value:
-        """A whole array, or a scalar."""
+        """A whole array, a scalar, or the cell that a column holds."""
+        if name not in self.arrays:
+            grid, place = self.columns[name]
+            return Value(Ref(grid.name, place), grid.type, grid.labels, Const(10**grid.type.places))
         array = self.arrays[name]
         source = array.source if isinstance(array, Parameter) else None
         if source and source.kind == "member":
@@ -232,7 +254,7 @@ class Lexicon:
 
     def unknown(self, word: str, others: Iterable[str] = ()) -> MisreadError:
         """The error for a word that names nothing."""
-        known = [*reversed(self.arrays), *others, *map(plural, filter(None, self.nouns))]
+        known = [*reversed(self.names), *others, *map(plural, filter(None, self.nouns))]
         known += [name for kind in self.kinds() for name in self.words(kind)]
         return UnknownNameError(f"nothing is called {word!r}; {advice(word, known)}")
 

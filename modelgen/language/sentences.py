@@ -119,7 +119,7 @@ class _Vocabulary:
         }
         kinds = list(lexicon.kinds())
         axes = {of for variable in lexicon.variables.values() for of, _ in lexicon.axes(variable)}
-        arrays = [name for name in lexicon.arrays if not lexicon.is_named(name)]
+        arrays = [name for name in lexicon.names if not lexicon.is_named(name)]
         self.phrases: dict[str, Mapping[str, str]] = {
             "noun": nouns,
             "plural": {plural(noun): _identifier(noun) for noun in filter(None, lexicon.nouns)},

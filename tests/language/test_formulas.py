@@ -1,6 +1,7 @@
 """A formula means what Python makes of it."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -151,6 +152,13 @@ def test_an_error_points_at_its_place(rota, text, error):
     with pytest.raises(InputError) as caught:
         understood(rota, Statement(text))
     assert error in str(caught.value)
+
+
+def test_a_grid_in_flat_rows_goes_by_its_columns(verdicts):
+    plain = model_from_text({"g": ([2, 2], 0, 3)})
+    flat = replace(plain, variables=(replace(plain.variables[0], columns=("a", "b", "c", "d 2")),))
+    for text in ("b < d_2", "b is less than d 2."):
+        assert verdicts(flat, text)[1] == verdicts(flat, "g[0, 1] < g[1, 1]")[1]
 
 
 def test_a_file_has_a_rule_a_line():

@@ -100,6 +100,13 @@ def test_a_learned_rule_can_be_made_soft_and_stays_so(cli, learned):
     )
 
 
+def test_a_dropped_bound_leaves_the_added_one_alone(cli, write, learn, learned):
+    (name,) = (r.name for r in Model.load("out").rules if r.sentence == "Each day has exactly 1 M.")
+    cli("drop", "out", name)
+    learn("past", "--known", write("rules.txt", "Each day has 1 or 2 M."), "--learner", "rules")
+    assert [r.status for r in Model.load("out").ir.rules if r.typed] == ["enforced"]
+
+
 def test_a_rule_that_the_model_has_is_not_added_twice(cli, learned):
     count = len(Model.load("out").ir.rules)
     cli("add", "out", "Eve never has M.")
@@ -116,8 +123,14 @@ def test_pruning_leaves_added_rules_alone(cli, latin):
 def test_known_rules_come_from_a_text_file(cli, desk, write, learn):
     write("rules.txt", "# Agreed\nEach name has at most 12 P.\nweight 2: Ali never has M.\n")
     learn("past", "--known", "rules.txt", "--learner", "rules")
-    own = [(r.sentence, r.status) for r in Model.load("out").ir.rules if r.by == "user"]
+    own = [(r.sentence, r.status) for r in Model.load("out").ir.rules if r.typed]
     assert own == [("Each name has at most 12 P.", "enforced"), ("Ali never has M.", "soft")]
+    learn(
+        "past", "--known", write("rules.txt", "Each name has at most 13 P."), "--learner", "rules"
+    )
+    assert [r.sentence for r in Model.load("out").ir.rules if r.typed] == [
+        "Each name has at most 13 P."
+    ]
     ran = cli("learn", "past", "--known", write("bad.txt", "Each nme has 1 P."))
     assert ran.status == 2 and "bad.txt, line 1, character 6" in ran.err
 
