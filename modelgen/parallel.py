@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import math
 import os
 import signal
@@ -154,7 +155,10 @@ class _Pool:
 
         watched, self._lifeline = Pipe(duplex=False)
         self._executor = ProcessPoolExecutor(
-            jobs, initializer=_start_worker, initargs=(watched, os.getpid()), env=_NO_RESTARTS
+            jobs,
+            initializer=_start_worker,
+            initargs=(watched, os.getpid(), gc.get_threshold()),
+            env=_NO_RESTARTS,
         )
         self._running: set[Future[Any]] = set()
         if hasattr(signal, "pthread_sigmask"):
@@ -191,8 +195,9 @@ _dismissed = threading.Event()
 """Set in a worker whose parent wants no more results."""
 
 
-def _start_worker(lifeline: Any, parent: int) -> None:
+def _start_worker(lifeline: Any, parent: int, collection: tuple[int, int, int]) -> None:
     """`parent` is given, as it may be dead by the time that a worker starts."""
+    gc.set_threshold(*collection)
     signal.signal(signal.SIGTERM, lambda *_: None)
     main = threading.get_ident()
 

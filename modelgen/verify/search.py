@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
@@ -38,6 +38,8 @@ class Search:
     extra: list[Ints] = field(default_factory=list)
     refusal: str = ""
     failure: str = ""
+    asked: bool = True
+    """False if the solver was given no search."""
 
     @property
     def crashed(self) -> bool:
@@ -94,6 +96,26 @@ def pruned_rules(problem: Problem) -> tuple[Rule, ...]:
     return tuple(rule for rule in problem.model.rules if rule.status == "implied")
 
 
+def find_one(backend: Backend, problem: Problem, seconds: float) -> Search:
+    """Look for any one solution."""
+
+    def steps(result: Search) -> Search:
+        found = backend.solve(problem, seconds=seconds)
+        return replace(result, found=found, failure=found.failure)
+
+    return _attempted(steps, Search(backend, problem))
+
+
+def _attempted(steps: Callable[[Search], Search], result: Search) -> Search:
+    """What the steps give, or what they had put in `result` when the solver refused or failed."""
+    try:
+        return steps(result)
+    except LimitError as error:
+        return replace(result, refusal=str(error))
+    except (InputError, SolverError) as error:
+        return replace(result, failure=str(error))
+
+
 def search(
     seconds: float, share: float, deadline: Deadline, task: tuple[Backend, Problem]
 ) -> Search:
@@ -109,10 +131,11 @@ def search(
 
     if own.passed():
         return Search(*task)
-    (backend, problem), result = task, Search(*task)
+    backend, problem = task
     limit = min(max(VALUES // max(problem.cells, 1), 2), COUNTED) + 1
-    escape = None
-    try:
+
+    def steps(result: Search) -> Search:
+        escape = None
         found = backend.solve(problem, limit=limit, seconds=allowed())
         if not (len(found.assignments) or found.complete or found.failure):
             # A search for one solution is free to restart, and so can succeed where that failed.
@@ -128,9 +151,7 @@ def search(
             escape = backend.solve(breaking, seconds=own.left(seconds))
             result.extra.append(escape.assignments)
             result.kept = False if len(escape.assignments) else escape.complete or None
-    except LimitError as error:
-        return replace(result, refusal=str(error))
-    except (InputError, SolverError) as error:
-        return replace(result, failure=str(error))
-    answers = (result.found, result.count, result.best, escape)
-    return replace(result, failure=next((a.failure for a in answers if a and a.failure), ""))
+        answers = (result.found, result.count, result.best, escape)
+        return replace(result, failure=next((a.failure for a in answers if a and a.failure), ""))
+
+    return _attempted(steps, Search(*task))

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from modelgen.backend.protocol import Backend
-from modelgen.errors import InputError
+from modelgen.errors import InputError, LimitError
 from modelgen.ir import evaluate
 from modelgen.ir.model import Binding, Ints, Model
 from modelgen.ir.problem import Problem
@@ -20,7 +20,7 @@ from modelgen.verify import assignments as draw
 from modelgen.verify.examples import Labelled, spread, unlabelled
 from modelgen.verify.findings import Row, Validation, reproduce
 from modelgen.verify.moves import neighbours, uniform
-from modelgen.verify.search import VALUES, Search, pruned_rules, search
+from modelgen.verify.search import VALUES, Search, find_one, pruned_rules, search
 from modelgen.verify.verdicts import Answers, Disagreement, Tally, ask, mispriced
 
 __all__ = ["Validation", "validate"]
@@ -28,6 +28,11 @@ __all__ = ["Validation", "validate"]
 INSTANCES = 3
 SECONDS = 10
 """For each solver call, if the run has no time limit."""
+LARGE = 2_000
+"""Most solvers find no solution of an instance with more cells in that time, and need seconds
+just to load it. So with no time limit they only judge assignments, on one such instance."""
+_LOADING = 30
+"""The seconds for that. It takes no search, so only a busy machine comes near."""
 _SEARCHING = 2 / 3
 """The share of an instance's time for the searches. The rest is for the verdicts."""
 SAMPLE = 100
@@ -51,11 +56,14 @@ def validate(
 
     `seconds` is the budget of each solver call. The calls share the time until `deadline`.
     """
+    quick = seconds is None and deadline.left() == math.inf
     if seconds is None:
-        seconds = SECONDS if deadline.left() == math.inf else math.inf
+        seconds = SECONDS if quick else math.inf
     bindings = [binding] if binding else model.instances or [Binding()]
     offered = cases or [unlabelled(Problem(model, each)) for each in bindings]
     chosen, random = spread(offered, INSTANCES), np.random.default_rng(seed)
+    large = [case for case in chosen if quick and case.problem.cells > LARGE]
+    chosen = [case for case in chosen if case not in large[:-1]]
     missing = {b.name: advice for b in backends if (advice := b.missing())}
     installed = [backend for backend in backends if backend.name not in missing]
     ready = [each for backend in installed for each in backend.runners(chosen[0].problem)]
@@ -65,17 +73,26 @@ def validate(
     notes = [f"{name} was not checked: {advice}" for name, advice in missing.items()]
     if len(chosen) < len(offered):
         notes.append(f"Checked {len(chosen)} of the {len(offered)} instances.")
+    if large:
+        notes.append(
+            f"With over {LARGE:,} variables, solvers only judged assignments;"
+            " give a --time-limit to have them search too."
+        )
     for done, case in enumerate(chosen):
         own = deadline.part(1 / (len(chosen) - done))
         searching = partial(search, seconds, own.left() * _SEARCHING / turns, own)
-        searches = executor.map(searching, [(backend, case.problem) for backend in ready])
+        if case in large:
+            searches = _first_solution(case, ready, own.part(at_most=seconds))
+        else:
+            searches = executor.map(searching, [(backend, case.problem) for backend in ready])
         solutions = _solutions(case, searches, random)
         groups = _questions(case, searches, solutions, random)
-        judging = partial(_judge, groups, min(seconds, own.left() / turns), own)
+        allowed = _LOADING if case in large else min(seconds, own.left() / turns)
+        judging = partial(_judge, groups, allowed, own)
         answers = executor.map(judging, searches)
         wrong += _unsound_pruning(case.problem, solutions)
         for one, answer in zip(searches, answers, strict=True):
-            one.failure = one.failure or answer.failure
+            one.failure, one.refusal = one.failure or answer.failure, one.refusal or answer.refusal
             found = [*answer.disagreements, *one.disagreements(solutions)]
             rows.append(_row(one, answer, found))
             wrong += found[:1]
@@ -87,6 +104,14 @@ def validate(
     if deadline.left() < math.inf and any(row.status == "undecided" for row in rows):
         notes.append("Some checks are undecided; raise --time-limit to go further.")
     return Validation(tuple(rows), tuple(first), tuple(dict.fromkeys(notes)), files)
+
+
+def _first_solution(case: Labelled, ready: list[Backend], deadline: Deadline) -> list[Search]:
+    """No searches, but for one that gives a starting point where the examples have none."""
+    searches = [Search(backend, case.problem, asked=False) for backend in ready]
+    if searches and not evaluate.valid(case.problem, case.solutions).any():
+        searches[0] = find_one(ready[0], case.problem, deadline.left())
+    return searches
 
 
 def _solutions(case: Labelled, searches: list[Search], random: np.random.Generator) -> Ints:
@@ -120,17 +145,24 @@ def _questions(
 
 
 def _judge(groups: list[Ints], seconds: float, deadline: Deadline, one: Search) -> Answers:
-    with suppress(InputError):  # the search has met the same error, and reports it
-        if not one.refusal:
-            own, solutions = deadline.part(at_most=seconds), groups[-1]
-            answers = ask(one.backend, one.problem, groups, own.left())
-            if one.problem.optimises and len(solutions) and not own.passed():
-                # An optimum shows only the terms that it pays for. This one pays for most.
-                dearest = solutions[evaluate.cost(one.problem, solutions).argmax()]
-                wrong = mispriced(one.backend, one.problem, dearest, own.left())
-                answers.disagreements.extend(wrong or ())
-            return answers
-    return Answers([Tally(undecided=len(group)) for group in groups])
+    unjudged = Answers([Tally(undecided=len(group)) for group in groups])
+    if one.refusal:
+        return unjudged
+    own, solutions = deadline.part(at_most=seconds), groups[-1]
+    try:
+        answers = ask(one.backend, one.problem, groups, own.left())
+        if one.problem.optimises and len(solutions) and not own.passed():
+            # An optimum shows only the terms that it pays for. This one pays for most.
+            dearest = solutions[evaluate.cost(one.problem, solutions).argmax()]
+            wrong = mispriced(one.backend, one.problem, dearest, own.left())
+            answers.disagreements.extend(wrong or ())
+    except InputError as error:
+        if one.asked:  # The search has met the same error, and reports it.
+            return unjudged
+        if isinstance(error, LimitError):
+            return replace(unjudged, refusal=str(error))
+        return replace(unjudged, failure=str(error))
+    return answers
 
 
 def _unsound_pruning(problem: Problem, solutions: Ints) -> list[Disagreement]:
@@ -158,6 +190,8 @@ def _row(one: Search, answer: Answers, wrong: list[Disagreement]) -> Row:
         pruning_kept_solutions=one.kept,
     )
     searched = one.found and (one.found.complete or len(one.found.assignments))
+    # With no solution to accept, a file that rejects everything would agree.
+    searched = searched or (not one.asked and others.asked)
     statuses = {
         "refused": one.refusal,
         "disagrees": len(wrong) > one.crashed,

@@ -71,6 +71,7 @@ class Answers:
     tallies: list[Tally]
     disagreements: list[Disagreement] = field(default_factory=list)
     failure: str = ""
+    refusal: str = ""
 
 
 def ask(backend: Backend, problem: Problem, groups: Sequence[Ints], seconds: float) -> Answers:

@@ -7,6 +7,7 @@ import pytest
 
 from modelgen.backend.protocol import Backend, Solutions
 from modelgen.backend.registry import load_backend
+from modelgen.errors import LimitError
 from modelgen.ir import evaluate, modelfile
 from modelgen.ir.build import model_from_text
 from modelgen.ir.problem import Problem
@@ -189,3 +190,31 @@ def test_values_that_a_solver_cannot_hold_leave_the_model_unverified():
     (result,) = verify([case], [load_backend("cpmpy")])
     assert result.ok
     assert result.summary.startswith("cpmpy: not verified (")
+
+
+def test_on_a_large_instance_solvers_only_judge(monkeypatch, tmp_path):
+    monkeypatch.setattr("modelgen.verify.validation.LARGE", 30)
+    cases, cpmpy = [latin(n) for n in (3, 6, 7)], load_backend("cpmpy")
+    model = cases[0].problem.model
+    small, large = validate(model, [cpmpy], cases).rows
+    assert (small.status, large.status) == ("agrees", "agrees")
+    assert small.count.exact
+    assert large.count is None
+    assert large.near_misses.agreed > 10
+    assert not validate(model, [planted("cpmpy", tmp_path, "<= 9", "<= 8")], cases[1:]).ok
+    # With no example, one solver gives the others a solution to start from.
+    (row,) = validate(model, [cpmpy], [unlabelled(cases[1].problem)]).rows
+    assert (row.status, row.own_solutions.agreed) == ("agrees", 1)
+
+
+def test_a_refusal_is_reported_without_a_search(monkeypatch):
+    monkeypatch.setattr("modelgen.verify.validation.LARGE", 1)
+
+    class Narrow(Silent):
+        def verify(self, problem, assignments, *, seconds=60):
+            raise LimitError("too wide")
+
+    case = latin(4)
+    validation = validate(case.problem.model, [Narrow()], [case])
+    assert [row.status for row in validation.rows] == ["refused"]
+    assert "silent refuses the model: too wide" in validation.notes
