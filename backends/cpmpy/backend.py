@@ -22,6 +22,7 @@ from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 from modelgen.rewrite.cost_objective import cost_of, without_objective
 
+from . import others
 from .script import Script
 
 if TYPE_CHECKING:
@@ -50,6 +51,12 @@ class Cpmpy(Backend):
 
     def version(self) -> str:
         return f"CP-SAT {version('ortools')} through CPMpy {version('cpmpy')}"
+
+    def solvers(self) -> dict[str, str]:
+        return {"ortools": ""} | others.installed() | {"ortools": self.version()}
+
+    def with_solver(self, solver: str) -> Backend:
+        return others.OtherSolver(self.templates, solver)
 
     def emit(self, problems: Sequence[Problem], form: str | None = None) -> dict[str, str]:
         return Script(problems).write(self.templates)

@@ -12,11 +12,12 @@ from modelgen.backend import process
 from modelgen.backend.protocol import Backend, Solutions
 from modelgen.backend.watchdog import within
 from modelgen.data.zinc.program import INSTALL, program
-from modelgen.errors import OutOfTimeError
+from modelgen.errors import OutOfTimeError, SolverError
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 from modelgen.rewrite.cost_objective import cost_of, without_objective
 
+from . import solvers
 from .files import Files
 
 _STD = ("-G", "std")
@@ -25,7 +26,7 @@ _STARTUP = 0.5
 
 
 class MiniZinc(Backend):
-    """A .mzn model with .dzn data, solved by Gecode.
+    """A .mzn model with .dzn data, solved by Gecode or another of MiniZinc's solvers.
 
     The `minizinc` package finds the program. We run it ourselves, since a run that the package
     starts outlives a killed parent, and costs twice as much.
@@ -33,16 +34,41 @@ class MiniZinc(Backend):
 
     name = "minizinc"
     formats = ("minizinc",)
+    _solver = solvers.DEFAULT
+    _other: solvers.Solver | None = None
 
     def missing(self) -> str | None:
         return None if program() else INSTALL
 
     def version(self) -> str:
         self.require()
+        return self.solvers().get(self._solver, "no Gecode")
+
+    def solvers(self) -> dict[str, str]:
         own = process.run([program(), "--version"], seconds=30).stdout
-        solvers = process.run([program(), "--solvers"], seconds=30).stdout
-        number, gecode = re.search(r"version (\S+)", own), re.search(r"Gecode \d\S*", solvers)
-        return f"{gecode[0] if gecode else 'no Gecode'} through MiniZinc {number and number[1]}"
+        number = re.search(r"version (\S+)", own)
+        titles = {name: each.title for name, each in solvers.installed(program()).items()}
+        titles = {solvers.DEFAULT: "no Gecode"} | titles
+        return {
+            k: f"{title} through MiniZinc {number and number[1]}" for k, title in titles.items()
+        }
+
+    def with_solver(self, solver: str) -> Backend:
+        other, found = MiniZinc(self.templates), solvers.installed(program()).get(solver)
+        if found is None:
+            raise SolverError(f"MiniZinc has no solver {solver!r}; see `modelgen doctor`")
+        other.name, other._solver, other._other = f"{self.name}:{solver}", solver, found
+        return other
+
+    def _options(self, limit: int, *, best: bool) -> list[str]:
+        """A solver that cannot list solutions gives one, and so leaves a count undecided."""
+        flags = self._other.flags if self._other else ("-i", "-n")
+        chosen = ["--solver", self._other.id if self._other else solvers.DEFAULT]
+        if best:
+            return [*chosen, *["-i"] * ("-i" in flags or "-a" in flags)]
+        if "-n" in flags:
+            return [*chosen, "-n", str(limit)]
+        return [*chosen, *["-a"] * (limit > 1 and "-a" in flags)]
 
     def emit(self, problems: Sequence[Problem], form: str | None = None) -> dict[str, str]:
         return Files(problems).write(self.templates)
@@ -54,7 +80,8 @@ class MiniZinc(Backend):
         best = optimise and problem.optimises
         limit = 1 if optimise else min(limit, 2**31 - 1)
         posed = problem if best else without_objective(problem)
-        deadline, lone = Deadline(seconds), limit == 1 and not best
+        # The search for a lone solution has random values, which only Gecode is sure to take.
+        deadline, lone = Deadline(seconds), limit == 1 and not best and not self._other
         try:
             written = within(deadline, Files, [posed], "one" if lone else "all")
             files = within(deadline, written.write, self.templates)
@@ -62,8 +89,8 @@ class MiniZinc(Backend):
             return Solutions.undecided(problem)
         files["output.mzn"] = written.flat_output(self.templates)
         budget = min(deadline.left() + _STARTUP, 1e6)
-        command = [program(), "--solver", "gecode", "--time-limit", str(math.ceil(budget * 1000))]
-        command += ["-i"] if best else ["-n", str(limit)]
+        command = [program(), "--time-limit", str(math.ceil(budget * 1000))]
+        command += self._options(limit, best=best)
         done = process.run([*command, *files], files, seconds=budget + process.GRACE)
         if "Assertion" in done.stderr and not done.stdout:
             # MiniZinc 2.6 can abort as it simplifies Booleans, before any search.
@@ -73,7 +100,8 @@ class MiniZinc(Backend):
             done = process.run([*command, *_STD, *files], files, seconds=budget + process.GRACE)
         found = _read(done, problem.cells + best)
         if not (optimise and len(found.assignments)):
-            return Solutions(found.assignments[:limit, best:], found.complete, None, found.failure)
+            complete = found.complete and len(found.assignments) <= limit
+            return Solutions(found.assignments[:limit, best:], complete, None, found.failure)
         last = found.assignments[-1:]
         cost = cost_of(problem, int(last[0, 0])) if best else 0
         return Solutions(last[:, best:], found.complete or not best, cost, found.failure)

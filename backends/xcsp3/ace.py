@@ -15,7 +15,7 @@ from modelgen.backend.resident import Resident
 ALONE = 2
 """The calls that each get a Java of their own."""
 
-_JAVA = ("-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:TieredStopAtLevel=1", "-Xss64m")
+JAVA = ("-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:TieredStopAtLevel=1", "-Xss64m")
 _BRANCH_ON_ALL = ["-aaa", "-dsp=false"]
 """After an optimum that needed no decision, ACE 2.6 crashes as it tries to undo one."""
 _EACH_ONCE = ["-g_noa=false"]
@@ -90,7 +90,7 @@ class Ace:
         if re.search(r"^OK\b", done.stdout, re.MULTILINE):
             return ""
         reason = done.failure or process.reason(done.stdout + done.stderr)
-        return f"the XCSP3 checker does not accept ACE's solution: {reason}"
+        return f"the XCSP3 checker does not accept the solution: {reason}"
 
     def _run(self, words: list[str], files: dict[str, str], seconds: float) -> process.Finished:
         self._calls += 1
@@ -104,7 +104,7 @@ class Ace:
 
 
 def _java(*words: str) -> list[str]:
-    return ["java", *_JAVA, "-cp", str(jar()), *words]
+    return ["java", *JAVA, "-cp", str(jar()), *words]
 
 
 def _resident() -> list[str]:

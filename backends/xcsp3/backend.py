@@ -14,7 +14,7 @@ from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
 
 from ..instances import files, matrix
-from . import ace
+from . import ace, choco
 from .printer import write
 
 _CHECK = 10
@@ -40,6 +40,15 @@ class Xcsp3(Backend):
         jar = ace.jar()
         return jar.stem.replace("-", " ") if jar else "ACE"
 
+    def solvers(self) -> dict[str, str]:
+        return {"ace": self.version()} | ({"choco": choco.version()} if choco.jar() else {})
+
+    def with_solver(self, solver: str) -> Backend:
+        return Choco(self.templates)
+
+    def _search(self, text: str, limit: int | None, seconds: float) -> ace.Answer:
+        return self._ace.search(text, limit, seconds)
+
     def emit(self, problems: Sequence[Problem], form: str | None = None) -> dict[str, str]:
         return files(problems, lambda problem: {"xml": write(problem, self.templates).text})
 
@@ -55,11 +64,11 @@ class Xcsp3(Backend):
             return Solutions.undecided(problem)
         improving = optimise and problem.optimises
         wanted = None if improving else 1 if optimise else limit
-        answer = self._ace.search(text, wanted, deadline.left())
+        answer = self._search(text, wanted, deadline.left())
         rows = answer.rows[-1:] if optimise else answer.rows
         objection = ""
         if any(len(row) < problem.cells for row in rows):
-            objection = "ACE's solutions have too few variables; check the template"
+            objection = "the solutions have too few variables; check the template"
         elif rows and self._checked and (optimise or limit == 1):
             allowed = max(deadline.left(), _CHECK)
             objection = self._ace.objection(text, answer.instantiations[-1], allowed)
@@ -74,3 +83,15 @@ class Xcsp3(Backend):
         unchecked = copy(self)
         unchecked._checked = False
         return Backend.implies(unchecked, problem, rule, seconds=seconds)
+
+
+class Choco(Xcsp3):
+    """The same files, solved by Choco."""
+
+    name = "xcsp3:choco"
+
+    def version(self) -> str:
+        return choco.version()
+
+    def _search(self, text: str, limit: int | None, seconds: float) -> ace.Answer:
+        return choco.search(text, limit, seconds)

@@ -164,7 +164,7 @@ class Model(Outcome):
         """Read a `cpmpy.Model`. `variables` names its arrays, where their own names will not do."""
         import cpmpy
 
-        from modelgen.data.models.cpmpy_objects import read_cpmpy
+        from modelgen.data.models.cpmpy.objects import read_cpmpy
 
         require(cpmpy.Model, model=model)
         allow(Mapping, variables=variables)
@@ -477,7 +477,7 @@ class Model(Outcome):
     def validate(
         self,
         *examples: Any,
-        backends: Names = "all",
+        backends: Names | None = None,
         templates: Path | str | None = None,
         time_limit: float | None = None,
         seed: int = 0,
@@ -485,13 +485,17 @@ class Model(Outcome):
         scheduler: str | None = None,
         reading: ReadOptions | None = None,
     ) -> Validated:
-        """Run the model on each back end, and compare them with each other and the evaluator."""
+        """Run the model on each back end, and compare them with each other and the evaluator.
+
+        By default each runs its own solver. With "all", each runs all that are installed.
+        """
         from modelgen.verify.examples import labelled
         from modelgen.verify.validation import validate
 
         require_seconds(time_limit)
         require(WHOLE, seed=seed)
         allow(WHOLE, jobs=jobs)
+        backends = list(solvers.formats("all")) if backends is None else backends
         chosen, cases = (
             solvers.backends(backends, templates),
             labelled(of_sources(self.ir, examples, self._reading(reading))),

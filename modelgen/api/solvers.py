@@ -29,27 +29,41 @@ Files: TypeAlias = dict[str, dict[str, str]]
 """For each format, the text of each file by name."""
 
 
-def formats(emit: Names, templates: Path | str | None = None) -> dict[str, Backend]:
-    """The back end for each format named; "all" names every one."""
+def _listed(names: Names) -> list[str]:
+    parts = [part for each in arguments.texts(emit=names) for part in each.split(",")]
+    return [part.strip().lower() for part in parts if part.strip()]
+
+
+def _folder(templates: Path | str | None) -> Path | None:
     arguments.allow(arguments.PATH, templates=templates)
-    emit = arguments.texts(emit=emit)
     if templates is not None and not Path(templates).is_dir():
         raise InputError(f"--templates {templates}: no such folder; give one that holds templates")
-    parts = [part for each in emit for part in each.split(",")]
-    names = [part.strip().lower() for part in parts if part.strip()]
+    return None if templates is None else Path(templates).resolve()
+
+
+def formats(emit: Names, templates: Path | str | None = None) -> dict[str, Backend]:
+    """The back end for each format named; "all" names every one."""
+    folder, names = _folder(templates), _listed(emit)
     if "all" in names:
         names = [*registry.format_names(), *(name for name in names if name != "all")]
-    folder = None if templates is None else Path(templates).resolve()
     return {name: registry.backend_for_format(name, folder) for name in names}
 
 
 def backends(names: Names, templates: Path | str | None = None) -> list[Backend]:
-    """The back ends for these formats, once each. With none named, the best general one."""
-    chosen = {backend.name: backend for backend in formats(names, templates).values()}
+    """The back ends for these formats, once each. With none named, the best general one.
+
+    `NAME:SOLVER` chooses a solver, `NAME:all` is each of them, and `all` each of every back end.
+    """
+    folder, found = _folder(templates), list[Backend]()
+    for name in _listed(names):
+        if name == "all" or name.endswith(":all"):
+            own = formats(name.removesuffix(":all"), templates).values()
+            found += [b for backend in own for b in (backend, *registry.other_solvers(backend))]
+        else:
+            found.append(registry.find_backend(name, folder))
+    chosen = {backend.name: backend for backend in found}
     if not chosen:
-        return [
-            registry.required("general", None if templates is None else Path(templates).resolve())
-        ]
+        return [registry.required("general", folder)]
     # In pruning the first decides and the rest confirm, and a general one is the quickest to ask.
     return sorted(chosen.values(), key=lambda backend: -backend.strengths.get("general", 0))
 
@@ -152,13 +166,18 @@ class Diagnosis(Outcome):
 
 def doctor() -> Diagnosis:
     """List the back ends, and which of their solvers are installed."""
-    return Diagnosis(tuple(map(_solver, registry.backend_names())))
+    return Diagnosis(tuple(each for name in registry.backend_names() for each in _solvers(name)))
 
 
-def _solver(name: str) -> Solver:
+def _solvers(name: str) -> list[Solver]:
     try:
         backend = registry.load_backend(name)
     except (ImportError, AttributeError) as error:
-        return Solver(name, (), False, f"cannot be loaded ({error}); reinstall its package")
-    missing = backend.missing()
-    return Solver(name, backend.formats, missing is None, missing or backend.version())
+        return [Solver(name, (), False, f"cannot be loaded ({error}); reinstall its package")]
+    if missing := backend.missing():
+        return [Solver(name, backend.formats, False, missing)]
+    others = list(backend.solvers().items())[1:]
+    return [
+        Solver(name, backend.formats, True, backend.version()),
+        *(Solver(f"{name}:{solver}", backend.formats, True, title) for solver, title in others),
+    ]

@@ -53,7 +53,8 @@ class Backend(ABC):
     "undecided".
     """
 
-    name: ClassVar[str]
+    name: str
+    """What `--backend` takes. With another solver than its own, it is `NAME:SOLVER`."""
     formats: ClassVar[tuple[str, ...]]
     """The names that `--emit` takes. This class runs the first; see `for_format` for the rest."""
     spells_out_values: ClassVar[bool] = False
@@ -82,6 +83,17 @@ class Backend(ABC):
     def version(self) -> str:
         """The solver's name and version."""
         return self.name
+
+    def solvers(self) -> dict[str, str]:
+        """If it can run several solvers, the version of each that is installed, by its name.
+
+        The first is the one that it runs by default.
+        """
+        return {}
+
+    def with_solver(self, solver: str) -> Backend:
+        """The back end that runs one of `solvers`, which is not the first."""
+        raise NotImplementedError
 
     def for_format(self, form: str) -> Backend:
         """The back end that writes and runs `form`, one of `formats`."""

@@ -25,9 +25,28 @@ def load_backend(name: str, templates: Path | None = None) -> Backend:
     raise InputError(f"there is no back end {name!r}; choose from {', '.join(backend_names())}")
 
 
-def find_backend(name: str) -> Backend:
-    """The back end with that name or format."""
-    return load_backend(name) if name in backend_names() else backend_for_format(name.lower())
+def find_backend(name: str, templates: Path | None = None) -> Backend:
+    """The back end with that name or format. `NAME:SOLVER` also chooses its solver."""
+    own, _, solver = name.partition(":")
+    known = own in backend_names()
+    backend = load_backend(own, templates) if known else backend_for_format(own.lower(), templates)
+    if not solver:
+        return backend
+    backend.require()
+    solvers, solver = list(backend.solvers()), solver.lower()
+    if not solvers:
+        raise InputError(f"{backend.name} has only one solver; leave out ':{solver}'")
+    if solver.partition(":")[0] not in solvers:
+        raise SolverError(
+            f"{backend.name} finds no solver {solver!r}; install it, or choose from"
+            f" {', '.join(solvers)}"
+        )
+    return backend if solver == solvers[0] else backend.with_solver(solver)
+
+
+def other_solvers(backend: Backend) -> list[Backend]:
+    """A back end for each installed solver that this one can run in place of its own."""
+    return [] if backend.missing() else list(map(backend.with_solver, list(backend.solvers())[1:]))
 
 
 def backend_for_format(form: str, templates: Path | None = None) -> Backend:

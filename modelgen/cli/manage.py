@@ -157,10 +157,9 @@ def prune(source: Path, output: Path | None, as_json: bool, **search: Any) -> No
 @click.option(
     "--backend",
     "backends",
-    default="all",
-    show_default=True,
     metavar="LIST",
-    help="The back ends to compare.",
+    help="The back ends to compare, such as cnf,xcsp3:choco. `all` is every solver that `doctor`"
+    " lists.  [default: each back end with its own solver]",
 )
 @options.output(
     "DIR", "The folder for the files that reproduce a disagreement.", "out/disagreements"
@@ -171,7 +170,7 @@ def prune(source: Path, output: Path | None, as_json: bool, **search: Any) -> No
 def validate(
     model: Model, files: tuple[Path, ...], output: Path, as_json: bool, **search: Any
 ) -> None:
-    """Run a model on every installed solver, and compare them.
+    """Run a model on the installed solvers, and compare them.
 
     Each FILE of examples is put to them all. Exits with 1, and a counterexample, if any disagrees.
     """

@@ -46,7 +46,8 @@ _HTML = click.option(
 _BACKEND = click.option(
     "--backend",
     metavar="NAME",
-    help="cpmpy, minizinc, xcsp3, wcsp, cfn or cnf.  [default: one that suits the model]",
+    help="cpmpy, minizinc, xcsp3, wcsp, cfn or cnf, or with a solver, as in minizinc:chuffed."
+    "  [default: one that suits the model]",
 )
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -76,7 +75,7 @@ class _Tables:
 
     def _about(self, table: CostTable) -> str:
         """Words for its cells, unless it has the costs of another table, and may share its data."""
-        about = "_".join(word for cell in table.scope for word in re.findall(r"\w+", text(cell)))
+        about = "_".join(w for cell in table.scope for w in (cell.name, *map(text, cell.indices)))
         return about if self.uses[table.costs.tobytes()] == 1 and len(about) <= _LONGEST else ""
 
     def add(self, table: CostTable) -> list[Expr]:

@@ -99,4 +99,4 @@ def reproduce(found: Disagreement, emitted: Mapping[str, str]) -> dict[str, str]
         files["counterexample.json"] = json.dumps(found.counterexample) + "\n"
         lines.append("    modelgen check model.json counterexample.json")
     files["README.txt"] = "\n".join(lines) + "\n"
-    return {f"{found.backend}/{name}": text for name, text in files.items()}
+    return {f"{found.backend.replace(':', '-')}/{name}": text for name, text in files.items()}

@@ -30,6 +30,7 @@ class Reader(NamedTuple):
 READERS = {
     ".xml": Reader("xcsp", "read_xcsp"),
     ".mzn": Reader("flatzinc", "read_minizinc", takes_data=True),
+    ".py": Reader("cpmpy.script", "read_script", takes_data=True),
     ".fzn": Reader("flatzinc", "read_flatzinc"),
     ".wcsp": Reader("toulbar2.wcsp", "read_wcsp"),
     ".cfn": Reader("toulbar2.cfn", "read_cfn"),

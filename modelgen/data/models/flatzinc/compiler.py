@@ -18,7 +18,7 @@ from modelgen.data import files
 from modelgen.data.models.flatzinc import library
 from modelgen.data.models.flatzinc.arrays import Words
 from modelgen.data.models.flatzinc.reader import translate
-from modelgen.data.models.flatzinc.syntax import Array, FlatZinc, Kind, parse
+from modelgen.data.models.flatzinc.syntax import Array, FlatZinc, Kind, is_introduced, parse
 from modelgen.data.models.source import ModelFile
 from modelgen.data.zinc.program import INSTALL, program
 from modelgen.data.zinc.scanner import is_name
@@ -188,6 +188,8 @@ class _Compiler:
 
 def _messages(text: str) -> Iterator[dict[str, Any]]:
     """The JSON objects that start a line."""
+    # MiniZinc 2.6 leaves an enum's name in its single quotes, and does not escape it.
+    text = re.sub(r"""(?<=[ \[,])"'([^'\n]*)'\"""", lambda found: json.dumps(found[1]), text)
     for start in re.finditer(r"^\{", text, re.MULTILINE):
         with suppress(ValueError, RecursionError):
             yield json.JSONDecoder(strict=False).raw_decode(text, start.start())[0]
@@ -228,7 +230,14 @@ def _words(file: FlatZinc) -> Words:
             case _:
                 constraints.append(constraint)
     file.constraints = constraints
-    file.arrays = [*arrays.values(), *(a for a in file.arrays if a.name not in arrays)]
+    probed = {item for array in arrays.values() for item in array.items}
+
+    def is_new(array: Array) -> bool:
+        """The compiler renames an array whose name has quotes."""
+        renamed = is_introduced(array.name) and probed.issuperset(array.items)
+        return array.name not in arrays and not renamed
+
+    file.arrays = [*arrays.values(), *filter(is_new, file.arrays)]
     return words
 
 

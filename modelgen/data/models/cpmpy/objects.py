@@ -14,7 +14,7 @@ from cpmpy.expressions.globalfunctions import GlobalFunction
 from cpmpy.expressions.variables import NegBoolView, _IntVarImpl
 
 from modelgen import limits
-from modelgen.data.models.cpmpy_functions import FUNCTIONS, number
+from modelgen.data.models.cpmpy.functions import FUNCTIONS, number
 from modelgen.data.models.ground.algebra import conjunction, negated
 from modelgen.data.models.ground.draft import Draft
 from modelgen.data.models.ground.partial import Partial

@@ -1,0 +1,1 @@
+"""Read CPMpy: live `objects`, and the `script` that modelgen writes, which is never run."""
