@@ -17,8 +17,10 @@ from modelgen.ir.model import Ints
 from modelgen.ir.problem import Problem
 
 _DATA = ".dzn"
-_VALUES, _INDICES = (".xml",), (".wcsp", ".cfn")
+_VALUES, _INDICES = (".xml", ".mzn", ".py"), (".wcsp", ".cfn")
 """The files that begin with the model's cells: as they are, or counted from their lower limits."""
+_REPEATS = 100_000
+"""Room for the solutions that differ only in hidden variables."""
 _SHIFTED = (".wcsp", ".wcnf")
 """The files that have no negative costs, and so add a constant to them."""
 _FREE = (".cnf",)
@@ -39,11 +41,14 @@ def faults(files: Mapping[str, str], problem: Problem, solutions: Ints) -> Itera
 
 
 def _differences(suffix: str, read: Problem, problem: Problem, solutions: Ints) -> Iterator[str]:
-    found = required("general").solve(read, limit=len(solutions) + 1)
+    unseen = bool(hidden(read.model))
+    found = required("general").solve(read, limit=len(solutions) + 1 + _REPEATS * unseen)
     rows = found.assignments
+    if unseen:
+        rows = rows[np.unique(rows[:, : problem.cells], axis=0, return_index=True)[1]]
     if found.failure or not (found.complete or len(rows) > len(solutions)):
         yield f"undecided; {found.failure or 'the search did not end'}"
-    elif len(rows) != len(solutions) and not hidden(read.model):
+    elif len(rows) != len(solutions):
         yield f"{len(rows)} solutions{'' if found.complete else ' or more'}, not {len(solutions)}"
     elif len(rows) == len(solutions) > 0:
         theirs, ours = evaluate.cost(read, rows), evaluate.cost(problem, solutions)

@@ -25,7 +25,9 @@ class Printed:
 
 
 def _arguments(files, flags):
-    return [*([] if "--solver" in flags else ["--solver", "gecode"]), *flags, *files]
+    """All the files are named in the command, unless the flags name some."""
+    named = [] if set(flags) & set(files) else files
+    return [*([] if "--solver" in flags else ["--solver", "gecode"]), *flags, *named]
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from pathlib import Path
 from modelgen.data.zinc.program import program
 
 _INTS, _BOOLS = "array[int] of var int", "array[int] of var bool"
-_AUTOMATON = f"{_INTS}: x, int: Q, {{}}: S, array[int, int] of int: d, int: q0, set of int: F"
+_AUTOMATON = f"{_INTS}: x, int: Q, {{}}: S, array[{{}}] of int: d, int: q0, set of int: F"
 
 _KEPT = {
     "all_different_int": f"{_INTS}: x",
@@ -25,17 +25,13 @@ _KEPT = {
     "lex_lesseq_bool": f"{_BOOLS}: x, {_BOOLS}: y",
     "lex_lesseq_int": f"{_INTS}: x, {_INTS}: y",
     "nvalue": f"var int: n, {_INTS}: x",
-    "regular": _AUTOMATON.format("int"),
-    "regular_set": _AUTOMATON.format("set of int"),
     "sort": f"{_INTS}: x, {_INTS}: y",
-    "table_bool": f"{_BOOLS}: x, array[int, int] of bool: t",
-    "table_int": f"{_INTS}: x, array[int, int] of int: t",
     "value_precede_int": f"int: s, int: t, {_INTS}: x",
 }
 """The parameters of the predicates that reach FlatZinc as they are."""
 
 _FIRST = "if length({0}) = 0 then 1 else min(index_set({0})) endif"
-_WITH_BASES = {
+_ADAPTED = {
     "circuit": (f"{_INTS}: x", "circuit", f"int: f, {_INTS}: x", f"{_FIRST.format('x')}, x"),
     "subcircuit": (f"{_INTS}: x", "subcircuit", f"int: f, {_INTS}: x", f"{_FIRST.format('x')}, x"),
     "inverse": (
@@ -44,6 +40,24 @@ _WITH_BASES = {
         f"{_INTS}: x, int: f, {_INTS}: y, int: g",
         f"x, {_FIRST.format('y')}, y, {_FIRST.format('x')}",
     ),
+    **{
+        name: (
+            _AUTOMATON.format(symbols, "int, int"),
+            name,
+            _AUTOMATON.format(symbols, "int"),
+            "x, Q, S, array1d(d), q0, F",
+        )
+        for name, symbols in (("regular", "int"), ("regular_set", "set of int"))
+    },
+    **{
+        f"table_{kind}": (
+            f"array[int] of var {kind}: x, array[int, int] of {kind}: t",
+            f"table_{kind}",
+            f"array[int] of var {kind}: x, array[int] of {kind}: t",
+            "x, array1d(t)",
+        )
+        for kind in ("int", "bool")
+    },
     "bin_packing_capa": (
         f"array[int] of int: c, {_INTS}: x, array[int] of int: w",
         "bin_packing",
@@ -51,8 +65,8 @@ _WITH_BASES = {
         f"{_FIRST.format('c')}, c, x, w",
     ),
 }
-"""FlatZinc's arrays start at 1, so these pass the first index too: their parameters, and the name,
-the parameters and the arguments of the predicate that stands for them."""
+"""FlatZinc's arrays have one axis, from 1. For each predicate that needs another to stand for it:
+its parameters, and the name, the parameters and the arguments of that other."""
 
 _DEFINED = {
     "sliding_sum": (
@@ -86,8 +100,9 @@ predicate array_var_{0}_element2d_nonshifted(
 SOLVER = "modelgen.msc"
 
 
-def _files() -> dict[str, str]:
-    files = {
+def files() -> dict[str, str]:
+    """The text of each file, by its name without the suffix."""
+    texts = {
         # With no definition, `bool_clause_reif` and the least and greatest of a list are builtins.
         "redefinitions-2.0": "",
         "redefinitions-2.5.2": "".join(map(_ELEMENT2D.format, ("int", "bool")))
@@ -96,27 +111,32 @@ def _files() -> dict[str, str]:
     }
     for form, flag, passed in ("", "", ""), ("_reif", ", var bool: b", ", b"):
         for name, own in _KEPT.items():
-            files[f"fzn_{name}{form}"] = f"predicate fzn_{name}{form}({own}{flag});"
-        for name, (own, other, others, args) in _WITH_BASES.items():
-            files[f"fzn_{name}{form}"] = (
+            texts[f"fzn_{name}{form}"] = f"predicate fzn_{name}{form}({own}{flag});"
+        for name, (own, other, others, args) in _ADAPTED.items():
+            texts[f"fzn_{name}{form}"] = (
                 f"predicate modelgen_{other}{form}({others}{flag});\n"
                 f"predicate fzn_{name}{form}({own}{flag}) = modelgen_{other}{form}({args}{passed});"
             )
         for name, (own, body) in _DEFINED.items():
-            files[f"fzn_{name}{form}"] = (
+            texts[f"fzn_{name}{form}"] = (
                 f"predicate fzn_{name}{form}({own}{flag}) = {'b <-> ' * bool(form)}{body};"
             )
+    # MiniZinc declares this older name for whoever defines the newer, and 2.10 wants it defined.
+    older = _AUTOMATON.format("set of int", "int, int")
+    texts["fzn_regular_set"] += (
+        f"\npredicate fzn_regular({older}) = fzn_regular_set(x, Q, S, d, q0, F);"
+    )
     for kind, own in _CASES.items():
-        files[f"fzn_if_then_else_{kind}"] = (
+        texts[f"fzn_if_then_else_{kind}"] = (
             f"predicate fzn_if_then_else_{kind}({_BOOLS}: c, {own});"
         )
-    return files
+    return texts
 
 
 def install(folder: Path) -> Path:
     """Write the library into a folder. Returns the file that `minizinc --solver` takes."""
     (library := folder / "library").mkdir()
-    for name, text in _files().items():
+    for name, text in files().items():
         (library / f"{name}.mzn").write_text(text + "\n", encoding="utf-8")
     solver = {"id": "modelgen", "name": "modelgen", "version": "1", "mznlib": str(library)}
     solver["executable"] = program()  # It is never run, but MiniZinc wants one that exists.

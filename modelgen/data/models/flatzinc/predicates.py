@@ -289,9 +289,10 @@ _PREDICATES: dict[str, Predicate] = {
     "decreasing_int decreasing_bool": _chain("ge"),
     "lex_less_int lex_less_bool array_int_lt array_bool_lt": _lex(strict=True),
     "lex_lesseq_int lex_lesseq_bool array_int_lq array_bool_lq": _lex(strict=False),
-    "table_int table_bool gecode_table_int gecode_table_bool": Predicate("IC", _table),
-    "regular gecode_regular": Predicate("IccCcf", _regular_from_1),
-    "regular_set": Predicate("IcfCcf", _regular),
+    "table_int table_bool modelgen_table_int modelgen_table_bool gecode_table_int"
+    " gecode_table_bool": Predicate("IC", _table),
+    "regular modelgen_regular gecode_regular": Predicate("IccCcf", _regular_from_1),
+    "regular_set modelgen_regular_set": Predicate("IcfCcf", _regular),
     "modelgen_circuit gecode_circuit": Predicate("cI", _circuit),
     "modelgen_subcircuit": Predicate("cI", _subcircuit),
     "modelgen_inverse inverse_offsets": Predicate("IcIc", _inverse),
