@@ -164,9 +164,10 @@ class Walker:
         return replace(contrasts, unhindered=self._unhindered(effort)) if swept else contrasts
 
     def further(self, contrasts: Contrasts, rules: Rules, steps: int) -> Contrasts:
-        """Where the walks of some contrasts end after more single moves."""
+        """Where the walks of some contrasts end after so many more sweeps, or else single moves."""
         state = contrasts.columns.copy()
-        for _ in self._steps(state, rules, steps):
+        swept = self._sweeps(state, rules, self._small, steps // _SWEEPS)
+        for _ in self._steps(state, rules, STEPS if swept else steps):
             pass
         more = self._contrasts(contrasts.columns, state)
         return replace(more, alive=more.alive | contrasts.alive)

@@ -8,6 +8,7 @@ and an invalid one needs some rule that does. Sets are drawn by sequential impor
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,6 +57,7 @@ def believe(odds: Floats, rejections: Bools, valid: Bools, rng: np.random.Genera
         merit = odds[suspects][plain].sum() + UNKNOWN * (~own[plain].any(axis=0)).sum()
         if merit > most:
             best[suspects], most = plain, merit
+    best[suspects] = _without_makeshifts(best[suspects], odds[suspects], own, int(valid.sum()))
     shares = np.exp(weights - weights.max())
     return Belief(sets, shares / shares.sum(), best)
 
@@ -76,6 +78,24 @@ def _explain(rules: Bools, odds: Floats, wrong: Bools, rng: np.random.Generator)
             rules[rivals[pick]] = True
             open_ &= ~wrong[rivals[pick]]
     return weight
+
+
+def _without_makeshifts(rules: Bools, odds: Floats, wrong: Bools, valid: int) -> Bools:
+    """Without unlikely rules, if one rule that is no candidate explains their answers better.
+
+    That one rejects each assignment with a chance of its own, which may be anything.
+    """
+
+    def merit(some: Bools) -> float:
+        left = int((~wrong[some].any(axis=0)).sum())
+        luck = math.lgamma(left + 1) + math.lgamma(valid + 1) - math.lgamma(left + valid + 2)
+        return float(odds[some].sum()) + (UNKNOWN + luck) * bool(left)
+
+    path = [rules]
+    while len(unlikely := np.flatnonzero(path[-1] & (odds <= 0))):
+        fewer = (path[-1] & (np.arange(len(rules)) != rule) for rule in unlikely)
+        path.append(max(fewer, key=merit))
+    return max(path, key=merit)
 
 
 def _without_spares(rules: Bools, odds: Floats, wrong: Bools) -> Bools:

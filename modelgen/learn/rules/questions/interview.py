@@ -23,9 +23,11 @@ from modelgen.parallel import Executor
 
 _SETTLED = 0.02
 """No question is asked whose less likely answer has a smaller chance than this."""
-_UNSEEN, _FADING = 0.2, 0.65
+_UNSEEN, _FADING = 0.2, 0.75
 """The chance that a far probe breaks a rule which is no candidate, and what each valid answer
 leaves of it."""
+_STAND_IN, _HALF = 0.25, 0.5
+"""The chance that a rule from the answers is a stand-in, and what each test leaves of that."""
 _PER_CELL = 1e-4
 """Of equally good questions, that with the fewest changes is asked."""
 _POOLS = 5
@@ -104,15 +106,27 @@ class _Session:
 
     def _best(self, probes: Probes) -> int | None:
         """The probe that is most in doubt, unless new ones are likely to be better."""
-        unseen = _UNSEEN * _FADING ** int(self._valid.sum()) * probes.changes
-        valid = (1 - self._belief.doubts(probes.rejections)) * (
-            1 - unseen / probes.changes.max(initial=1)
-        )
+        valid = 1 - self._belief.doubts(probes.rejections)
+        valid += (1 - valid) * self._mistrust(probes)
+        reach = probes.changes / probes.changes.max(initial=1)
+        valid *= 1 - _UNSEEN * _FADING ** int(self._valid.sum()) * reach
         merit = np.minimum(valid, 1 - valid) * self._open
         stale = (self._belief.best != self._walked).any()
         if merit.max(initial=0) < (_LIKELY / 2 if stale else _SETTLED):
             return None
         return int(np.argmax(merit - _PER_CELL * probes.changes * self._oracle.small_changes))
+
+    def _mistrust(self, probes: Probes) -> Floats:
+        """For each probe, the chance that the one rule it breaks only stands in for a true one.
+
+        The belief cannot see that, if the true one is no candidate.
+        """
+        best = self._belief.best
+        alone = self._rejections[best].sum(axis=0) == 1
+        tests = (self._rejections[best] & alone).sum(axis=1)
+        chances = _STAND_IN * _HALF**tests * (self._pool.odds[best] <= 0)
+        broken = probes.rejections[best]
+        return np.asarray(chances @ broken * (broken.sum(axis=0) == 1))
 
     def _ask(self, place: int) -> None:
         assert self._probes is not None
@@ -149,7 +163,8 @@ class _Session:
                 choice = self._judge.admit(choice, candidate, pool.verdicts[row])
             if candidate in choice.kept and (reasons[self._rejections[row]] == 1).any():
                 choice = replace(choice, vouched=choice.vouched | {candidate})
-        return choice
+        written = {rule.rule for rule in choice.kept}
+        return replace(choice, waiting=tuple(c for c in choice.waiting if c.rule not in written))
 
     def _is_likely(self, row: int, doubts: Floats | None) -> bool:
         """Whether most rule sets reject what a candidate does, by it or by its like."""

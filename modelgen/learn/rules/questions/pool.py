@@ -31,8 +31,8 @@ _FAINT = 0.2
 """The least evidence that makes a candidate here."""
 _NO_SLIPS = 1e-6
 _SURE, _PLAINLY_SURE = 3.0, 5.0
-"""The highest log odds that examples alone give a rule, and a plain rule. About one enforced rule
-in 20 is an accident, when there is one example of each instance."""
+"""The highest log odds that examples alone give a rule, and a plain one that is no total. About
+one enforced rule in 20 is an accident, when there is one example of each instance."""
 _MISSING = 2
 """How many rules are expected to be missing."""
 
@@ -79,7 +79,7 @@ def fill(
     odds -= max(np.logaddexp.reduce(odds, initial=-np.inf) - np.log(_MISSING), 0)
 
     sure = [choice.verdicts[rule] for rule in kept]
-    most = [_PLAINLY_SURE if rule.plain else _SURE for rule in kept]
+    most = [_PLAINLY_SURE if rule.plain and not rule.exact_sum else _SURE for rule in kept]
     return Pool(
         kept + [rest[row] for row in order.tolist()],
         np.concatenate([np.clip(_odds(kept, sure, choice, judge), 1, most), odds]),

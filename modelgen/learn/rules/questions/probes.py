@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from modelgen.ir.model import Bools, Ints
-from modelgen.learn.rules.candidate import Candidate
+from modelgen.learn.rules.candidate import Candidate, Relation
 from modelgen.learn.rules.contrasts import Rules
 from modelgen.learn.rules.judge import Judge
 
@@ -59,7 +59,10 @@ def _assignments(judge: Judge, fixed: Rules, rules: Rules, small: bool) -> Itera
         yield walker.walk(every, 2).columns
         for rule in rules:
             others = tuple(other for other in every if other is not rule)
-            yield judge.contrasts(others).columns[:, :_WALKS]
+            # Without an equation, walks would all drift to one side of it.
+            sides: tuple[Relation, ...] = ("le", "ge") if rule.exact_sum else ()
+            for half in [(replace(rule, relation=side),) for side in sides] or [()]:
+                yield judge.contrasts((*others, *half)).columns[:, :_WALKS]
 
 
 def _fit(judge: Judge, columns: Ints, fixed: Rules, rules: Rules) -> Bools:

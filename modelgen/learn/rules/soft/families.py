@@ -54,7 +54,10 @@ class Family:
     def cost(self) -> float:
         """The length of its description, without the choice of a group."""
         sloped = prices.WEIGHTED * (self.slope is not None)
-        return self.penalty.cost + sum(key.cost for key in self.keys) + sloped
+        # People mind a kind of thing, and seldom a number that it stands for.
+        rates = prices.WEIGHTED * any(key.members for key in self.keys)
+        rates *= not is_boolean(self.penalty.expr)
+        return self.penalty.cost + sum(key.cost for key in self.keys) + sloped + rates
 
     @property
     def effort(self) -> float:

@@ -15,8 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from modelgen.ir.model import Ints
-from modelgen.learn.evidence import PARAMETER
+from modelgen.ir.model import Bools, Ints
 from modelgen.learn.statistics import Floats
 from modelgen.parallel import Deadline
 
@@ -27,6 +26,8 @@ _SHORTLIST = 12
 _PRIOR = 2.5
 """The scale of a Cauchy prior on the weight of one usual step (Gelman et al., 2008). It keeps the
 weights finite where no move improves any example."""
+_MEMBER = 1
+"""The length of a further weight in a family: it is much like the first (Akaike, 1974)."""
 _PRIOR_EXAMPLES = 2
 """What the moves' overlap counts for, beside the examples, in estimating a dispersion."""
 _CLUSTERS = 48
@@ -46,6 +47,8 @@ class Design:
     """The length of the description of each family."""
     sizes: Ints
     """The groups of each family."""
+    plain: Bools
+    """The families that are about single cells, or a few along a line."""
     extras: Floats
     """What each penalty adds to that length."""
     examples: Ints
@@ -67,21 +70,32 @@ class Fit(NamedTuple):
 
 
 def fit(design: Design, deadline: Deadline) -> Fit:
-    """Forward selection of a family at a time, each followed by backward elimination."""
-    regression = _Regression(design)
-    tried: set[int] = set()
-    evidence: Floats = np.zeros(0)
-    for _ in range(_ROUNDS):
-        rows = regression.best(tried)[: _MOST - len(regression.rows)]
-        if not rows or deadline.passed():
-            break
-        tried.update(rows)
-        start = np.append(regression.weights, np.zeros(len(rows)))
-        regression.refit(regression.rows + rows, start)
-        evidence = regression.eliminate()
-    explained = 1 - regression.loss / (design.rises.shape[1] * math.log(2))
-    weights = regression.weights / regression.steps[regression.rows]
-    return Fit(regression.rows, weights, evidence, explained)
+    """Forward selection of a family at a time, each followed by backward elimination.
+
+    One broad penalty can mimic many narrow ones, and would be chosen before them. So the selection
+    is also run with the plain families first, and the shorter account of the moves is kept.
+    """
+    regression, fits = _Regression(design), []
+    every = np.ones(len(design.costs), bool)
+    for stages in ([every], [design.plain, every]):
+        regression.refit([], np.zeros(0))
+        evidence: Floats = np.zeros(0)
+        for families in stages:
+            untried = families[design.families]
+            for _ in range(_ROUNDS):
+                untried[regression.rows] = False
+                rows = regression.best(untried)[: _MOST - len(regression.rows)]
+                if not rows or deadline.passed():
+                    break
+                untried[rows] = False
+                start = np.append(regression.weights, np.zeros(len(rows)))
+                regression.refit(regression.rows + rows, start)
+                evidence = regression.eliminate()
+        explained = 1 - regression.loss / (design.rises.shape[1] * math.log(2))
+        weights = regression.weights / regression.steps[regression.rows]
+        fits.append((*regression.account(), Fit(regression.rows, weights, evidence, explained)))
+    unit = max(dispersion for _, _, dispersion, _ in fits)
+    return min(fits, key=lambda each: each[0] / unit + each[1])[-1]
 
 
 class _Regression:
@@ -130,17 +144,17 @@ class _Regression:
         design, families = self._design, self._design.families[rows]
         naming = np.log(2 * design.sizes[families] / (others + 1)) + design.extras[rows]
         first = design.costs[families] + design.margin
-        return np.asarray(naming + np.where(others, PARAMETER, first))
+        return np.asarray(naming + np.where(others, _MEMBER, first))
 
-    def best(self, tried: set[int]) -> list[int]:
+    def best(self, untried: Bools) -> list[int]:
         """The penalties that have the evidence, in the family that has the most to spare."""
         design = self._design
         promise, dispersion = self._tests()
-        promise[list(tried)] = 0
+        promise *= untried
         # Rivals for one preference are compared in one unit, or the noisiest would lose unfairly.
         unit = float(np.median(dispersion[np.argsort(-promise)[:_SHORTLIST]]))
         # The score understates a gain where few moves speak against a penalty, but not by half.
-        hopeful = np.flatnonzero(2 * promise >= (PARAMETER + 1) * dispersion)
+        hopeful = np.flatnonzero(2 * promise >= (_MEMBER + 1) * dispersion)
         best: list[int] = []
         most = 0.0
         for family in self._shortlist(hopeful, promise[hopeful] / unit):
@@ -177,6 +191,13 @@ class _Regression:
         margins = self._margins[moves]
         loss = _newton(rises, np.zeros(len(rows)), margins)[1]
         return float(np.logaddexp(0, -margins).sum()) - loss
+
+    def account(self) -> tuple[float, float, float]:
+        """The loss, the length of the description of the rules, and their usual dispersion."""
+        families = self._design.families[self.rows].tolist()
+        earlier = np.array([families[:k].count(each) for k, each in enumerate(families)], int)
+        dispersion = np.median(self._tests()[1][self.rows]) if self.rows else 1
+        return self.loss, float(self._needs(self.rows, earlier).sum()), float(dispersion)
 
     def eliminate(self) -> Floats:
         """Drop the penalties that others explain, and give the evidence of those that stay."""

@@ -34,10 +34,13 @@ _STIRRED = 0.5
 _STEPS, _CELLS_A_STEP, _WALKED = 200, 8, 200_000_000
 """Budgets: such walks, and any on large instances, go on for at least so many steps, or for one to
 so many cells, up to so many cells in all."""
+_DISTINCT = 1
+"""In standard deviations of one solution. A solver's random search has a bias too, but a planner's
+plans stand out from the other solutions one by one."""
 _FITTED = 100
 """A budget: the families that go on to the fit."""
-_HINT = 1
-"""The least evidence from the contrasts for a group to be fitted: odds of 3 to 1."""
+_HINT = 0.25
+"""The least evidence from the contrasts for a group to be fitted. They only give its sign."""
 _EXPLAINED = 0.5
 """Soft rules that explain most of how an example beats its neighbours are taken as the reason."""
 _FEWEST_MOVES = 30
@@ -86,7 +89,8 @@ def learn_preferences(judge: Judge, grammar: Grammar, trial: Trial) -> Preferenc
         contrasts = walker.further(contrasts, rules, steps)
     candidates = [*lengths, *penalties(grammar, sample)]
     screened = list(Screen(sample, contrasts, splitter).screened(candidates, deadline))
-    if (surplus := max((each.surplus for each in screened), default=-1)) < 0:
+    telling = (each.surplus for each in screened if each.distance >= _DISTINCT)
+    if (surplus := max(telling, default=-1)) < 0:
         return Preferences()
     moves = allowed_moves(walker, rules, deadline)
     if moves.count < _FEWEST_MOVES or deadline.passed():
@@ -106,14 +110,15 @@ def learn_preferences(judge: Judge, grammar: Grammar, trial: Trial) -> Preferenc
 
 
 def _hopeful(screened: list[Screened]) -> list[Screened]:
-    """The families with the most evidence, and the shortest that have any, in their own order."""
+    """The families with the most evidence, and the plainest that have any, in their own order."""
     # Families with the very same evidence say one thing, as a test and its opposite do.
     different: dict[bytes, Screened] = {}
     for each in sorted(screened, key=lambda each: each.family.cost + each.awkward.mean()):
         different.setdefault(np.abs(each.evidence).round(6).tobytes(), each)
     some = [each for each in different.values() if np.abs(each.evidence).max() >= _HINT]
     best = sorted(some, key=lambda each: -each.surplus)[:_FITTED]
-    shortest = sorted(some, key=lambda each: each.family.cost)[:_FITTED]
+    shortest = sorted(some, key=lambda each: (not each.family.penalty.plain, each.family.cost))
+    shortest = shortest[:_FITTED]
     chosen = set(map(id, best + shortest))
     return [each for each in screened if id(each) in chosen]
 
@@ -127,7 +132,9 @@ def _design(
     from modelgen.learn.rules.soft.fit import Design
 
     blocks, rows, extras = [], [], []
-    for (family, evidence, awkward), (tuples, numbers, amounts) in _with_changes(screened, moves):
+    for (family, evidence, awkward, _), (tuples, numbers, amounts) in _with_changes(
+        screened, moves
+    ):
         chosen = np.flatnonzero(np.abs(evidence) >= _HINT)
         # The group -1 lands on the spare place at the end.
         places = np.full(family.size + 1, -1)
@@ -144,9 +151,11 @@ def _design(
     families = np.repeat(np.arange(len(blocks)), [block.shape[0] for block in blocks])
     costs, sizes = np.array([(each.family.cost, each.family.size) for each in screened]).T
     extra = np.concatenate(extras).astype(float)
-    return Design(
-        matrix, families, costs, sizes, extra, moves.examples, moves.overlap, margin
-    ), rows
+    plain = np.array([each.family.penalty.plain for each in screened])
+    design = Design(
+        matrix, families, costs, sizes, plain, extra, moves.examples, moves.overlap, margin
+    )
+    return design, rows
 
 
 def _with_changes(screened: Sequence[Screened], moves: Moves) -> Iterator[tuple[Screened, Changes]]:

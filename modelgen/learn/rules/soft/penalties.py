@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from modelgen.errors import InputError
 from modelgen.ir.build import minus, plus, times
-from modelgen.ir.nodes import ONE, ZERO, Call, Const, Expr, Items, Op
+from modelgen.ir.nodes import ONE, ZERO, Call, Const, Expr, Index, Items, Node, Op, Ref, walk
 from modelgen.learn.expressions import every
 from modelgen.learn.features import prices
 from modelgen.learn.features.feature import Feature
@@ -40,6 +40,8 @@ class Penalty:
     """Whether only less of it makes sense, as for a distance."""
     roles: tuple[Role, ...] = ()
     """The indices that its weight may depend on."""
+    plain: bool = False
+    """Whether it is about one cell, or a few along a line."""
     burden: float = 0
     """How far to put it off. It asks no evidence: see `algebra.Operator`."""
 
@@ -59,12 +61,28 @@ def penalties(grammar: Grammar, sample: Sample) -> Iterator[Penalty]:
         depth = len(feature.steps)
         burden = math.log(crowd[feature.steps]) * (depth > 1) + _NESTING * max(depth - 2, 0)
         burden += _NESTING * (feature.sort == "claim")
-        if feature.cost + burden <= prices.LONGEST:
+        if feature.cost + burden <= prices.LONGEST and not _pairs_all(feature, grammar):
             with suppress(InputError):
-                yield from (replace(p, burden=burden) for p in _on(feature, grammar, sample))
+                own = _on(feature, grammar, sample)
+                yield from (replace(p, plain=not feature.measure, burden=burden) for p in own)
     for pattern in grammar.proposals:
         if isinstance(pattern, Pattern) and len(pattern.cells) == 2:
             yield from _combinations(pattern)
+
+
+def _pairs_all(feature: Feature, grammar: Grammar) -> bool:
+    """Whether it sets each cell against every other of a line.
+
+    That a line is like itself mimics any preference of its member, and it is slow to solve.
+    """
+    if feature.steps[-1:] == ("variety",) and feature.scope.loops:
+        return True
+    loops: dict[tuple[str, int], set[Node]] = defaultdict(set)
+    for cell in walk(feature.expr):
+        if isinstance(cell, Ref) and cell.name in grammar.words.arrays:
+            for axis, index in enumerate(cell.indices):
+                loops[cell.name, axis] |= {n for n in walk(index) if isinstance(n, Index)}
+    return feature.measure and any(len(own) > 1 for own in loops.values())
 
 
 def _on(feature: Feature, grammar: Grammar, sample: Sample) -> Iterator[Penalty]:
@@ -118,4 +136,4 @@ def _combinations(pattern: Pattern) -> Iterator[Penalty]:
     for values in itertools.product(pattern.values, repeat=len(pattern.cells)):
         pairs = zip(pattern.cells, values, strict=True)
         both = every([Op("eq", (cell, Const(value))) for cell, value in pairs])
-        yield Penalty(both, pattern.scope, cost, burden=math.log(len(pattern.values)))
+        yield Penalty(both, pattern.scope, cost, plain=True, burden=math.log(len(pattern.values)))

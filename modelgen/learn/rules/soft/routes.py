@@ -36,7 +36,7 @@ class Distance(NamedTuple):
 def routes(stock: Stock) -> Iterator[Penalty]:
     """The ways in which the variables could say what follows what, each with each distance."""
     # Routes are few and long, so they go before whatever else is as long.
-    return (replace(route, burden=-route.cost) for route in _routes(stock))
+    return (replace(route, plain=True, burden=-route.cost) for route in _routes(stock))
 
 
 def _routes(stock: Stock) -> Iterator[Penalty]:

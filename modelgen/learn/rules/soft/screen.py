@@ -31,6 +31,8 @@ _VALUES, _SHARE = 400_000_000, 0.04
 """Budgets: the values of all families in all examples and contrasts, and one family's share."""
 _SURE, _PARTS = 60, 4
 """A spread with fewer degrees of freedom than the first is checked on so many parts."""
+_SEVERAL = 8
+"""The fewest instances whose spread is worth more than a guess."""
 _OVERHEAD, _COMPILING = 300_000, 40
 """What a family takes besides its values, and what it takes to compile a term, in values."""
 
@@ -42,6 +44,8 @@ class Screened(NamedTuple):
     evidence: Floats
     awkward: Bools
     """Where the examples would pay for most tuples, so that the rule would read backwards."""
+    distance: float
+    """How far an example lies from the contrasts, in standard deviations of one solution."""
 
     @property
     def surplus(self) -> float:
@@ -107,8 +111,8 @@ class Screen:
         if not family.keys and known[0] < _SURE:
             # Parts of an instance vouch for a spread that few assignments would leave in doubt.
             parts, totals = _totals(_parts(owners), values)
-            spread = self._compared(parts // _PARTS, totals / step)[2].sum()
-            variance, known = np.maximum(variance, spread), known * _PARTS
+            by_parts = self._compared(parts // _PARTS, totals / step)[2].sum()
+            variance, known = np.maximum(variance, by_parts), known * _PARTS
         # Walks that hardly move have a wide spread beside their gap. Many instances show better.
         count = by_group(np.ones(len(gaps)))
         between = (by_group(gaps**2) - gap**2 / np.maximum(count, 1)) * (1 + 2 / count.clip(1))
@@ -116,12 +120,16 @@ class Screen:
             _evidence(gap, variance, known), _evidence(gap, between + np.abs(gap), count - 1)
         )
         evidence *= gap > 0 if family.penalty.only_low else np.sign(gap)
+        spread = np.where(count >= _SEVERAL, np.minimum(variance, between), variance)
+        squares = gap**2 / (spread + 1) / by_group(self._worth[instances]).clip(1)
+        distance = math.sqrt(squares[np.abs(evidence) >= math.log(2 * family.size)].sum())
         if not counted:
-            return Screened(family, evidence, evidence < 0)
+            return Screened(family, evidence, evidence < 0, distance)
         share = by_group(usual) / np.bincount(groups + 1, minlength=family.size + 1)[1:].clip(1)
         paid = np.where(evidence > 0, share, 1 - share)
         # What is nearly always broken, everywhere, is the shadow of something simpler.
-        return Screened(family, evidence * (bool(family.keys) | (paid < 1 - NEARLY)), paid > 0.5)
+        evidence *= bool(family.keys) | (paid < 1 - NEARLY)
+        return Screened(family, evidence, paid > 0.5, distance)
 
     def _compared(self, instances: Ints, totals: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """For each row of totals: the examples' mean, how much more the contrasts pay in as many
