@@ -21,6 +21,9 @@ CALENDAR = ("date", "weekday", "time")
 """The kinds that only a time axis has."""
 _NUMBERED = re.compile(r"(\D+?)[ _#-]?(\d{1,9})")
 _TIME = re.compile(r"(?i)(\d\d?:\d\d(:\d\d)?( ?[ap]m)?( ?- ?)?){1,2}")
+EPOCH = datetime.datetime(2001, 1, 1)
+"""A Monday. Dates count from it where a plan has no calendar."""
+DAY = 24 * 60
 _LEAP_YEAR = datetime.datetime(2000, 1, 1)
 _DAY_ZERO = datetime.date(1899, 12, 30)
 _SERIALS = range(36_526, 73_051)
@@ -126,10 +129,22 @@ def weekday_of(word: str) -> int | None:
     return _weekday(word.split(" ")[0].rstrip(","))
 
 
+def are_weekdays(words: Sequence[str]) -> bool:
+    """Whether some words name three or more different weekdays, and nothing else."""
+    days = {_weekday(word) for word in words}
+    return len(words) == len(days - {None}) >= 3
+
+
 def date_of(word: str, among: Sequence[str] = ()) -> datetime.date | None:
     """The date that a word spells with its year. The dates `among` tell which comes first."""
     dates = _dates([word, *among])
     return dates[0].date() if dates else None
+
+
+def minutes_since(word: str, among: Sequence[str] = ()) -> int:
+    """The minutes from `EPOCH` to the date and time that a word spells, or else 0."""
+    dates = _dates([word, *among]) or [EPOCH]
+    return (dates[0] - EPOCH) // datetime.timedelta(minutes=1)
 
 
 def _weekday(word: str) -> int | None:

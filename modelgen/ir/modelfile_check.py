@@ -92,7 +92,8 @@ def _check_sets(model: Model) -> None:
     _once("the set name", known)
     arrays: list[Parameter | Variable] = [*model.parameters, *model.variables]
     for array in arrays:
-        if array.type.kind in ("member", "set", "date") and array.type.of not in known:
+        dated = array.type.kind == "date" and array.type.of
+        if (dated or array.type.kind in ("member", "set")) and array.type.of not in known:
             raise InputError(
                 f"{array.name!r} has values of {array.type.of!r}, which is no set; add it to 'sets'"
             )

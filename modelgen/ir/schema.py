@@ -59,8 +59,8 @@ class Type(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     - `code`: value k is the array's k-th label.
     - `member`: a member of the set `of`. That is its number, or else its position from 0.
     - `set`: a set of members of `of`. The last axis runs over `of`, and 1 marks those in the set.
-    - `time`: minutes after midnight.
-    - `date`: days after the first date of the calendar `of`.
+    - `time`: minutes after midnight, or with a date, after the start of 2001.
+    - `date`: days after the first date of the calendar `of`, or with none, after 1 January 2001.
     - `text`: anything that no rule can use.
     """
 

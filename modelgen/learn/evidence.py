@@ -95,7 +95,7 @@ class Tail(NamedTuple):
     """At the very next value: the evidence that the bound is not one too tight."""
 
 
-def tail(seen: Ints, drawn: Ints) -> Tail:
+def tail(seen: Ints, drawn: Ints, zone: int = _ZONE) -> Tail:
     """Whether values end at a wall, or only thin out. Both are heights above the bound.
 
     It is a likelihood ratio. Under either hypothesis the examples' highest values are spread as
@@ -104,7 +104,7 @@ def tail(seen: Ints, drawn: Ints) -> Tail:
     values, counts = np.unique(seen[seen <= 0], return_counts=True)
     if not len(values):
         return Tail(0, 0)
-    top = max(2, int(np.searchsorted(np.cumsum(counts[::-1]), _ZONE)) + 1)
+    top = max(2, int(np.searchsorted(np.cumsum(counts[::-1]), zone)) + 1)
     floor = values[-top] if top < len(values) else min(values[0], drawn.min())
     values, counts = values[values >= floor], counts[values >= floor]
     support, mass = np.unique(np.concatenate([drawn[drawn >= floor], values]), return_counts=True)

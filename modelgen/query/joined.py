@@ -130,7 +130,7 @@ class Joined:
             whole = attribute_of(source, days_of(self.key, self._labels))
             if whole is not None:  # Weeks and months count on. Holidays are not in the dates.
                 return whole
-        if kind.kind == "date":
+        if kind.kind == "date" and kind.of:
             new = new + self._days
         elif kind.kind == "member" and kind.of == self.key:
             new = new + self.shift

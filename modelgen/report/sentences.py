@@ -8,6 +8,7 @@ from modelgen.ir.model import Model, Rule
 from modelgen.ir.nodes import ONCE
 from modelgen.report.speech import (
     amounts,
+    bookings,
     counts,
     intervals,
     occasions,
@@ -18,6 +19,7 @@ from modelgen.report.speech import (
     sequences,
     sweeps,
     tables,
+    timelines,
     wishes,
 )
 from modelgen.report.speech.forms import Forms
@@ -52,7 +54,16 @@ _WITH_INDICES = (
 )
 """The same, and these can name an index."""
 
-_OF_PLANS = (plans.table, plans.appearances, plans.kinds, plans.band, plans.spell)
+_OF_PLANS = (
+    plans.table,
+    plans.appearances,
+    plans.kinds,
+    plans.band,
+    timelines.spell,
+    timelines.succession,
+    timelines.company,
+    bookings.sharing,
+)
 """The same, for arrays whose axes have names."""
 
 _OPENINGS = (
@@ -72,7 +83,7 @@ def sentence(model: Model, rule: Rule) -> str:
     """What `rule` says."""
     speaker = _speaker(model)
     soft = rule.status == "soft" or rule.is_amount
-    if words := plans.whole_weekends(speaker, rule):
+    if words := timelines.whole_weekends(speaker, rule):
         return _finished(words)
     days, rule = occasions.occasion(speaker, wishes.without_presence(speaker, rule))
     if soft and (words := wishes.wish(speaker, rule)):

@@ -13,6 +13,7 @@ from modelgen.ir.model import Ints, Parameter, Source
 from modelgen.ir.schema import WEEKDAYS, Axis, Type
 
 WEEK = "week"
+ELAPSED = "days elapsed"
 _SATURDAY = WEEKDAYS.index("Sat")
 ATTRIBUTES = {
     "weekday": Type("code"),
@@ -38,6 +39,11 @@ def calendar_parameters(axis: Axis, plans: Sequence[Members]) -> Iterator[Parame
         if whole and len(known) == len(plans) and any(map(np.ptp, known)):
             labels = WEEKDAYS * (name == "weekday")
             yield Parameter(name, source=source, axes=(axis,), type=kind, labels=labels)
+    # Where dates are left out, as weekends may be, a position no longer tells the date.
+    source = Source("calendar", axis.key, keys=(ELAPSED,))
+    elapsed = [each for plan in plans if (each := attribute_of(source, plan)) is not None]
+    if len(elapsed) == len(plans) and any((np.diff(each) > 1).any() for each in elapsed):
+        yield Parameter(ELAPSED, source=source, axes=(axis,), type=Type("date", axis.key))
 
 
 def counts_weeks(source: Source | None) -> bool:
@@ -51,6 +57,8 @@ def attribute_of(source: Source, days: Members) -> Ints | None:
     if name == "holiday":
         return np.array(days.holidays, np.int64) if days.holidays else None
     dates = _dates(days)
+    if name == ELAPSED:
+        return np.array([(date - dates[0]).days for date in dates]) if dates else None
     if name == "month":
         months = [date.year * 12 + date.month for date in dates]
         return np.unique(months, return_inverse=True)[1] if dates else None

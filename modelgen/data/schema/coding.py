@@ -10,6 +10,7 @@ import numpy as np
 
 from modelgen import limits
 from modelgen.data.batch import Batch
+from modelgen.data.positions import are_weekdays, weekday_of
 from modelgen.data.schema.types import MOST_PLACES, places_in
 from modelgen.data.words import (
     ASKED,
@@ -220,7 +221,7 @@ def _alike(words: set[str]) -> bool:
 
 
 def _labels(counts: Counter[str], exact: bool) -> tuple[str, ...]:
-    """Off, and then the others in natural order, each in its most frequent spelling.
+    """Off, and then the others in natural or weekday order, each in its most frequent spelling.
 
     In a sheet, off has one spelling. Other formats need theirs `exact`, as an enum's member does.
     """
@@ -229,4 +230,7 @@ def _labels(counts: Counter[str], exact: bool) -> tuple[str, ...]:
         key = identity(word or OFF)
         plain = whole(word) is not None or (key == OFF and not (exact and word))
         spelt.setdefault(key, key if plain else word)
-    return tuple(sorted(spelt.values(), key=lambda word: (fold(word) != OFF, natural(word))))
+    labels = sorted(spelt.values(), key=lambda word: (fold(word) != OFF, natural(word)))
+    if are_weekdays([label for label in labels if fold(label) != OFF]):
+        labels.sort(key=lambda word: (fold(word) != OFF, weekday_of(word) or 0))
+    return tuple(labels)

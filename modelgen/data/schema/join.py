@@ -205,6 +205,9 @@ def _join_table(joined: Joined, table: Table, known: Mapping[str, Members], shar
     order = [k for k in matches if k not in dated or not 1 < len(dated) < len(matches)]
     prefixes = (order[: count + 1] for count in range(len(order)))
     key = next((prefix for prefix in prefixes if columns.count(prefix) == columns.rows), None)
+    # Spells are for some members only, and that none has two in this file is luck.
+    if key and order != list(matches) and columns.rows < len(known[matches[key[0]]].labels):
+        key = None
     if key is None:
         # Several rows for one member, such as spells of leave, are things of their own.
         rows = Members(table.name.lower(), tuple(map(str, range(1, columns.rows + 1))))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from modelgen.data.keyed import Field, Text
-from modelgen.data.positions import date_of
+from modelgen.data.positions import DAY, date_of, minutes_since
 from modelgen.data.schema.values import Sets, number_in, places_of
 from modelgen.data.words import (
     ERRORS,
@@ -75,7 +75,8 @@ def type_of(
         return Type("time"), ()
     if all(map(date_of, words)):
         calendar = next((name for name, members in sets[0].items() if members.kind == "date"), "")
-        return Type("date", calendar) if calendar else TEXT, ()
+        timed = not calendar and any(minutes_since(word) % DAY for word in words)
+        return Type("time") if timed else Type("date", calendar), ()
     if name := _set_holding(each, sets):
         return Type("set" if gaps and OFF not in sets[0][name].labels else "member", name), ()
     # Words that never repeat, such as addresses, only identify. A few among numbers are mistakes.

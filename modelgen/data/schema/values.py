@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from modelgen import limits
 from modelgen.data.keyed import Field, Members, Text
-from modelgen.data.positions import date_of
+from modelgen.data.positions import EPOCH, date_of, minutes_since
 from modelgen.data.words import ERRORS, OFF, decimal, fold, identity, minutes
 from modelgen.errors import InputError
 from modelgen.ir.model import Bools, Parameter
@@ -108,9 +108,13 @@ def _converter(parameter: Parameter, of: Members, cells: NDArray[Any]) -> Callab
         found = list(map(place, members))
         return None if None in found else found
 
+    words = list(dict.fromkeys(str(word) for word in cells.flat if word is not None))
+
+    def time(cell: Any) -> int | None:
+        return minutes_since(str(cell), words) if date_of(str(cell)) else minutes(str(cell))
+
     def day(cell: Any) -> int | None:
-        words = [str(word) for word in cells.flat if word is not None]
-        first = date_of(of.labels[0]) if of.labels else None
+        first = date_of(of.labels[0]) if of.labels else None if parameter.type.of else EPOCH.date()
         date = None if cell is None else date_of(str(cell), words)
         return (date - first).days if date and first else None
 
@@ -119,7 +123,7 @@ def _converter(parameter: Parameter, of: Members, cells: NDArray[Any]) -> Callab
     converters: dict[str, Callable[[Any], Any]] = {
         "set": chosen,
         "date": day,
-        "time": lambda cell: minutes(str(cell)),
+        "time": time,
         "truth": lambda cell: _TRUTHS.get(fold(str(cell))),
     }
     return converters.get(kind, number_in)

@@ -39,8 +39,9 @@ def _decompose(_: Helpers, xs: Exprs) -> Expr:
 def _claim(words: Words, xs: Vector) -> str:
     if not (isinstance(xs, Each) and xs.over.loops):
         return f"{words.values(xs)} are all different"
-    pair = ", ".join(map(words.number, words.paired(xs.body)))
-    what = f"the pair ({pair})" if pair else words.number(xs.body)
+    parts = list(map(words.number, words.paired(xs.body)))
+    noun = "pair" if len(parts) == 2 else "combination"
+    what = f"the {noun} ({', '.join(parts)})" if parts else words.number(xs.body)
     return f"{what} is different for {words.loops(xs.over, xs.body, each=True)}"
 
 

@@ -12,13 +12,14 @@ from functools import cached_property
 
 import numpy as np
 
-from modelgen.data.schema.calendars import counts_weeks
+from modelgen.data.positions import are_weekdays
+from modelgen.data.schema.calendars import ELAPSED, counts_weeks
 from modelgen.data.words import OFF, fold
 from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Model, Parameter, Source, Variable
-from modelgen.ir.nodes import ZERO, Call, Const, Each, Expr, Op, Ref, names
+from modelgen.ir.nodes import ZERO, Call, Const, Each, Expr, Function, Op, Ref, names
 from modelgen.ir.problem import Problem
-from modelgen.ir.schema import Axis
+from modelgen.ir.schema import Axis, Type
 from modelgen.learn.features.fields import REACH, Field, Lookup
 from modelgen.learn.features.scope import NUMBERS, Role, Span, alike_sets, loops, placed
 from modelgen.learn.records import Sizes
@@ -115,7 +116,9 @@ class Vocabulary:
 
     def day_number(self, days: Span) -> Expr:
         """How many days each day of a calendar comes after its first."""
-        return days.index
+        wanted = Source("calendar", days.of, keys=(ELAPSED,))
+        found = (Ref(name, (days.index,)) for name, own in self._sources.items() if own == wanted)
+        return next(found, days.index)
 
     def sizes(self, expr: Expr) -> Sizes:
         """The value of an expression in each instance."""
@@ -136,7 +139,9 @@ class Vocabulary:
         values, kind = tuple(problem.values[name] for problem in self.problems), parameter.type
         calendar = parameter.source is not None and parameter.source.kind in ("calendar", "filled")
         nominal = (
-            calendar or kind.kind == "code" or (kind.kind == "member" and self._is_named(kind.of))
+            calendar
+            or kind.kind in ("code", "date")
+            or (kind.kind == "member" and self._is_named(kind.of))
         )
         return Field(
             name,
@@ -144,7 +149,7 @@ class Vocabulary:
             values,
             type=kind,
             nominal=nominal,
-            numbered=kind.kind == "code" and not parameter.labels,
+            numbered=kind.kind in ("code", "date") and not parameter.labels,
         )
 
     def _is_named(self, name: str) -> bool:
@@ -195,13 +200,22 @@ class Vocabulary:
         span = replace(
             span, of=f"codes {labels}" if nominal else NUMBERS, idle=fold(labels[0]) == OFF
         )
-        span = replace(span, away=tuple(map(variable.labels.index, variable.type.given_only)))
+        days = are_weekdays(variable.labels[span.idle :])
+        span = replace(
+            span,
+            ordered=span.ordered or days,
+            away=tuple(map(variable.labels.index, variable.type.given_only)),
+        )
         return self._over(variable.type.of, span) if variable.type.kind != "set" else span
 
     def _groups(self, field: Field) -> Span | None:
         if field.type.kind == "member" and (of := self.model.set_named(field.type.of)):
             first = of.first if of.kind == "number" else ZERO
             return self._over(of.name, self.span(f"g#{field.name}", first, plus(of.size, first)))
+        if field.type == Type("date") and len(field.spans) == 1 and all(map(len, field.values)):
+            first, last = self._end(field, "min"), self._end(field, "max")
+            counts = tuple(int(np.ptp(values)) + 1 for values in field.values)
+            return Span(f"{field.name}#g", first, plus(last, 1), counts, of=f"dates {field.name}")
         labels = next((p.labels for p in self.model.parameters if p.name == field.name), ())
         if labels:
             return replace(
@@ -228,17 +242,18 @@ class Vocabulary:
                 return Span(name, Const(start), plus(count, start), sizes)
         if field.column and not all(values.size for values in field.values):
             return None
-        return Span(name, Const(start), plus(self._highest(field), 1), counts)
+        return Span(name, Const(start), plus(self._end(field, "max"), 1), counts)
 
-    def _highest(self, field: Field) -> Ref:
-        """A new parameter: the largest value of a field."""
-        name, bindings = f"last_{field.name.replace('.', '_')}", self.model.instances
+    def _end(self, field: Field, end: Function) -> Ref:
+        """A new parameter: the smallest or the largest value of a field."""
+        name = f"{'last' if end == 'max' else 'first'}_{field.name.replace('.', '_')}"
+        bindings = self.model.instances
         while name in self.model.names:
             name += "_"
-        if field.column or self._sources[field.name].kind != "data":
+        if field.column or end != "max" or self._sources[field.name].kind != "data":
             spans = [replace(span, name=f"i{k}") for k, span in enumerate(field.spans)]
             cells = Each(field.cell(*placed(spans)), loops(spans).generator)
-            parameter = Parameter(name, formula=Call("max", (cells,)))
+            parameter = Parameter(name, formula=Call(end, (cells,)))
         else:
             parameter = Parameter(name, source=Source("highest", self._sources[field.name].name))
             pairs = zip(bindings, map(np.asarray, field.highest), strict=True)

@@ -103,10 +103,6 @@ class Judge:
         """Whether time has run out, or so much has been weighed that more would not settle it."""
         return self.deadline.passed() or sum(self._work) > _WORK
 
-    def afresh(self) -> Judge:
-        """The same, with a budget of its own."""
-        return replace(self, _work=[])
-
     def neighbours(self, rules: Rules) -> Neighbours:
         """The neighbours of the examples, in which the variables that rules define follow suit."""
         if (key := tuple(rule for rule in rules if rule.defines)) not in self._neighbours:

@@ -122,13 +122,14 @@ def draw_sample(
     rng: np.random.Generator,
     variables: Sequence[Variable] = (),
     members: Sequence[Hashable] = (),
+    cells: int = _CELLS,
 ) -> Sample:
     """A sample of the instances that tell the most for their size, the best first.
 
-    `members` has, for each instance, the names in its sets.
+    `members` has, for each instance, the names in its sets. `cells` is a budget.
     """
     solutions, named = _pooled(spaces, solutions, members or [()] * len(spaces))
-    numbers = _chosen(spaces, solutions)
+    numbers = _chosen(spaces, solutions, cells)
     cells = sum(spaces[number].cells for number in numbers)
     most = max(_ENOUGH // _INSTANCES, min(_MOST // len(numbers), _VALUES // cells))
     picked = [
@@ -151,7 +152,7 @@ def _given_only(stack: Stack, variables: Sequence[Variable]) -> Iterator[tuple[B
             yield np.concatenate(own), variable.labels.index(label)
 
 
-def _chosen(spaces: Sequence[Space], solutions: Sequence[Ints]) -> list[int]:
+def _chosen(spaces: Sequence[Space], solutions: Sequence[Ints], most: int) -> list[int]:
     def worth(number: int) -> float:
         """What an instance shows grows slowly with its size, and what it costs grows fast."""
         cells = spaces[number].cells
@@ -162,7 +163,7 @@ def _chosen(spaces: Sequence[Space], solutions: Sequence[Ints]) -> list[int]:
     examples = cells = 0
     for number in sorted((k for k, s in enumerate(solutions) if s.size), key=worth, reverse=True):
         shape = tuple(spaces[number].shapes.values())
-        if len(chosen) >= _INSTANCES and (examples >= _ENOUGH or cells >= _CELLS):
+        if len(chosen) >= _INSTANCES and (examples >= _ENOUGH or cells >= most):
             break
         if shape in shapes or len(shapes) < _SHAPES:
             chosen.append(number)

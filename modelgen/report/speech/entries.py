@@ -12,6 +12,7 @@ from modelgen.learn.rules.simplify import joined
 from modelgen.report.speech.literal import Speaker
 
 _LISTED = 30
+_ORDERS = {"le": "at most", "ge": "at least", "lt": "less than", "gt": "more than"}
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,20 @@ class Entries:
                 return title * all(owner in self.loops for owner in owners)
         return ""
 
+    def amount(self, expr: Expr) -> str:
+        """A facet, or a sum of some."""
+        match expr:
+            case Op("add", (a, Const(more))):
+                return self.amount(a) and f"{self.amount(a)} + {more}"
+            case Op("add", (a, b)) if self.amount(a) and self.amount(b):
+                return f"{self.amount(a)} + {self.amount(b)}"
+        return self.noun(expr)
+
+    def is_chosen(self, test: Expr) -> bool:
+        """Whether a test is only that a tuple is in the list of true ones."""
+        plain, cell = self.speaker.plain, self.cells[0]
+        return plain.is_bit(cell) and not self.variable.labels and test in (cell, plain.truth(cell))
+
     def value(self, facet: Expr, value: Expr) -> str:
         """A value of a facet, as the user writes it."""
         speaker, at = self.speaker, self.cells[0].indices
@@ -122,6 +137,8 @@ class Entries:
         match test:
             case Op("eq" | "ne" as op, (a, b)) if self.noun(a) and self.noun(b):
                 return f"{self.noun(a)} is {f'{denial} ' * (op == 'ne')}{self.noun(b)}"
+            case Op("le" | "ge" | "lt" | "gt" as op, (a, b)) if self.amount(a) and self.amount(b):
+                return f"{self.amount(a)} is {_ORDERS[op]} {self.amount(b)}"
             case Op("and", parts):
                 words = [self.test(part, denial=denial) for part in parts]
                 return " and ".join(words) * all(words)

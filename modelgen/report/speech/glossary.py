@@ -154,12 +154,15 @@ class Glossary:
         return axes if len(axes) == 2 and crossed else ()
 
     def paired(self, expr: Expr) -> tuple[Expr, ...]:
-        """`a` and `b`, if `expr` is `a * count + b` and so gives each pair a number of its own."""
+        """`a` and `b`, if `expr` is `a * count + b` and so gives each pair a number of its own.
+
+        `a` may be such a number itself.
+        """
         match expr:
             case Op("add", (Op("mul", (a, count)), Ref(name) as b)) if name in self.variables:
                 variable = self.variables[name]
                 if count == minus(plus(variable.upper, 1), variable.lower):
-                    return a, b
+                    return *(self.paired(a) or (a,)), b
         return ()
 
     def is_whole(self, name: str, at: tuple[Expr, ...], over: Generator) -> bool:

@@ -10,43 +10,51 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from modelgen.data.examples import Dataset
 from modelgen.errors import InputError
 from modelgen.ir.model import Model
 from modelgen.ir.nodes import names
 from modelgen.learn.features.vocabulary import Vocabulary
 from modelgen.learn.rules.candidate import Candidate
+from modelgen.learn.rules.contrasts import Walker
+from modelgen.learn.rules.familiar.company import kept_apart
+from modelgen.learn.rules.familiar.comparisons import comparisons
 from modelgen.learn.rules.familiar.counts import counts
 from modelgen.learn.rules.familiar.exclusions import exclusions
 from modelgen.learn.rules.familiar.implication import Implications
 from modelgen.learn.rules.familiar.intervals import intervals
 from modelgen.learn.rules.familiar.lines import lines
 from modelgen.learn.rules.familiar.members import with_members
-from modelgen.learn.rules.familiar.plans import Plan, plans
+from modelgen.learn.rules.familiar.plans import Plan, typed_arrays
 from modelgen.learn.rules.familiar.ranks import ranks
 from modelgen.learn.rules.familiar.selections import selections
 from modelgen.learn.rules.familiar.sequences import sequences
 from modelgen.learn.rules.familiar.sifting import sift
 from modelgen.learn.rules.familiar.spells import spells
-from modelgen.learn.rules.familiar.trying import tried
+from modelgen.learn.rules.familiar.trying import either, tried
 from modelgen.learn.rules.judge import Choice, Judge
-from modelgen.learn.rules.sample import Batch
+from modelgen.learn.rules.sample import Batch, draw_sample
 from modelgen.learn.rules.tallies import Counter
 
+_CELLS = 24_000
+"""A budget: the cells of the instances that give the evidence."""
 _EXAMPLES = 30
 """Of each instance: enough to show whom a rule may be about."""
 
 
 def with_named_members(frame: Model, dataset: Dataset) -> Model:
     """The frame with a parameter for each member whom some rule may name."""
-    if not plans(Vocabulary(frame)):
+    if not typed_arrays(Vocabulary(frame)):
         return frame
     words, wanted = Vocabulary(with_members(frame)), set[str]()
     pairs = zip(words.problems, dataset.instances, strict=True)
     solved = [(p, each.solutions.values[:_EXAMPLES]) for p, each in pairs if len(each.solutions)]
-    for plan in plans(words) if solved else ():
+    for arrays in typed_arrays(words) if solved else ():
         with suppress(InputError):
-            for claim in exclusions(plan, Batch.of(*zip(*solved, strict=True))):
+            plan = Plan(words, arrays, Batch.of(*zip(*solved, strict=True)))
+            for claim in (*exclusions(plan), *kept_apart(plan)):
                 wanted |= names(claim.expr, claim.scope.generator)
     # A set that never changes costs nothing to name, and a rule may list the others of it.
     steady = {
@@ -59,14 +67,37 @@ def with_named_members(frame: Model, dataset: Dataset) -> Model:
 
 def choose_familiar(choice: Choice, judge: Judge, words: Vocabulary, *, slips: bool) -> Choice:
     """With the familiar rules that are sure, which the later stages take as known."""
-    counter = Counter(judge.sample, judge.sample.draws[:, :0], judge.nearly)
+    if not (arrays := typed_arrays(words)):
+        return choice
+    wide = _widened(judge, words)
+    plans = [Plan(words, own, wide.sample) for own in arrays]
+    # That a number takes only some values is its domain's doing, and so no news.
+    slots = ((plan, facet) for plan in plans for facet in plan.facets if facet.is_sparse)
+    domains = (Candidate(either(map(f.has, f.meanings)), p.cells.generator, 0, 0) for p, f in slots)
+    choice = replace(choice, known=(*choice.known, *domains))
+    counter = Counter(wide.sample, wide.sample.draws[:, :0], judge.nearly)
     found: dict[object, Candidate] = {}
-    proposed = (each for plan in plans(words) for each in _candidates(plan, counter))
-    with judge.sample.stack.generous():
+    proposed = (each for plan in plans for each in _candidates(plan, counter))
+    with judge.sample.stack.generous(), wide.sample.stack.generous():
         for candidate in itertools.takewhile(lambda _: not judge.deadline.passed(), proposed):
             known = found.setdefault(candidate.rule, candidate)
             found[candidate.rule] = min(known, candidate, key=lambda each: each.rank)
-    return sift(choice, judge.afresh(), list(found.values()), slips=slips) if found else choice
+        return sift(choice, (wide, judge), list(found.values()), slips=slips) if found else choice
+
+
+def _widened(judge: Judge, words: Vocabulary) -> Judge:
+    """A judge with a larger sample, if there is more: so few candidates can afford it."""
+    corpus, rng = judge.corpus, np.random.default_rng(0)
+    if judge.sample.counts.sum() == corpus.size or judge.sample.stack.cells >= _CELLS / 2:
+        return judge
+    sample = draw_sample(
+        corpus.problems, corpus.solutions, rng, words.model.variables, cells=_CELLS
+    )
+    return (
+        judge
+        if sample.numbers == judge.sample.numbers
+        else replace(judge, sample=sample, walker=Walker(sample, rng))
+    )
 
 
 def reviewed(choice: Choice, judge: Judge) -> Choice:
@@ -94,6 +125,6 @@ def _candidates(plan: Plan, counter: Counter) -> Iterator[Candidate]:
 
 
 def _tables(plan: Plan, counter: Counter) -> Iterator[Candidate]:
-    for claim in exclusions(plan, counter.sample):
+    for claim in (*exclusions(plan), *kept_apart(plan), *comparisons(plan)):
         found = tried(counter, claim.expr, claim.scope, claim.cost, claim.expected)
         yield from (replace(each, rank=each.rank - claim.sooner) for each in found)

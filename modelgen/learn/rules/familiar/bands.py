@@ -49,14 +49,24 @@ def bands(
             targets.append((target, divisor, price))
     for target, divisor, price in targets:
         aims = seen(sample, target, scope) / divisor
+        fixed, shares, length = (
+            list[Candidate](),
+            list[Candidate](),
+            cost + price + prices.TOLERANCE,
+        )
         for relation, sign in _SIDES.items():
-            length = cost + price + prices.TOLERANCE
-            for room in _limits(sign * (values - aims)):
+            for room in limits_of(sign * (values - aims)):
                 bound = plus(_divided(target, divisor, sign), sign * room)
-                yield from _tried(counter, total, scope, length, (relation, bound))
-            for share in _limits(sign * _PER_CENT * values / aims) if aims.min() > 0 else ():
+                fixed += _tried(counter, total, scope, length, (relation, bound))
+            for share in limits_of(sign * _PER_CENT * values / aims) if aims.min() > 0 else ():
                 bound = _divided(times(target, Const(sign * share)), divisor * _PER_CENT, sign)
-                yield from _tried(counter, total, scope, length + prices.SCALED, (relation, bound))
+                shares += _tried(counter, total, scope, length + prices.SCALED, (relation, bound))
+        # A tolerance is an amount or a share, and either looks a little like the other.
+        yield from max(fixed, shares, key=_worth)
+
+
+def _worth(limits: list[Candidate]) -> float:
+    return sum(max(each.tally.by_parts - each.cost, 0) for each in limits if not each.tally.slips)
 
 
 def _targets(selection: Selection, total: Expr) -> Iterator[tuple[Expr, int, float]]:
@@ -77,17 +87,17 @@ def _divided(amount: Expr, divisor: int, sign: int) -> Expr:
     return Op("div", (plus(amount, (divisor - 1) * (sign < 0)), Const(divisor)))
 
 
-def _limits(heights: Floats) -> set[int]:
+def limits_of(heights: Floats) -> set[int]:
     """The roundest number just past the highest, and just past those that cannot be slips."""
     falling = np.sort(heights)[::-1]
     slips = int(evidence.ERRORS * len(falling))
     gaps = -np.diff(falling[: slips + 1])
     starts = {0, int(gaps.argmax()) + 1} if slips and gaps.any() else {0}
     tops = (falling[start : start + _TOP] for start in starts)
-    return {_roundest(top[0], top[0] + _SPACINGS * np.ptp(top) / (_TOP - 1)) for top in tops}
+    return {roundest(top[0], top[0] + _SPACINGS * np.ptp(top) / (_TOP - 1)) for top in tops}
 
 
-def _roundest(low: float, high: float) -> int:
+def roundest(low: float, high: float) -> int:
     """The multiple of the largest of 1, 2, 5, 10 and so on that lies between two numbers."""
     least = math.ceil(low - 1e-9)
     steps = (
@@ -104,5 +114,8 @@ def _tried(
     totals, levels = (counter.values(each, over).astype(np.int64) for each in (total, bound))
     heights: Ints = _SIDES[relation] * (totals - levels)
     tail = evidence.tail(counter.sample.own(heights, over), heights[:, counter.drawn].ravel())
-    for found in pressed(tried(counter, total, scope, cost, tail.beyond, limit)):
+    # A bell-shaped total ends somewhere too, by thinning faster than any tilt.
+    own = counter.sample.own(heights, over)
+    bell = len(own) * math.erfc(-own.mean() / max(own.std(), 1e-9) / math.sqrt(2))
+    for found in pressed(tried(counter, total, scope, cost, min(tail.beyond, bell), limit)):
         yield replace(found, bound_cost=prices.TOLERANCE)

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from modelgen.errors import InputError
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.globals import GLOBALS
-from modelgen.ir.nodes import ONE, ZERO, Call, Each, Expr, Generator, Ref, names
+from modelgen.ir.model import Ints
+from modelgen.ir.nodes import ONE, ZERO, Call, Const, Each, Expr, Generator, Op, Ref, names, walk
 from modelgen.learn.features import prices as grammar_prices
 from modelgen.learn.features.beside import Base, data_beside
 from modelgen.learn.features.scope import Scope
 from modelgen.learn.rules.bases import NOTHING
 from modelgen.learn.rules.bounds import bounded
-from modelgen.learn.rules.candidate import Candidate
+from modelgen.learn.rules.candidate import PROMISE, Candidate
 from modelgen.learn.rules.familiar import prices
 from modelgen.learn.rules.familiar.bands import bands
 from modelgen.learn.rules.familiar.cases import Cases
@@ -25,22 +29,31 @@ from modelgen.learn.rules.familiar.trying import seen, tried
 from modelgen.learn.rules.grammar import Quantity
 from modelgen.learn.rules.tallies import Counter
 
+_BEND = 1.5
+"""Three counts show how a tail bends to within about this factor."""
+
 
 def counts(plan: Plan, found: Sequence[Selection], counter: Counter) -> Iterator[Candidate]:
     """Cover, clashes, loads and hours, each with the cases that the examples show."""
     limits = Limits(plan, counter)
-    for selection in found:
+    for form, selection in itertools.product((_of_groups, _weighed), found):
+        lumps = any(part.lumps for part in selection.parts)
         with suppress(InputError):
-            if selection.inner.loops:
-                yield from _of_groups(selection, limits)
-    for selection in found:
-        with suppress(InputError):
-            yield from _weighed(selection, limits) if selection.inner.loops else ()
+            for candidate in form(selection, limits) if selection.inner.loops else ():
+                clash = candidate.relation == "holds" or (candidate.relation, candidate.bound) == (
+                    "le",
+                    ONE,
+                )
+                yield from [candidate] * (
+                    not lumps or candidate.stated or clash or candidate.relation == "eq"
+                )
 
 
 def _of_groups(selection: Selection, limits: Limits) -> Iterator[Candidate]:
     count, outer, counter = selection.total(), selection.outer(), limits.counter
-    for candidate in limits.of(count, outer, selection.cost):
+    blend = prices.BLEND * any(part.blends for part in selection.parts)
+    for found in limits.of(count, outer, selection.cost):
+        candidate = replace(found, rank=found.rank + blend * (found.relation == "eq"))
         yield from list(_as_clash(selection, candidate, counter)) or [candidate]
     yield from bands(selection, count, selection.cost, counter, constant=False)
     # Where no group has two entries, the kinds are as many as the entries.
@@ -82,13 +95,15 @@ def _as_clash(selection: Selection, limit: Candidate, counter: Counter) -> Itera
 
 
 def _weighed(selection: Selection, limits: Limits) -> Iterator[Candidate]:
-    plan, outer = selection.plan, selection.outer()
-    if sum(part.cost for part in selection.parts if not part.key) > prices.AT_WORK:
+    outer = selection.outer()
+    # A load is some member's, or some day's.
+    borne = any(part.key and not part.key.field for part in selection.parts)
+    if not borne or sum(part.cost for part in selection.parts if not part.key) > prices.AT_WORK:
         return
     for weight, whole in _weights(selection):
         total = whole or selection.total(weight)
         cost = selection.cost + prices.WEIGHT - prices.AT_WORK * bool(whole)
-        yield from limits.of(total, outer, cost, unit=plan.words.places(weight))
+        yield from limits.of(total, outer, cost)
         yield from bands(selection, total, cost, limits.counter, constant=True)
 
 
@@ -117,6 +132,24 @@ def _weights(selection: Selection) -> Iterator[tuple[Expr, Expr | None]]:
                 yield minus(end.ref, start.ref), None
 
 
+def _thinned(limit: Candidate, values: Ints) -> Candidate:
+    """The limit, with no more expected past it than its own tail would give if it went on.
+
+    Other rules make a count vary less than random draws do, so its tail thins ever faster.
+    """
+    assert isinstance(limit.bound, Const)
+    depths = (limit.bound.value - values) * (1 if limit.relation == "le" else -1)
+    at, before, earlier = [*np.unique(depths[depths >= 0], return_counts=True)[1].tolist(), 0, 0][
+        :3
+    ]
+    if not before:
+        return limit
+    bend = min(_BEND * at * earlier / before**2, 1) if earlier else 1
+    most, tally = at**2 / before * bend, limit.tally
+    next_to = most * (tally.next_to >= PROMISE)
+    return replace(limit, tally=replace(tally, by_parts=min(tally.by_parts, most), next_to=next_to))
+
+
 class Limits:
     """Finds the limits of totals: constants, by case, and what the data states."""
 
@@ -124,10 +157,11 @@ class Limits:
         self.plan, self.counter = plan, counter
         self._cases: dict[Generator, Cases] = {}
 
-    def of(self, total: Expr, scope: Scope, cost: float, unit: int = 0) -> Iterator[Candidate]:
-        """`unit` is the number of decimal places that the total has."""
+    def of(self, total: Expr, scope: Scope, cost: float) -> Iterator[Candidate]:
+        """The limits that show promise."""
         words, sample, cost = self.plan.words, self.counter.sample, cost + prices.FORM
-        values = seen(sample, total, scope)
+        values, unit = seen(sample, total, scope), words.places(total)
+        weighed = any(isinstance(node, Op) and node.op == "mul" for node in walk(total))
         if scope.generator not in self._cases:
             self._cases[scope.generator] = Cases(self.plan, sample, scope)
         guards = self._cases[scope.generator].of(values)
@@ -143,6 +177,8 @@ class Limits:
                 if candidate.bound != ZERO:
                     # An exact count may be a side effect, unless the data states it.
                     rank = candidate.rank if base.stated else max(candidate.rank, candidate.cost)
+                    if candidate.fitted and not weighed:
+                        candidate = _thinned(candidate, seen(sample, total, own))
                     yield replace(candidate, rank=rank)
 
     def _stated(self, scope: Scope, unit: int) -> Iterator[Base]:

@@ -21,7 +21,6 @@ from modelgen.learn.features.scope import Scope
 from modelgen.learn.rules.familiar import prices
 from modelgen.learn.rules.familiar.plans import Facet, Plan
 from modelgen.learn.rules.familiar.trying import both, either, seen
-from modelgen.learn.rules.sample import Batch
 from modelgen.learn.rules.stack import INSTANCE
 from modelgen.learn.statistics import Floats
 
@@ -47,9 +46,9 @@ class _Block(NamedTuple):
 class Entries:
     """The entries of the examples, each with its instance and the meaning of each facet."""
 
-    def __init__(self, plan: Plan, batch: Batch) -> None:
-        self.plan, self.batch = plan, batch
-        self._among = seen(batch, plan.chosen.expr if plan.chosen else ONE, plan.cells) > 0
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.batch = plan, plan.batch
+        self._among = seen(plan.batch, plan.chosen.expr if plan.chosen else ONE, plan.cells) > 0
         self.instances = self.values(Index(INSTANCE))
 
     def values(self, expr: Expr) -> Ints:
@@ -60,18 +59,16 @@ class Entries:
     def meanings(self, facet: Facet) -> Ints:
         """The place of each entry's value among a facet's meanings, or else their number."""
         values, stack = self.values(facet.expr), self.batch.stack
-        table = np.full((len(stack.spaces), values.max(initial=0) + 2), len(facet.meanings))
+        found = np.full(len(values), len(facet.meanings))
         for place, meaning in enumerate(facet.meanings):
-            own = np.clip(stack.compiled(meaning, ONCE).lower, -1, table.shape[1] - 1)
-            table[np.arange(len(own)), own] = place
-        found: Ints = table[self.instances, values]
+            found[values == stack.compiled(meaning, ONCE).lower[self.instances]] = place
         return found
 
 
-def exclusions(plan: Plan, batch: Batch) -> Iterator[Claim]:
+def exclusions(plan: Plan) -> Iterator[Claim]:
     """The blocks of empty cells in the table of each two facets."""
-    entries = Entries(plan, batch)
-    facets = [facet for facet in plan.facets if facet.meanings and _is_nominal(plan, facet)]
+    entries, batch = Entries(plan), plan.batch
+    facets = [facet for facet in (*plan.facets, *plan.levels) if facet.meanings]
     codes = {facet: entries.meanings(facet) for facet in facets}
     for a, b in itertools.combinations(facets, 2):
         related = a.sources & b.sources or (a.span.of == b.span.of and a.names_members)
@@ -94,15 +91,9 @@ def exclusions(plan: Plan, batch: Batch) -> Iterator[Claim]:
     yield from _matches(plan)
 
 
-def _is_nominal(plan: Plan, facet: Facet) -> bool:
-    """A decided number that is never taken lies past a bound, more likely than in a table."""
-    numbers = {array.unit for array in plan.arrays if array.sort == "number"}
-    return bool(facet.field) or facet.sources.isdisjoint(numbers) or len(facet.meanings) <= 12
-
-
 def _lateness(facet: Facet) -> int:
-    """A rule is about a member, if there is one."""
-    return (not facet.names_members) + facet.span.steady
+    """A rule is about a member, if there is one, and else about what is given."""
+    return 0 if facet.names_members and not facet.span.steady else 2 - facet.names_members
 
 
 def _blocks(rows: Facet, columns: Facet, observed: Ints, expected: Floats) -> list[_Block]:
@@ -136,10 +127,11 @@ def _blocks(rows: Facet, columns: Facet, observed: Ints, expected: Floats) -> li
 def _among(facet: Facet, places: list[int] | tuple[int, ...]) -> tuple[Expr, Expr, int]:
     """The test that a facet has one of some values, its opposite, and the values that they name."""
     rest = [k for k in range(len(facet.meanings)) if k not in places]
-    closed = not (facet.names_members or facet.span.away) or (
-        facet.span.steady and not facet.decided and not facet.span.away
-    )
-    turned = closed and len(places) > 1 and 0 < len(rest) <= len(places)
+    # A later instance may have another member, or another amount.
+    amount = facet.field is not None and not facet.field.nominal
+    members = facet.names_members and (facet.decided or not facet.span.steady)
+    closed = not (amount or members or facet.span.away)
+    turned = closed and (len(places) > 1 or facet.decided) and 0 < len(rest) <= len(places)
     tests = [facet.has(facet.meanings[k]) for k in (rest if turned else places)]
     pair = either(tests), both(map(negated, tests))
     return (pair[1], pair[0], len(tests)) if turned else (*pair, len(tests))
@@ -161,8 +153,17 @@ def _claim(plan: Plan, rows: Facet, columns: Facet, block: _Block) -> Claim:
     if rows.names_members and not (rows.decided or rows.field):
         expr, scope = _of_member(rows, rows.meanings[block.rows[0]], expr, scope)
     naming = sum(math.log(len(facet.meanings)) for facet, _ in sides) / 2
+    # What an attribute explains also holds for a newcomer.
+    through = any(facet.decided and facet.field and facet not in plan.levels for facet, _ in sides)
+    plain = rows not in plan.levels and columns not in plan.levels
     people = len(decided) == 1 and rows.decided and rows.names_members
-    return Claim(expr, scope, prices.TABLE + naming, block.expected, prices.SOONER * (1 + people))
+    return Claim(
+        expr,
+        scope,
+        prices.TABLE + naming,
+        block.expected,
+        prices.SOONER * (plain + people + 1.2 * through),
+    )
 
 
 def _of_member(axis: Facet, member: Expr, expr: Expr, scope: Scope) -> tuple[Expr, Scope]:

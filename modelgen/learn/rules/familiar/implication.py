@@ -25,10 +25,10 @@ MORE_OFTEN = 3
 """A rule with slips says something if contrasts break it this many times as often as examples."""
 _FEW = 6
 """The most rules on several entries that a walk keeps to."""
-_STIRRED = 0.05
-"""A walk that changes a smaller share of the cells shows nothing."""
+_STIRRED = 0.3
+"""A walk that changes a smaller share of the cells shows too little."""
 _WALKS = 48
-"""With fewer walks in all, each is made longer."""
+"""With fewer walks in all, each has to be longer."""
 _VALUES = 1_000_000
 """A budget: the cells of the random assignments on which rules about one entry are compared."""
 
@@ -50,7 +50,7 @@ class Implications:
 
     def __init__(self, judge: Judge, known: Rules) -> None:
         self._judge, self._known, self._near = judge, known, judge.neighbours(known)
-        self._walks: dict[frozenset[Candidate], _Walk] = {}
+        self._walks: dict[tuple[frozenset[Candidate], int], _Walk] = {}
         self._barred: dict[Candidate, Bools] = {}
 
     def needed(self, rules: Sequence[Candidate]) -> list[Candidate]:
@@ -64,9 +64,9 @@ class Implications:
         return kept
 
     def _may_replace(self, other: Candidate, rule: Candidate, kept: list[Candidate]) -> bool:
-        """A longer rule has to say more, and one with slips does not replace a plain one."""
+        """A longer rule has to say more, and one with slips does not replace a basic one."""
         guarded = any(isinstance(node, Generator) and node.where for node in walk(rule.expr))
-        if other is rule or (other.tally.slips and rule.plain and not guarded):
+        if other is rule or (other.tally.slips and rule.basic and not guarded):
             return False
         if other.rank <= rule.rank or (self._entry(other) and self._entry(rule)):
             return True
@@ -148,18 +148,23 @@ class Implications:
 
     def _may_break(self, rule: Candidate, causes: list[Candidate]) -> bool:
         """Whether walks under the causes break a rule beyond its slips, or cannot tell."""
-        sample, (columns, clean, stirred) = self._judge.sample, self._walk(causes)
-        counts = rule.breaches(sample.stack, columns)
-        if not (slips := rule.tally.slips):
-            return stirred < _STIRRED or bool(counts[clean].any())
-        more = counts.mean(axis=1) @ sample.counts - slips
-        return stirred < _STIRRED or bool(more > (MORE_OFTEN - 1) * slips * stirred)
+        sample = self._judge.sample
+        for effort in (1, CLOSE_LOOK):
+            columns, clean, stirred = self._walk(causes, effort)
+            counts = rule.breaches(sample.stack, columns)
+            if rule.tally.slips:
+                slips = rule.breaches(sample.stack, sample.examples)[sample.real].sum()
+                if counts.mean(axis=1) @ sample.counts > slips * (1 + (MORE_OFTEN - 1) * stirred):
+                    return True
+            elif counts[clean].any():
+                return True
+            if stirred >= _STIRRED and (clean.size >= _WALKS or effort > 1):
+                return False
+        return True
 
-    def _walk(self, rules: list[Candidate]) -> _Walk:
-        if (key := frozenset(rules)) not in self._walks:
-            stack, walker = self._judge.sample.stack, self._judge.walker
-            few = walker.walks * len(stack.spaces) < _WALKS
-            found = walker.walk(tuple(rules), CLOSE_LOOK if few else 1)
+    def _walk(self, rules: list[Candidate], effort: int) -> _Walk:
+        if (key := (frozenset(rules), effort)) not in self._walks:
+            stack, found = self._judge.sample.stack, self._judge.walker.walk(tuple(rules), effort)
             clean = np.ones(found.alive.shape, bool)
             for rule in (each for each in rules if each.tally.slips):
                 clean &= rule.breaches(stack, found.columns) == 0

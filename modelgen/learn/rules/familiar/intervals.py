@@ -12,25 +12,40 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modelgen.ir.build import minus, plus
+from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import Bools, Ints
-from modelgen.ir.nodes import Expr, Op, names
-from modelgen.learn.evidence import ERRORS, NEARLY
+from modelgen.ir.nodes import Const, Expr, Op, names
+from modelgen.ir.schema import Type
+from modelgen.learn.evidence import ERRORS, NEARLY, tail
 from modelgen.learn.features.feature import FEW_VALUES, negated, substituted
+from modelgen.learn.features.fields import Field
 from modelgen.learn.features.scope import Scope
 from modelgen.learn.rules.candidate import PROMISE, Candidate
 from modelgen.learn.rules.familiar import prices
+from modelgen.learn.rules.familiar.bands import limits_of
 from modelgen.learn.rules.familiar.plans import Facet, Plan
 from modelgen.learn.rules.familiar.trying import both, pressed, seen, tried
 from modelgen.learn.rules.tallies import Counter
 
+_ON_A_LINE = ("time", "date", "quantity")
+_HOUR, _HOURS = 60, 24
+"""Beside times of day, lengths that are all below the second number may be in hours."""
+_ZONE = 80
+"""The longest stretches, which show whether they end at a wall. Pairs give many."""
 _MOST = 40
 """A budget: the ways to read a start and an end from the entries."""
 
 
-class _Interval(NamedTuple):
+class Interval(NamedTuple):
+    """The time that an entry takes. Another may start at its `end`."""
+
     start: Expr
     end: Expr
+
+    @property
+    def is_step(self) -> bool:
+        """Whether it takes one step, whatever the data says."""
+        return self.end == plus(self.start, 1)
 
 
 @dataclass(frozen=True)
@@ -67,11 +82,14 @@ def intervals(plan: Plan, counter: Counter) -> Iterator[Candidate]:
     if len(plan.axes) != 1 or plan.chosen:
         return
     pairs = _Pairs(plan, counter)
-    for interval in itertools.islice(_intervals(plan), _MOST):
+    for interval in itertools.islice(intervals_of(plan), _MOST):
         facets = [f for f in plan.facets[1:] if f.expr != interval.start and not f.is_flag]
         sharing = {facet: pairs.seen(pairs.share(facet)) > 0 for facet in facets}
-        follows = pairs.seen(Op("le", (interval.start, pairs.other(interval.start)))) > 0
-        gaps = pairs.seen(minus(pairs.other(interval.start), interval.end))
+        delays = pairs.seen(minus(pairs.other(interval.start), interval.start))
+        gaps, follows = pairs.seen(minus(pairs.other(interval.start), interval.end)), delays >= 0
+        # Lengths that never reach the next start, as among fixed slots, decide nothing.
+        if not interval.is_step and not (gaps[delays > 0] < 0).any():
+            continue
         apart: list[set[Facet]] = []
         for shared in itertools.chain(*(itertools.combinations(facets, k) for k in (0, 1, 2))):
             decided = pairs.varies(interval.start) or any(facet.decided for facet in shared)
@@ -79,29 +97,55 @@ def intervals(plan: Plan, counter: Counter) -> Iterator[Candidate]:
                 continue
             among = np.all([follows, *(sharing[facet] for facet in shared)], axis=0)
             expected = float(np.mean(gaps[follows] < 0) * among.sum()) if shared else np.inf
-            if among.any() and np.sum(gaps[among] < 0) <= min(
-                NEARLY * expected, ERRORS * among.sum()
-            ):
+            overlaps = np.count_nonzero(gaps[among] < 0)
+            if among.any() and overlaps <= min(NEARLY * expected, ERRORS * among.sum()):
                 apart.append(set(shared))
-                yield from _Resource(pairs, interval, shared, gaps, among).rules(expected)
+                resource = _Resource(pairs, interval, shared, gaps, among, gaps[follows])
+                yield from resource.rules(expected)
+                yield from resource.stretch()
 
 
-def _intervals(plan: Plan) -> Iterator[_Interval]:
+def intervals_of(plan: Plan) -> Iterator[Interval]:
     """A decided start with a length; or a start in the data, with a length or an end."""
     roles = tuple(facet.role for facet in plan.facets if not facet.field)
-    numbers = [cell for cell in plan.words.lookups(roles) if not cell.field.is_flag]
-    lengths = [c for c in numbers if c.field.lowest > 0 and c.field.type.kind != "date"]
-    for array in (each for each in plan.arrays if each.sort == "number"):
-        start = plan.own(array.unit).expr
-        yield from (_Interval(start, plus(start, length.ref)) for length in lengths)
-        yield _Interval(start, plus(start, 1))
-    given = sorted(numbers, key=lambda cell: cell.field.type.kind == "quantity")
-    for first, second in itertools.permutations([c for c in given if c.used == (0,)], 2):
-        own = zip(first.field.values, second.field.values, strict=True)
-        if first.field.type == second.field.type and all((a <= b).all() for a, b in own):
-            yield _Interval(first.ref, plus(second.ref, first.field.type.kind == "date"))
-        elif second in lengths and second.field.type.kind == "quantity":
-            yield _Interval(first.ref, plus(first.ref, second.ref))
+    cells = list(plan.words.lookups(roles, nominal=True))
+    lengths = [cell for cell in cells if cell.field.lowest > 0 and not cell.field.nominal]
+    lengths = [cell for cell in lengths if not cell.field.is_flag]
+
+    def ends(start: Expr, kind: Type) -> Iterator[Interval]:
+        for cell in lengths:
+            if not cell.field.type.places and cell.ref != start:
+                yield Interval(start, plus(start, cell.ref))
+            unit = 10**cell.field.type.places
+            if kind.kind == "time" and max(cell.field.highest) < _HOURS * unit:
+                minutes = times(cell.ref, Const(_HOUR))
+                yield Interval(
+                    start, plus(start, Op("div", (minutes, Const(unit))) if unit > 1 else minutes)
+                )
+
+    for variable in plan.words.model.variables:
+        if any(array.unit == variable.name and array.sort == "number" for array in plan.arrays):
+            start = plan.own(variable.name).expr
+            yield from ends(start, variable.type)
+            yield Interval(start, plus(start, 1))
+    given = [
+        c
+        for c in cells
+        if c.used == (0,) and c.field.type.kind in _ON_A_LINE and not c.field.is_flag
+    ]
+    spans = [(a, b) for a, b in itertools.permutations(given, 2) if _is_before(a.field, b.field)]
+    # Two times or two dates are a start and an end. Plain numbers may be anything.
+    if timed := [(a, b) for a, b in spans if a.field.type.kind != "quantity"]:
+        yield from (Interval(a.ref, b.ref) for a, b in timed)
+        return
+    yield from (Interval(a.ref, b.ref) for a, b in spans)
+    for cell in sorted(given, key=lambda cell: _ON_A_LINE.index(cell.field.type.kind)):
+        yield from ends(cell.ref, cell.field.type)
+
+
+def _is_before(a: Field, b: Field) -> bool:
+    pairs = zip(a.values, b.values, strict=True)
+    return a.type == b.type and all((first <= second).all() for first, second in pairs)
 
 
 @dataclass(frozen=True)
@@ -109,16 +153,18 @@ class _Resource:
     """`among` marks the pairs that share it, with the earlier first. `gaps` lie between them."""
 
     pairs: _Pairs
-    interval: _Interval
+    interval: Interval
     shared: tuple[Facet, ...]
     gaps: Ints
     among: Bools
+    usual: Ints
+    """The gaps of all pairs, whatever they share."""
 
     def rules(self, overlaps: float) -> Iterator[Candidate]:
         pairs, cost = self.pairs, prices.GAP + len(self.shared) / 2
         least, expected = self._least(self.among, 0)
         # Entries that take one step each only have to differ, which is a count's business.
-        if self.interval.end != plus(self.interval.start, 1):
+        if not self.interval.is_step:
             yield from self._rule(0, (), cost + bool(least), overlaps)
         yield from self._rule(least, (), cost + 0.5, overlaps + expected) if least else ()
         for facet in (f for f in pairs.plan.attributes(0) if f not in self.shared):
@@ -138,13 +184,32 @@ class _Resource:
                     floors[own], length = gap, cost + prices.GAP + len(case)
                     yield from self._rule(gap, case, length, expected, ordered=True)
 
+    def stretch(self) -> Iterator[Candidate]:
+        """From the first start to the last end, as a driver's day goes, is only so long."""
+        pairs, (start, end) = self.pairs, self.interval
+        if pairs.varies(end) or not self.shared:
+            return
+        length = minus(pairs.other(end), start)
+        lengths = pairs.seen(length)
+        tests = [pairs.share(facet) for facet in self.shared]
+        *decided, last = [test for test in tests if pairs.varies(test)]
+        claim = Op("implies", (both(decided), negated(last))) if decided else negated(last)
+        given = pairs.scope(ordered=True).only(*(t for t in tests if not pairs.varies(t)))
+        for most in limits_of(lengths[self.among].astype(float)):
+            expected = tail(lengths[self.among] - most, lengths[lengths > 0] - most, _ZONE).beyond
+            scope = given.only(Op("gt", (length, Const(most))))
+            cost = prices.GAP + prices.TOLERANCE + len(self.shared) / 2
+            yield from pressed(tried(pairs.counter, claim, scope, cost, expected))
+
     def _least(self, among: Bools, floor: int) -> tuple[int, float]:
         """The gap that some pairs leave but for slips, and how many would leave less by chance:
         as many as lie as far on its other side."""
         gaps = np.sort(self.gaps[among & (self.gaps >= floor)])
         for slips in range(int(ERRORS * len(gaps)), -1, -1) if len(gaps) else ():
             least = int(gaps[slips])
-            expected = np.count_nonzero((gaps >= least) & (gaps < 2 * least - floor))
+            mirrored = np.count_nonzero((gaps >= least) & (gaps < 2 * least - floor))
+            chance = np.mean((self.usual >= floor) & (self.usual < least)) * among.sum()
+            expected = min(int(mirrored), int(chance))
             if expected >= PROMISE and np.sum(gaps < least) <= NEARLY * np.sum(gaps == least) / 2:
                 return least, float(expected)
         return floor, 0

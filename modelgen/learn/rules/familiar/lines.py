@@ -12,7 +12,7 @@ import numpy as np
 from modelgen.errors import InputError
 from modelgen.ir.build import minus, plus
 from modelgen.ir.model import Bools, Ints
-from modelgen.ir.nodes import Expr
+from modelgen.ir.nodes import Expr, Op
 from modelgen.learn.features.feature import substituted
 from modelgen.learn.features.scope import Scope, Span
 from modelgen.learn.rules.familiar.selections import Part, Selection
@@ -37,6 +37,8 @@ class Line:
     counts: Ints
     left: Ints
     """The steps that are left after each."""
+    date: Expr | None = None
+    """If a line ends where dates are left out, as weekends may be: the date of a step."""
 
     @property
     def time(self) -> Span:
@@ -71,7 +73,16 @@ class Line:
             total = steps.each("sum", selection.some)
         else:
             total = (steps + selection.inner).each("sum", selection.picks)
-        return total, self.whose + Scope(first.with_room(length - 1).loops)
+        return total, self.starts(length - 1, first)
+
+    def starts(self, steps: int, first: Span | None = None) -> Scope:
+        """The loops over the lines, and over the places that have so many steps after them."""
+        first = first or self.time
+        scope = self.whose + Scope(first.with_room(steps).loops)
+        if self.date is None:
+            return scope
+        then, now = (self.at(plus(first.index, k), self.date) for k in (steps, 0))
+        return scope.only(Op("eq", (then, plus(now, steps))))
 
     def runs(self, flags: Bools) -> tuple[Ints, Bools, Bools]:
         """The length of each run of some flags, whether it starts its line, and ends it."""
@@ -92,12 +103,27 @@ def lines(found: Sequence[Selection], batch: Batch) -> Iterator[Line]:
                 counts = seen(batch, selection.total(), scope)
                 left = seen(batch, minus(minus(time.stop, 1), time.index), scope)
                 yield from [Line(selection, part, counts, left)] * bool(counts.any())
+                date = selection.plan.words.day_number(time)
+                if date != time.index and counts.any():
+                    ends = np.flatnonzero(
+                        (left == 0) | (np.diff(seen(batch, date, scope), append=0) != 1)
+                    )
+                    places = np.arange(len(left))
+                    yield Line(
+                        selection, part, counts, ends[np.searchsorted(ends, places)] - places, date
+                    )
 
 
 def _is_time(selection: Selection, part: Part) -> bool:
     """Days follow one another as wholes, and periods within a day."""
     axes, key = selection.plan.axes, part.key
-    if key is None or not isinstance(part.source, int) or not axes[part.source].ordered:
+    if key is None:
+        return False
+    if not isinstance(part.source, int):
+        # A decided day or slot, for each class of a list's entries.
+        plain = not key.field and key.span.ordered and key.each.is_array
+        return plain and max(key.span.sizes) >= _SHORTEST and len(selection.keyed) == 2 > len(axes)
+    if not axes[part.source].ordered:
         return False
     weekends = key.calendar == "week" and len(part.inner.where) > 1
     if (key.field and not weekends) or max(key.span.sizes) < _SHORTEST:

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from modelgen.ir.nodes import ONE, ZERO, Const, Expr, Op, Ref
 from modelgen.learn.expressions import every
 from modelgen.learn.features.feature import FEW_VALUES, Feature
@@ -17,9 +19,13 @@ from modelgen.learn.features.fields import Field, Lookup
 from modelgen.learn.features.scope import NUMBERS, Role, Scope, Span, loops, placed
 from modelgen.learn.features.stock import Stock
 from modelgen.learn.features.vocabulary import Vocabulary
+from modelgen.learn.rules.familiar.trying import either, seen
+from modelgen.learn.rules.sample import Batch
 
 _NAMEABLE = 3 * FEW_VALUES
 """Up to this many codes or numbered positions, a rule may name one."""
+_LEVELS, _KINDS = 12, 4
+"""A decided number with so few values is a slot, and a number in the data is a kind."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +64,12 @@ class Facet:
         """Whether it is an attribute that is either set or not."""
         return self.field is not None and self.field.type.kind == "truth"
 
+    @property
+    def is_sparse(self) -> bool:
+        """Whether it is a number that takes few of the values in its range, as slots of time do."""
+        plain = not (self.field or self.names_members)
+        return plain and self.decided and 0 < 2 * len(self.meanings) < min(self.span.sizes)
+
     def has(self, value: Expr) -> Expr:
         """The test for one value."""
         return Op("eq", (self.expr, value))
@@ -67,6 +79,8 @@ class Facet:
         """A loop over its values, but for off and the codes that only the user enters."""
         span = self.span
         own = (Op("ne", (span.index, Const(code))) for code in span.away)
+        if self.is_sparse:
+            return span.loop().only(either(Op("eq", (span.index, v)) for v in self.meanings))
         return (span.loop(ONE) if span.idle else span.loop()).only(*own)
 
     @property
@@ -81,6 +95,7 @@ class Plan:
 
     words: Vocabulary
     arrays: tuple[Feature, ...]
+    batch: Batch
 
     @property
     def axes(self) -> tuple[Span, ...]:
@@ -108,7 +123,8 @@ class Plan:
             assert array.values is not None
             span = replace(array.values, name=f"v#{array.unit}")
             cell = array.at(placed(self.axes))
-            own.append(Facet(cell, span, frozenset([array.unit]), self._meanings(span)))
+            meanings = self._taken(cell) if array.sort == "number" else self._meanings(span)
+            own.append(Facet(cell, span, frozenset([array.unit]), meanings))
         found = self.words.lookups(tuple(facet.role for facet in own), nominal=True)
         return own + [facet for cell in found if (facet := self._attribute(cell, own))]
 
@@ -120,7 +136,7 @@ class Plan:
         """The attributes of that position or value."""
         return [facet for facet in self.facets if facet.sources == {source} and facet.field]
 
-    def of_calendar(self, axis: int, name: str) -> Facet | None:
+    def of_calendar(self, axis: int | str, name: str) -> Facet | None:
         """One attribute of the days along an axis."""
         return next((facet for facet in self.attributes(axis) if facet.calendar == name), None)
 
@@ -128,6 +144,24 @@ class Plan:
         """The quantities in the data that some roles index."""
         found = self.words.lookups(roles)
         return (cell for cell in found if cell.field.type.kind == "quantity")
+
+    def _taken(self, number: Expr) -> tuple[Expr, ...]:
+        """The values of a number in the examples, if they are so few that they work as codes."""
+        values = np.unique(seen(self.batch, number, self.cells)).tolist()
+        return tuple(map(Const, values)) if len(values) <= _LEVELS else ()
+
+    @cached_property
+    def levels(self) -> list[Facet]:
+        """The amounts in the data that take only a few values, as the length of an exam may."""
+        own = [facet for facet in self.facets if not facet.field]
+        found = []
+        for cell in self.amounts(tuple(facet.role for facet in own)):
+            sources = frozenset().union(*(own[k].sources for k in cell.used))
+            values = self._taken(cell.ref)
+            if 1 < len(values) <= _KINDS and not cell.field.is_flag and len(cell.used) == 1:
+                span = replace(own[cell.used[0]].span, of="", idle=False, steady=False)
+                found.append(Facet(cell.ref, span, sources, values, cell.field))
+        return found
 
     def _attribute(self, cell: Lookup, own: list[Facet]) -> Facet | None:
         field, words = cell.field, self.words
@@ -160,8 +194,8 @@ class Plan:
         return tuple(map(Const, values)) if size <= _NAMEABLE else ()
 
 
-def plans(words: Vocabulary) -> list[Plan]:
-    """The plans among the arrays: those with an axis of names or days, or with names in them."""
+def typed_arrays(words: Vocabulary) -> list[tuple[Feature, ...]]:
+    """The arrays of each plan: those with an axis of names or days, or with names in them."""
     found: list[list[Feature]] = []
     for array in (each for each in Stock(words).arrays if each.axes):
         alike = (own for own in found if own[0].is_like(array) and own[0].sort != "flag")
@@ -169,7 +203,7 @@ def plans(words: Vocabulary) -> list[Plan]:
             own.append(array)
         else:
             found.append([array])
-    return [Plan(words, tuple(own)) for own in found if any(_is_typed(words, a) for a in own)]
+    return [tuple(own) for own in found if any(_is_typed(words, a) for a in own)]
 
 
 def _is_typed(words: Vocabulary, array: Feature) -> bool:

@@ -21,13 +21,15 @@ WEEKEND = 1.7
 ONE_WEEKDAY = 2.7
 EITHER_ROLE = -0.2
 """A team plays at home or away. What holds of both together says more, so it goes first."""
-SECOND_ARRAY = 0.8
+SECOND_ARRAY = 0.6
 LONGEST = 3.6
 """No selection of entries is longer."""
 
 # What is said of a selection
 CASE = 0.7
 """The examples have shown the split by its own evidence, so it only has to be pointed at."""
+BLEND = 1.5
+"""How much later one thinks of the exact total of all posts. It asks no more evidence."""
 WEIGHT = 1
 DISTINCT = 1.2
 SCALED = 1
@@ -40,6 +42,8 @@ SPELL = 1.5
 
 # Rules on single entries and on pairs
 MATCH = 1
+COMPARISON = 2
+COMPANY = 2
 TABLE = 1
 SOONER = 1
 """What one entry may be is thought of before how many there are. This orders, and asks nothing."""

@@ -19,8 +19,8 @@ _MOST = 400
 """A budget: the selections of one plan, the shortest first."""
 _CODES = 12
 """Up to this many codes or periods, each may have rules of its own."""
-_SHIFTS = 5
-"""So few codes each have a meaning of their own, and one rule for all is no likelier."""
+_SHIFTS, _GRADES = 5, 4
+"""So few codes, or values of an attribute, each have a meaning of their own."""
 _VALUES = 120
 """Past this, a group for each value makes too many terms."""
 
@@ -39,6 +39,12 @@ class Part:
     """What it asks of the decided value."""
     position: Const | None = None
     """The one position that it is about."""
+    lumps: bool = False
+    """Whether its groups are few, and each has a meaning of its own. One of them could then lend
+    its evidence to a limit on all."""
+
+    blends: bool = False
+    """Whether it adds up a few kinds of work, whose own counts a person would give first."""
 
     @property
     def outer(self) -> Scope:
@@ -148,20 +154,16 @@ def _either_role(selection: Selection) -> Iterator[Selection]:
 
 def _of_axis(plan: Plan, axis: int) -> Iterator[Part]:
     own, span = plan.own(axis), plan.axes[axis]
-    yield Part(axis, 0, inner=span.loop())
-    yield Part(axis, prices.EACH_POSITION, own)
-    if span.steady and len(set(span.sizes)) == 1 and len(plan.axes) > 1:
-        # The rows of a grid of codes are people, and its columns days: neither is a kind of work.
-        kinds = len(plan.axes) > 2 or any(
-            facet.span.of and facet.names_members for facet in plan.facets if facet.decided
-        )
-        short = span.sizes[0] <= (_CODES if span.ordered else FEW_VALUES // 2 + 1)
-        if kinds and short and not plan.of_calendar(axis, "weekday"):
-            yield from (Part(axis, prices.ONE, position=Const(k)) for k in range(span.sizes[0]))
+    kinds = _kinds(plan, axis)
+    named = bool(kinds) and not span.ordered
+    yield Part(axis, 0, inner=span.loop(), blends=named)
+    yield Part(axis, prices.EACH_POSITION, own, lumps=named)
+    yield from (Part(axis, prices.ONE, position=Const(k)) for k in range(kinds))
     for facet in plan.attributes(axis):
         if not facet.is_flag and facet.calendar != "weekday":
+            inner = span.loop().only(facet.has(facet.span.index))
             yield Part(
-                axis, prices.EACH_CLASS, facet, span.loop().only(facet.has(facet.span.index))
+                axis, prices.EACH_CLASS, facet, inner, lumps=0 < len(facet.meanings) <= _GRADES
             )
         price = prices.ONE_WEEKDAY if facet.calendar == "weekday" else prices.ONE_CLASS
         for value in _classes(facet):
@@ -175,6 +177,16 @@ def _of_axis(plan: Plan, axis: int) -> Iterator[Part]:
         yield Part(axis, prices.WEEKEND - prices.ONE_CLASS + prices.ONE, week, days)
 
 
+def _kinds(plan: Plan, axis: int) -> int:
+    """How many positions an axis has, if each is a kind of work: a post, a shift or a period."""
+    span = plan.axes[axis]
+    # The rows of a grid of codes are people, and its columns days.
+    names = any(facet.decided and facet.names_members for facet in plan.facets)
+    fixed = span.steady and len(set(span.sizes)) == 1 and len(plan.axes) > 2 - names
+    short = span.sizes[0] <= (_CODES if span.ordered else _SHIFTS)
+    return span.sizes[0] * (fixed and short and not plan.of_calendar(axis, "weekday"))
+
+
 def _classes(facet: Facet) -> tuple[Expr, ...]:
     """The values of an attribute that may have rules of their own."""
     return (ONE,) if facet.is_flag else facet.meanings * (len(facet.meanings) <= FEW_VALUES)
@@ -182,11 +194,15 @@ def _classes(facet: Facet) -> tuple[Expr, ...]:
 
 def _of_values(plan: Plan, array: str) -> Iterator[Part]:
     own = plan.own(array)
-    if max(own.span.sizes) <= _VALUES:
-        each = prices.EACH_VALUE + prices.ONE * (
-            plan.words.has_codes(array) and len(own.meanings) <= _SHIFTS
+    if own.meanings or max(own.span.sizes) <= _VALUES:
+        few = plan.words.has_codes(array) and len(own.meanings) <= _SHIFTS and not own.span.ordered
+        yield Part(
+            array,
+            prices.EACH_VALUE + prices.ONE * few,
+            own,
+            test=own.has(own.span.index),
+            lumps=few,
         )
-        yield Part(array, each, own, test=own.has(own.span.index))
     if own.span.idle:
         yield Part(array, prices.AT_WORK, test=own.at_work)
         yield Part(array, prices.OFF, test=own.has(ZERO))
@@ -201,6 +217,7 @@ def _of_values(plan: Plan, array: str) -> Iterator[Part]:
                 prices.EACH_VALUE + prices.EACH_CLASS,
                 facet,
                 test=every([*busy, facet.has(facet.span.index)]),
+                lumps=0 < len(facet.meanings) <= _GRADES,
             )
         for value in _classes(facet)[facet.span.idle :]:
             yield Part(

@@ -39,11 +39,10 @@ def sequences(found: Sequence[Line], counter: Counter) -> Iterator[Candidate]:
     """The rules on each line, and on each two lines of one member."""
     for line in found:
         yield from _longest(line, counter)
-        yield from _shortest(line, counter)
-        yield from _weeks(line, counter)
-        yield from _whole(line, counter)
+        for form in (_shortest, _weeks, _whole) if line.date is None else ():
+            yield from form(line, counter)
     for a, b in itertools.permutations(found, 2):
-        if a.part is b.part and a.whose.generator == b.whose.generator:
+        if (a.part, a.date) == (b.part, b.date) and a.whose.generator == b.whose.generator:
             yield from _successions(a, b, counter)
 
 
@@ -133,14 +132,13 @@ def _successions(a: Line, b: Line, counter: Counter) -> Iterator[Candidate]:
         if _rare(np.count_nonzero(a.flags & b.later(steps)), expected):
             never = Op("not", (Op("and", (a.at(0), b.at(steps))),))
             cost = (a.selection.cost + b.selection.cost) / 2 + prices.RUN + prices.STEP * steps
-            scope = a.whose + Scope(a.time.with_room(steps).loops)
-            yield from tried(counter, never, scope, cost, expected)
+            yield from tried(counter, never, a.starts(steps), cost, expected)
 
 
 def _whole(line: Line, counter: Counter) -> Iterator[Candidate]:
     """Who has a Saturday has its Sunday too, unless absent; or the like for two other days."""
     selection, plan = line.selection, line.selection.plan
-    weekday = plan.of_calendar(int(line.part.source), "weekday")
+    weekday = plan.of_calendar(line.part.source, "weekday")
     if weekday is None or line.part.inner.loops:
         return
     absent = [

@@ -15,7 +15,7 @@ from modelgen.learn.evidence import ERRORS, NEARLY, deviance, in_doubt
 from modelgen.learn.rules.candidate import PROMISE, Candidate
 from modelgen.learn.rules.familiar.implication import MORE_OFTEN, Implications
 from modelgen.learn.rules.judge import Choice, Judge
-from modelgen.learn.rules.prices import SLIPPING
+from modelgen.learn.rules.prices import MARGIN
 from modelgen.learn.rules.sample import Sample
 from modelgen.learn.rules.standing import is_routine
 from modelgen.learn.rules.weighing import Verdict
@@ -37,19 +37,25 @@ def own_evidence(candidate: Candidate, verdict: Verdict) -> float:
     return min(max(doubted, pressed), float(deviance(observed, verdict.alone)))
 
 
-def sift(choice: Choice, judge: Judge, found: Sequence[Candidate], *, slips: bool) -> Choice:
-    """With the sure candidates that say something as settled rules. The others wait."""
-    found = sorted(found, key=lambda candidate: candidate.rank)
-    first = judge.weigh(found, choice.known)
-    verdicts = dict(zip(found, first.verdicts, strict=True))
+def sift(
+    choice: Choice, judges: tuple[Judge, Judge], found: Sequence[Candidate], *, slips: bool
+) -> Choice:
+    """With the sure candidates that say something as settled rules. The others wait.
+
+    The first judge has tallied them, and the second has the sample of the later stages.
+    """
+    found, (judge, usual) = sorted(found, key=lambda candidate: candidate.rank), judges
+    verdicts = dict(zip(found, judge.weigh(found, choice.known).verdicts, strict=True))
     sure = [c for c in found if _is_sure(c, verdicts[c], [], judge, slips)]
-    # Data that gives a count exactly has found its role.
-    spent = names(*(c.bound for c in sure if c.explains))
-    sure = [c for c in sure if spent.isdisjoint(names(c.expr))]
-    implications = Implications(judge, choice.known)
+    # Data that is a limit weighs nothing.
+    spent = names(*(c.bound for c in sure if c.stated))
+    sure = [c for c in sure if c.stated or spent.isdisjoint(names(c.expr))]
+    implications = Implications(usual, choice.known)
     kept = implications.needed(sure)
-    # One limit makes the other shorter.
-    halves = (c for c in found if c not in sure and not c.tally.slips)
+    # What has one limit has the other as often as not.
+    halves = (
+        c for c in found if c not in sure and not c.tally.slips and np.isfinite(c.tally.next_to)
+    )
     pairs = ((c, [rule for rule in kept if rule.completes(c)]) for c in halves)
     if more := [c for c, half in pairs if half and _is_sure(c, verdicts[c], half, judge, slips)]:
         sure, kept = sure + more, implications.needed(kept + more)
@@ -57,7 +63,7 @@ def sift(choice: Choice, judge: Judge, found: Sequence[Candidate], *, slips: boo
         replace(c, familiar=True): verdicts[c]._replace(expected=verdicts[c].alone) for c in kept
     }
     rest = [c for c in found if c not in sure and verdicts[c].evidence >= c.cost]
-    choice = choice.offered(rest)
+    choice = choice.offered(rest if judge is usual else [])
     return replace(choice, known=(*choice.known, *marked), verdicts={**choice.verdicts, **marked})
 
 
@@ -73,7 +79,9 @@ def _is_sure(
     if evidence < PROMISE or verdict.next_to < PROMISE:
         return False
     # Its likeness to any other rule earns nothing, as both may be shadows of a preference.
-    if evidence < judge.prices.threshold(candidate, halves) - SLIPPING * slipping:
+    credit = min(judge.prices.credit(candidate, ()), MARGIN) * candidate.stated
+    # For a second limit, the examples' own tail may speak alone.
+    if (verdict.next_to if halves else evidence) < candidate.cost + MARGIN - credit:
         return False
     return not (slipping and is_routine(candidate, judge)) and _holds_throughout(candidate, judge)
 

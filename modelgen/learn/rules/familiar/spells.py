@@ -44,7 +44,7 @@ def _dates(words: Vocabulary, line: Line) -> Iterator[tuple[Scope, list[Lookup]]
                 own = Op("eq", (field.cell(rows.index), role.position))
                 scopes.append(replace(line.whose, roles=()) + rows.loop().only(own))
     for scope in scopes:
-        cells = words.lookups(scope.roles)
+        cells = words.lookups(scope.roles, nominal=True)
         yield (
             scope,
             [c for c in cells if (c.field.type.kind, c.field.type.of) == ("date", line.time.of)],

@@ -1,0 +1,180 @@
+"""Set phrases for the members of a plan through time: weekends, rests, company and leave."""
+
+from __future__ import annotations
+
+from modelgen.english import counted, listed
+from modelgen.ir.build import minus
+from modelgen.ir.model import Rule
+from modelgen.ir.nodes import (
+    ZERO,
+    Call,
+    Const,
+    Each,
+    Expr,
+    Generator,
+    Index,
+    Loop,
+    Op,
+    Ref,
+    transform,
+    walk,
+)
+from modelgen.ir.schema import WEEKDAYS
+from modelgen.learn.features.feature import substituted
+from modelgen.report.speech.entries import Entries
+from modelgen.report.speech.literal import Speaker
+from modelgen.report.speech.tallies import count_of
+
+
+def whole_weekends(speaker: Speaker, rule: Rule) -> str | None:
+    """ "No nurse is at work on only one of Sat and Sun." """
+    match rule.over.where, rule.condition:
+        case (
+            Op("eq", (Ref(day, (Index() as index,)), Const(first))),
+            Op("eq", (Ref(then), Const(second))),
+        ), condition if day == then and second == first + 1 and speaker.labels.get(day) == WEEKDAYS:
+            days = f"only one of {WEEKDAYS[first]} and {WEEKDAYS[second]}"
+        case _:
+            return None
+    match condition:
+        case Op("not", (Op("or", (Op("and", (state, _)), _)),)):
+            days += ", unless absent on the other"
+        case Op("eq", (Op() | Call() as state, _)):
+            pass
+        case _:
+            return None
+    found = _state(speaker, state, rule.over.loops, index)
+    return found and f"no {found[0]} {found[1]} on {days}"
+
+
+def _state(
+    speaker: Speaker, state: Expr, loops: tuple[Loop, ...], step: Index
+) -> tuple[str, str, str] | None:
+    """Whose line a flag is on, what it says of them at a `step`, and the noun of the steps."""
+    body, inner = state, Generator()
+    if isinstance(state, Call) and state.function == "any" and isinstance(state.lists[0], Each):
+        body, inner = state.lists[0].body, state.lists[0].over
+    entries = Entries.of(speaker, state)
+    if entries is None or not (noun := entries.axis(step)):
+        return None
+    extent = entries.variable.shape[entries.cells[0].indices.index(step)]
+    whole = tuple(Loop(p.name, ZERO, extent) if p.name == step.name else p for p in loops)
+    if (count := count_of(speaker, Rule(state, Generator(whole)), body, inner)) is None:
+        return None
+    whose = listed([*count.who, *(each for each in count.each if each != noun)])
+    return (whose, count.does, noun) if whose else None
+
+
+def succession(speaker: Speaker, rule: Rule) -> str | None:
+    """ "No doctor appears as Night, and 1 date later appears as Early." """
+    match rule.condition, rule.over.loops[-1:]:
+        case Op("not", (Op("and", (first, second)),)), (
+            Loop(name, Const(0), Op("sub", (_, Const(steps)))),
+        ):
+            dated = [
+                t
+                for t in rule.over.where
+                if isinstance(t, Op)
+                and _is_calendar(speaker, t.args[0])
+                and not speaker.is_fixed(t.args[-1])
+            ]
+        case _:
+            return None
+    then = substituted(second, {name: minus(Index(name), steps)})
+    a, b = (_state(speaker, each, rule.over.loops, Index(name)) for each in (first, then))
+    if not (a and b) or len(dated) < len(rule.over.where):
+        return None
+    later = counted(steps, "calendar day" if dated else a[2])
+    return f"no {a[0]} {a[1]}, and {later} later {b[1]}"
+
+
+def company(speaker: Speaker, rule: Rule) -> str | None:
+    """ "Ada and Ben never appear in one date and shift." """
+    match rule.condition:
+        case Op("not", (Op("and", (first, second)),)) if not rule.over.where:
+            a, b = (
+                [n for n in walk(e) if isinstance(n, Ref) and speaker.member(n)]
+                for e in (first, second)
+            )
+        case _:
+            return None
+    if (
+        len(set(a)) != 1
+        or len(set(b)) != 1
+        or transform(first, lambda n: b[0] if n == a[0] else n) != second
+    ):
+        return None
+    if (entries := Entries.of(speaker, first, *rule.over.loops)) is None:
+        return None
+    cell, shared = entries.cells[0], []
+    for index in (Index(loop.name) for loop in rule.over.loops):
+        shared.append(entries.axis(index) or entries.noun(cell))
+    tests = [n for n in walk(first) if isinstance(n, Op) and n.op == "eq" and n.args[0] == cell]
+    codes = [
+        entries.value(*t.args)
+        for t in tests
+        if isinstance(t.args[1], Const) and not entries.is_chosen(t)
+    ]
+    codes += [place for place in entries.fixed if place != speaker.member(a[0])]
+    what = f"both have {listed(codes)}" if codes else "both appear"
+    both = f"{speaker.member(a[0])} and {speaker.member(b[0])}"
+    return f"{both} never {what} in the same {listed(shared)}"
+
+
+def spell(speaker: Speaker, rule: Rule) -> str | None:
+    """ "No doctor appears from their Leave from up to and including their Leave to." """
+    body, words, steps = speaker.plain.opposite(rule.condition), [], set()
+    if (entries := Entries.of(speaker, body, *rule.over.loops)) is None:
+        return None
+    rows: set[Expr] = set()
+    for test in (each for each in rule.over.where if not _is_filled(speaker, each)):
+        if not isinstance(test, Op):
+            return None
+        early = _is_date(speaker, test.args[0])
+        date, day = test.args[0 if early else -1], test.args[-1 if early else 0]
+        day = day.indices[0] if isinstance(day, Ref) and _is_calendar(speaker, day) else day
+        if _is_date(speaker, date) and entries.axis(day) and (early, test.op) in _DATES:
+            words.append(_DATES[early, test.op].format(entries.noun(date)))
+            steps.add(day)
+        elif (
+            test.op == "eq"
+            and isinstance(owner := test.args[0], Ref)
+            and not entries.axis(owner.indices[0] if owner.indices else ZERO)
+        ):
+            rows.update(owner.indices)  # A table has a row for each spell, which says whose it is.
+        else:
+            return None
+    loops = [loop for loop in rule.over.loops if Index(loop.name) not in rows]
+    dates = (n for t in rule.over.where for n in walk(t) if isinstance(n, Index))
+    theirs = {index.name for index in dates}
+    inner = Generator(tuple(p for p in loops if p.name not in theirs and entries.is_whole(p)))
+    state = Call("any", (Each(body, inner),))
+    step = steps.pop() if len(steps) == 1 else None
+    own = tuple(loop for loop in loops if loop not in inner.loops)
+    found = _state(speaker, state, own, step) if isinstance(step, Index) else None
+    return found and f"no {found[0]} {found[1]} {' '.join(words)}"
+
+
+_DATES = {
+    (True, "le"): "from their {}",
+    (False, "le"): "up to and including their {}",
+    (False, "lt"): "before their {}",
+    (False, "gt"): "after their {}",
+    (False, "ge"): "from their {}",
+    (False, "eq"): "on their {}",
+}
+"""By whether the date stands first in the test, and its operator."""
+
+
+def _is_filled(speaker: Speaker, test: Expr) -> bool:
+    source = speaker.source(test.args[0]) if isinstance(test, Op) else None
+    return source is not None and source.kind == "filled"
+
+
+def _is_date(speaker: Speaker, expr: Expr) -> bool:
+    data = speaker.parameters.get(expr.name) if isinstance(expr, Ref) else None
+    return data is not None and data.type.kind == "date" and not _is_calendar(speaker, expr)
+
+
+def _is_calendar(speaker: Speaker, expr: Expr) -> bool:
+    return (source := speaker.source(expr)) is not None and source.kind == "calendar"
