@@ -116,7 +116,8 @@ class Instance(Trees):
         allowed &= there
         values = np.unique(table.costs[allowed]).tolist()
         if costs and len(values) > 1:
-            helper = self.variables.fresh(tuple(values))
+            helper = self.variables.fresh(tuple(values), is_cost=True)
+            self.charged.setdefault(scope, []).append((table.costs, helper))
             rows = np.column_stack([np.argwhere(allowed) + lower, table.costs[allowed]])
             self.out.extension([*cells, helper], rows)
             return helper

@@ -38,6 +38,8 @@ def write(problem: Problem, templates: Path | None, *, costs: bool = True) -> Pr
     recognised = recognise(problem.model, [problem]).enforced
     conditions = [ground_rule(problem, rule) for rule in recognised]
     conditions = [[c for c in each if not instance.narrow(c)] for each in conditions]
+    charges = [instance.charge(table, costs=costs) for table in problem.model.costs]
+    close(f"Cost tables, in units of 10^-{problem.model.precision}.")
     following = ((remark(problem, rule), rule.role) for rule in problem.model.enforced[1:])
     for rule, own in zip(problem.model.enforced, conditions, strict=True):
         for condition in own:
@@ -45,8 +47,6 @@ def write(problem: Problem, templates: Path | None, *, costs: bool = True) -> Pr
         # Rules in a row that say the same share a block.
         if (said := (remark(problem, rule), rule.role)) != next(following, None):
             close(*said)
-    charges = [instance.charge(table, costs=costs) for table in problem.model.costs]
-    close(f"Cost tables, in units of 10^-{problem.model.precision}.")
     goal = instance.goal(charges) if costs and problem.optimises else None
     close("The terms of the objective.")
     blocks, drafts = laid_out(instance.out, drafts), []

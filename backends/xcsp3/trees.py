@@ -5,12 +5,14 @@ What a tree cannot hold, and what would make it wide, is the value of a helper v
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
 import numpy as np
 
 from modelgen.ir.build import plus
+from modelgen.ir.model import FORBIDDEN, Ints
 from modelgen.ir.nodes import (
     LOGIC,
     ONE,
@@ -31,7 +33,7 @@ from modelgen.rewrite.weighted import weighted
 
 from .constraints import Constraints, Use, XmlElement, numbers
 from .shapes import as_count, is_term
-from .tabulate import is_small, tabulate
+from .tabulate import is_small, scope_of, tabulate
 from .variables import Domain, Variables, fit, interval
 
 WIDTH = 3
@@ -49,6 +51,8 @@ class Trees:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.variables = problem, Variables(problem)
         self.out = Constraints(self.variables)
+        self.charged: dict[tuple[int, ...], list[tuple[Ints, Cell]]] = {}
+        """The cost tables over each scope, each with the variable for its cost."""
         self._trees: dict[Expr, Expr] = {}
         self._cells: dict[Expr, Cell] = {}
 
@@ -192,6 +196,8 @@ class Trees:
                     return Op(MIRRORED[op], trees[::-1])
                 return Op(op, trees)
             case Element(Items(items), index):
+                if self.charged and (cost := self._cost(items, index)):
+                    return cost
                 helper = self.variables.fresh(self._choices(items))
                 self.element(items, index, helper)
                 return helper
@@ -218,6 +224,24 @@ class Trees:
                 return self.tree(Op("eq", (Call("distinct", (listed_items,)), Const(len(items)))))
         assert isinstance(expr, Call | Table)
         return self.tree(decompose(expr, self.problem, self))
+
+    def _cost(self, items: Sequence[Expr], index: Expr) -> Cell | None:
+        """The variable of a cost table, if this look-up gives the same wherever that allows."""
+        scope = [cell.position for cell in scope_of(index)]
+        weights, constant = weighted(index)
+        for costs, cell in self.charged.get(tuple(scope), ()):
+            strides = [math.prod(costs.shape[axis + 1 :]) for axis in range(costs.ndim)]
+            if (
+                weights == dict(zip(map(Cell, scope), strides, strict=True))
+                and constant + int(self.problem.lower[scope] @ strides) == 0
+                and len(items) == costs.size
+                and all(
+                    cost == FORBIDDEN or item == Const(cost)
+                    for item, cost in zip(items, costs.ravel().tolist(), strict=True)
+                )
+            ):
+                return cell
+        return None
 
     def _linear(self, expr: Expr) -> Expr | None:
         """A tree for a weighted sum, or None for a product of two variables."""

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from modelgen import limits
 from modelgen.backend.names import Names, comment
+from modelgen.data.models.xcsp3.terms import COSTS
 from modelgen.ir.model import Variable
 from modelgen.ir.nodes import Call, Cell, Const, Expr, Items, Op, is_boolean
 from modelgen.ir.problem import Problem
@@ -32,18 +33,21 @@ class Declaration(NamedTuple):
     size: str
     domains: list[tuple[str, str]]
     note: str
+    kind: str
 
 
 class Variables:
-    """Cells keep their flat positions. Helpers follow them, in one array."""
+    """Cells keep their flat positions. The costs of tables follow them, and then helpers."""
 
     def __init__(self, problem: Problem) -> None:
         taken = Names(_RESERVED.split())
         names = taken.assign(problem.shapes)
-        self._helpers, self._cells = taken.fresh("aux"), problem.cells
+        self._helpers, self._costs = taken.fresh("aux"), taken.fresh("cost")
+        self._added: dict[str, list[int]] = {self._costs: [], self._helpers: []}
         self._shapes = {names[name]: shape for name, shape in problem.shapes.items()}
         self._notes = {names[v.name]: _note(names[v.name], v) for v in problem.model.variables}
         self._notes[self._helpers] = "Helpers, whose values the other variables determine."
+        self._notes[self._costs] = "The cost that each cost table gives."
         self._places = [(names[name], place) for name, place in places(problem)]
         self.names = [name + "".join(f"[{i}]" for i in place) for name, place in self._places]
         ends = zip(problem.lower.tolist(), problem.upper.tolist(), strict=True)
@@ -51,12 +55,14 @@ class Variables:
         self.used: set[int] = set()
         """The variables that some constraint mentions."""
 
-    def fresh(self, domain: Domain) -> Cell:
-        """A new helper."""
+    def fresh(self, domain: Domain, *, is_cost: bool = False) -> Cell:
+        """A new helper, or a new variable for the cost of a table."""
         fit(max(-domain[0], domain[-1]))
         limits.require(len(domain), limits.DOMAIN, "values of an expression in XCSP3")
-        self._places.append((self._helpers, (len(self.names) - self._cells,)))
-        self.names.append(f"{self._helpers}[{len(self.names) - self._cells}]")
+        array = self._added[name := self._costs if is_cost else self._helpers]
+        self._places.append((name, (len(array),)))
+        self.names.append(f"{name}[{len(array)}]")
+        array.append(len(self.domains))
         self.domains.append(domain)
         return Cell(len(self.names) - 1)
 
@@ -103,16 +109,19 @@ class Variables:
 
     def declarations(self) -> list[Declaration]:
         """The arrays, in flat order. An empty one is left out."""
-        shapes = self._shapes | {self._helpers: (len(self.names) - self._cells,)}
+        shapes = self._shapes | {name: (len(own),) for name, own in self._added.items()}
         found, start = [], 0
         for name, shape in shapes.items():
             alike: dict[Domain, list[int]] = {}
-            for position in range(start, start := start + math.prod(shape)):
+            for position in self._added.get(name) or range(
+                start, start := start + math.prod(shape)
+            ):
                 alike.setdefault(self.domains[position], []).append(position)
             domains = [(self.slices(cells), listing(domain)) for domain, cells in alike.items()]
             if domains:
                 size = "".join(f"[{n}]" for n in shape)
-                found.append(Declaration(name, size, domains, self._notes[name]))
+                kind = COSTS if name == self._costs else ""
+                found.append(Declaration(name, size, domains, self._notes[name], kind))
         return found
 
     def _slice(self, name: str, box: list[tuple[int, int]]) -> str:

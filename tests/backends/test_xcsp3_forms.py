@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from modelgen import Model
 from modelgen.backend.registry import load_backend
 from modelgen.ir.build import model_from_text
 from modelgen.ir.problem import Problem
@@ -75,3 +76,17 @@ def test_a_cfn_all_different_does_not_depend_on_the_names_of_values():
         {"x": ([3], 1, 4), "y": ([], 0, 3)}, ["all_different([x[0], x[1], x[2], y + 1])"]
     )
     assert conformance.check(load_backend("wcsp").for_format("cfn"), model) is None
+
+
+def test_a_cost_network_comes_back_as_one_with_its_bound(tmp_path):
+    big = 50_000_000
+    functions = f"2 0 1 0 2 0 0 {big} 1 1 7\n2 2 1 3 2 0 0 {big} 1 0 {2 * big}\n1 2 4 1 1 9\n0 5 0"
+    (tmp_path / "p.wcsp").write_text(f"p 3 2 4 {2 * big}\n2 2 2\n{functions}\n")
+    network = Model.load(tmp_path / "p.wcsp")
+    network.export("xcsp3", tmp_path)
+    back = Model.load(tmp_path / "model.xml")
+    assert "<element>" not in (tmp_path / "model.xml").read_text()
+    assert back.ir.costs and back.ir.objective is None
+    assert back.count().count == network.count().count == 5
+    assert "cost 12.0, proved optimal" in str(back.solve())
+    assert conformance.check(load_backend("xcsp3"), network.ir) is None

@@ -26,7 +26,21 @@ from modelgen.ir.model import (
     Rule,
     Variable,
 )
-from modelgen.ir.nodes import ONCE, ONE, ZERO, Call, Const, Expr, Items, Op, Ref, Table, is_boolean
+from modelgen.ir.nodes import (
+    ONCE,
+    ONE,
+    ZERO,
+    Call,
+    Const,
+    Expr,
+    Items,
+    Node,
+    Op,
+    Ref,
+    Table,
+    is_boolean,
+    names,
+)
 from modelgen.ir.space import Space, Tuples
 
 Domain: TypeAlias = range | Ints
@@ -240,10 +254,14 @@ class Catalogue:
         objective = objective and replace(objective, expr=roller.expression(objective.expr))
         if places:
             costs = [CostTable(tuple(places.get(c, c) for c in t.scope), t.costs) for t in costs]
-        values = self._values
+        rules += looped
+        parts: list[Node] = [limit for v in variables for limit in (v.lower, v.upper)]
+        parts += (part for r in rules for part in (r.expr, r.over, r.lb, r.ub) if part is not None)
+        used = names(*parts, *([objective.expr] if objective else []))
+        values = {name: value for name, value in self._values.items() if name in used}
         return Model(
             variables=variables,
-            rules=_named([*rules, *looped]),
+            rules=_named(rules),
             parameters=tuple(Parameter(k, tuple(map(Const, v.shape))) for k, v in values.items()),
             objective=objective,
             costs=tuple(costs),
@@ -277,12 +295,12 @@ def _is_plain(rule: Rule) -> bool:
 
 
 def _named(rules: Sequence[Rule]) -> tuple[Rule, ...]:
-    names: set[str] = set()
+    taken: set[str] = set()
     named = []
     for number, rule in enumerate(rules, 1):
         name = rule.name or f"c{number}"
-        while name in names:
+        while name in taken:
             name += f"_{number}"
-        names.add(name)
+        taken.add(name)
         named.append(replace(rule, name=name))
     return tuple(named)

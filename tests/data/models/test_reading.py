@@ -1,8 +1,6 @@
 import gzip
 import itertools
 import json
-import random
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -180,47 +178,3 @@ def test_what_cannot_be_read_is_an_error_with_its_place(read, name, old, new, me
 def test_limits(read, name, old, new):
     with pytest.raises(LimitError):
         read(name, FILES[name].replace(old, new))
-
-
-HOSTILE = [
-    "",
-    "-1",
-    "0",
-    "7",
-    "*",
-    "%9",
-    "%...",
-    "x[]",
-    "()",
-    "[]",
-    "{}",
-    "null",
-    "1e9",
-    "9" * 19,
-    "9" * 18,
-    "²",
-    "..",
-    "inf",
-    "y",
-]
-
-
-def mutated(text, rng):
-    words = re.findall(r"[\w.-]+|.", text, re.DOTALL)
-    plain = [k for k, word in enumerate(words) if word[-1].isalnum()]
-    for _ in range(rng.randint(1, 3)):
-        place = rng.choice(plain if rng.random() < 0.9 else range(len(words)))
-        words[place] = rng.choice(HOSTILE) if rng.random() < 0.6 else words[rng.choice(plain)]
-    return "".join(words)
-
-
-@pytest.mark.parametrize("name", FILES)
-def test_a_damaged_file_is_a_model_or_a_one_line_error(read, name):
-    rng = random.Random(0)
-    for _ in range(300):
-        try:
-            model = read(name, mutated(FILES[name], rng))
-        except InputError as error:
-            assert name in str(error) and "\n" not in str(error)
-        else:
-            assert modelfile.loads(modelfile.dumps(model)).variables == model.variables

@@ -23,6 +23,8 @@ from modelgen.ir.nodes import Const, Expr, Ref
 
 Measure: TypeAlias = Literal["hard", "lin", "quad"]
 """A gap costs one unit whatever its size, a unit for each step, or its square in units."""
+_HELPER = 100 * TERM
+"""What a helper counts for, with its rule and its table."""
 
 
 class Function(NamedTuple):
@@ -81,7 +83,7 @@ class Network(Catalogue):
 
     def helper(self, name: str, most: int, value: Expr | None = None) -> Ref:
         """A new variable from 0 to `most`, for the function of that name."""
-        self.spend(TERM * TERM)
+        self.spend(_HELPER)
         own = f"{name} aux {len(self.variables) - len(self.cells)}"
         self.declare(own, [range(most + 1)])
         if value is not None:

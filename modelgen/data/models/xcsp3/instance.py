@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 from modelgen.data.models.conditions import call, negated, truth
 from modelgen.data.models.unconstrained import marked
 from modelgen.data.models.xcsp3 import comparing, connecting, counting, languages, packing
+from modelgen.data.models.xcsp3.costs import as_tables
 from modelgen.data.models.xcsp3.templates import Template, slid
 from modelgen.data.models.xcsp3.terms import Terms, only
 from modelgen.data.models.xml import CORE, Tag
@@ -82,7 +83,8 @@ def read_xcsp3(root: Tag) -> Model:
     if "constraints" in sections:
         _block(terms, sections["constraints"])
     objective = _objective(terms, sections["objectives"]) if "objectives" in sections else None
-    return marked(terms.model(objective), terms, terms.mentioned)
+    tables = as_tables(terms, objective)
+    return marked(terms.model(None if tables else objective, tables), terms, terms.mentioned)
 
 
 def _block(terms: Terms, block: Tag) -> None:

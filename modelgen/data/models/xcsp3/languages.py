@@ -11,6 +11,7 @@ import numpy as np
 
 from modelgen.data.models.catalogue import NEVER, TERM, Domain, integer, integers
 from modelgen.data.models.conditions import accepted, accepted_by_some_path, negated
+from modelgen.data.models.xcsp3.costs import defined
 from modelgen.data.models.xcsp3.terms import Terms, same_length, tuples
 from modelgen.data.models.xml import Tag
 from modelgen.errors import InputError
@@ -36,7 +37,10 @@ def extension(terms: Terms, tag: Tag) -> list[Expr]:
     """The list is one of the supports, or none of the conflicts."""
     allowed = tag.find("conflicts") is None
     parts = tag.parts("list", kind := "supports" if allowed else "conflicts")
-    scope, text = terms.listed_in(parts["list"]), parts[kind].content()
+    text = parts[kind].content()
+    if allowed and (rest := defined(terms, parts["list"].content(), text)) is not None:
+        return rest
+    scope = terms.listed_in(parts["list"])
     if (hybrid := tag.attrib.get("type", "hybrid"))[:6] != "hybrid":
         raise InputError(f"modelgen cannot read a {hybrid[:40]!r} table; make it a hard one")
     # What a star stands for depends on the domains.

@@ -16,12 +16,15 @@ from modelgen.data.models.conditions import between, negated, one_of
 from modelgen.data.models.functional import Functional
 from modelgen.data.models.xml import Tag
 from modelgen.errors import InputError
+from modelgen.ir.model import CostTable
 from modelgen.ir.nodes import COMPARISONS, Const, Expr, Op, Operator, Ref
 
 Condition: TypeAlias = Callable[[Expr], Expr]
 
 REMARKS = frozenset({"id", "class", "note"})
 """The attributes that change no meaning."""
+COSTS = "modelgenCosts"
+"""The class of the array that `costs` reads."""
 
 _CELLS = re.compile(r"([^\[\]]+)((?:\[[^\[\]]*\])*)")
 _ROW = re.compile(r"\(([^()]*)\)")
@@ -41,6 +44,9 @@ class Terms(Catalogue):
         self.mentioned: set[Expr] = set()
         self.memory: dict[tuple[object, ...], Callable[[Sequence[Expr]], Expr]] = {}
         """Tables and automata by their text, which the constraints of a group share."""
+        self.cost_tables: dict[Expr, CostTable] = {}
+        """The table behind the look-up that stands for each cost variable."""
+        self._costs: dict[str, tuple[int, ...]] = {}
         self._absent: set[Expr] = set()
         self._items: dict[str, list[Expr]] = {}
         self._declared: dict[str, list[Domain]] = {}
@@ -67,6 +73,9 @@ class Terms(Catalogue):
         limits.require(len(shape), limits.RANK, "axes of an array")
         limits.require(math.prod(max(n, 1) for n in shape), limits.CELLS, "variables")
         name, symbolic = tag.required("id"), kind == "symbolic"
+        if COSTS in tag.attrib.get("class", "").split() and len(shape) == 1:
+            self._costs[name] = shape
+            return
         if (twin := tag.attrib.get("as")) is not None:
             domains = self._domains_as(twin, shape)
             symbolic = bool(self.variables[twin].labels)
@@ -129,6 +138,17 @@ class Terms(Catalogue):
             raise InputError(f"{word[:40]!r} is not one variable or number; mend it")
         return items[0]
 
+    def awaits_table(self, word: str) -> bool:
+        """Whether the word is a cost variable that has no meaning yet."""
+        return word.partition("[")[0] in self._costs and word not in self._items
+
+    def define(self, word: str, meaning: Expr) -> None:
+        """Let a word stand for an expression."""
+        self._items[word] = [meaning]
+
+    def _cost_words(self, word: str) -> list[str]:
+        return list(map(_spelling, _cells(*self._slice(word, self._costs))))
+
     def _word(self, word: str) -> list[Expr]:
         if word in self._items:
             return self._items[word]
@@ -141,6 +161,12 @@ class Terms(Catalogue):
             value, repeated, count = word.partition("x")
             self.spend(copies := max(integer(count, "a count"), 0) if repeated else 1)
             found = [Const(integer(value, "a value"))] * copies
+        elif self.awaits_table(word):
+            if any(map(self.awaits_table, spelt := self._cost_words(word))):
+                raise InputError(
+                    f"{word[:40]!r} is used before its table; remove its array's class"
+                )
+            found = [self._items[each][0] for each in spelt]
         else:
             cells = _cells(*self._slice(word, self.shapes))
             found = [cell for cell in cells if cell not in self._absent]
@@ -170,11 +196,13 @@ class Terms(Catalogue):
         for word in words(text):
             if word[0] in _DIGITS:
                 spelt += self._repeated(word) if "x" in word else [word]
-            elif ("[]" in word or ".." in word) and "[" in word and "(" not in word:
+            elif ("[]" not in word and ".." not in word) or "[" not in word or "(" in word:
+                spelt.append(word)
+            elif word.partition("[")[0] in self._costs:
+                spelt += self._cost_words(word)
+            else:
                 self.spend(TERM * len(cells := cast(list[Ref], self._word(word))))
                 spelt += map(_spelling, cells)
-            else:
-                spelt.append(word)
         return spelt
 
     def _repeated(self, word: str) -> list[str]:
