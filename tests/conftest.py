@@ -123,12 +123,12 @@ def shell(monkeypatch, tmp_path):
 
 @pytest.fixture(scope="session")
 def ward(root, tmp_path_factory):
-    """The model.json learned from the sample rosters."""
+    """The model.json learned from 24 fortnights of rosters."""
     from modelgen import LearnOptions, Model
 
     folder = tmp_path_factory.mktemp("ward")
     options = LearnOptions(prune=False, verify=False)
-    Model.learn(root / "samples/roster/past", options, output=folder, jobs=1)
+    Model.learn(root / "tests/fortnights/past", options, output=folder, jobs=1)
     return folder / "model.json"
 
 

@@ -20,7 +20,7 @@ from modelgen.ir.modelfile import load
 
 Rows = Iterator[list[object]]
 
-_SAMPLE = Path(__file__).parents[2] / "samples" / "roster"
+_SAMPLE = Path(__file__).parents[2] / "tests" / "fortnights"
 _PEER_LIMIT = 180
 
 
@@ -60,7 +60,7 @@ def _beside_peer(peer: Path, folder: Path, ours: Taken) -> list[str]:
 
 
 def instant(bench: Bench) -> None:
-    """The commands that should feel instant, on the sample roster."""
+    """The commands that should feel instant, on 24 small rosters."""
     bench.learn(_SAMPLE / "past")
     model, output = bench.model_of(_SAMPLE / "past"), bench.folder / "exported"
     lines: dict[str, list[object]] = {

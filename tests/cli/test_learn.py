@@ -18,8 +18,8 @@ def sentences(ran, key="rules"):
 @pytest.fixture
 def spoilt(root, tmp_path):
     """The sample rosters, and one that breaks a rule."""
-    folder = shutil.copytree(root / "samples/roster/past", tmp_path / "rosters")
-    shutil.copy(root / "samples/roster/draft.csv", folder)
+    folder = shutil.copytree(root / "tests/fortnights/past", tmp_path / "rosters")
+    shutil.copy(root / "tests/fortnights/draft.csv", folder)
     return folder
 
 

@@ -12,7 +12,7 @@ SQUARE = [[1, 2, 3], [2, 3, 1], [3, 1, 2]]
 
 
 def test_check_names_the_rule_the_person_and_the_day(cli, ward, root):
-    ran = cli("check", ward, root / "samples/roster/draft.csv")
+    ran = cli("check", ward, root / "tests/fortnights/draft.csv")
     assert ran.status == 1
     assert "No nurse has N followed by E. (Nurse 4, 2026-12-" in ran.out
 
@@ -52,7 +52,7 @@ def test_check_judges_stated_objectives_in_file_order(cli):
 
 
 def test_solve_fills_a_sheet_and_keeps_what_was_given(cli, ward, root):
-    given = root / "samples/roster/half-filled.csv"
+    given = root / "tests/fortnights/half-filled.csv"
     assert cli("solve", ward, "--given", given, "-o", "filled.csv").status == 0
     before, after = (
         p.read_text().replace("\n", ",").split(",") for p in (given, Path("filled.csv"))
@@ -62,7 +62,7 @@ def test_solve_fills_a_sheet_and_keeps_what_was_given(cli, ward, root):
 
 
 def test_solve_names_a_clash(cli, ward, root):
-    ran = cli("solve", ward, "--given", root / "samples/roster/draft.csv")
+    ran = cli("solve", ward, "--given", root / "tests/fortnights/draft.csv")
     assert ran.status == 1
     assert "cannot hold together" in ran.out and " is N\n" in ran.out
 
@@ -94,7 +94,7 @@ def test_export_writes_one_file_of_each_suffix(cli, latin):
 
 def test_check_quotes_a_code_that_the_model_does_not_know(cli, ward, root):
     Path("odd.csv").write_text(
-        (root / "samples/roster/draft.csv").read_text().replace(",L,", ",X,", 1)
+        (root / "tests/fortnights/draft.csv").read_text().replace(",L,", ",X,", 1)
     )
     assert (
         "must be off, E, L or N. (Nurse 1, 2026-12-14: found X)"
@@ -110,7 +110,7 @@ def test_json_can_name_a_folder_that_is_not_utf_8(cli, latin):
 
 def test_a_failed_solve_leaves_an_earlier_answer(cli, ward, root):
     Path("filled.csv").write_text("earlier")
-    draft = (root / "samples/roster/half-filled.csv").read_text()
+    draft = (root / "tests/fortnights/half-filled.csv").read_text()
     Path("odd.csv").write_text(draft.replace("?", "X", 1))
     ran = cli("solve", ward, "--given", "odd.csv", "-o", "filled.csv")
     assert ran.status == 1 and " is X\n  The value must be off, E, L or N." in ran.out

@@ -22,11 +22,11 @@ def released(request, root, tmp_path):
 
 def test_rules(released, root):
     model = released("rules")
-    assert all(model.check(root / "samples/roster/past").valid)
-    ((violation,),) = model.check(root / "samples/roster/draft.csv").violations
+    assert all(model.check(root / "tests/fortnights/past").valid)
+    ((violation,),) = model.check(root / "tests/fortnights/draft.csv").violations
     assert violation.sentence == "No nurse has N followed by E."
     assert violation.where == "Nurse 4, 2026-12-14 and 2026-12-15"
-    assert model.solve(root / "samples/roster/half-filled.csv").ok
+    assert model.solve(root / "tests/fortnights/half-filled.csv").ok
     assert all(rule.evidence.support == 24 for rule in model.rules)
 
 

@@ -46,7 +46,7 @@ def test_the_examples_run(page, cli, shell):
             assert ran.status == expected, f"{command}\n{ran.out}{ran.err}"
             for line in shown:
                 # Rules are numbered in the order found, which is no promise.
-                line = re.sub(r"^r\d+ ", "", line)
+                line = re.sub(r"^[rs]\d+ ", "", line)
                 pattern = ".*".join(map(re.escape, " ".join(line.split()).split("...")))
                 if not re.search(pattern, " ".join(ran.out.split())):
                     pytest.fail(f"{command}\ndoes not print: {line}\n{ran.out}", pytrace=False)

@@ -135,6 +135,8 @@ class Entries:
         if (found := self.among(test)) and (noun := self.noun(found[0])):
             return f"{noun} is {f'{denial} ' * (not found[1])}{listed(found[2], 'or', _LISTED)}"
         match test:
+            case Op("le" | "ge" | "lt" | "gt", sides) if any(map(self.speaker.plain.is_bit, sides)):
+                return ""  # An order on truth values is a condition, and is said as one.
             case Op("eq" | "ne" as op, (a, b)) if self.noun(a) and self.noun(b):
                 return f"{self.noun(a)} is {f'{denial} ' * (op == 'ne')}{self.noun(b)}"
             case Op("le" | "ge" | "lt" | "gt" as op, (a, b)) if self.amount(a) and self.amount(b):

@@ -16,6 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from modelgen.ir.model import Bools, Ints
+from modelgen.learn.evidence import PARAMETER
 from modelgen.learn.statistics import Floats
 from modelgen.parallel import Deadline
 
@@ -26,8 +27,6 @@ _SHORTLIST = 12
 _PRIOR = 2.5
 """The scale of a Cauchy prior on the weight of one usual step (Gelman et al., 2008). It keeps the
 weights finite where no move improves any example."""
-_MEMBER = 1
-"""The length of a further weight in a family: it is much like the first (Akaike, 1974)."""
 _PRIOR_EXAMPLES = 2
 """What the moves' overlap counts for, beside the examples, in estimating a dispersion."""
 _CLUSTERS = 48
@@ -144,7 +143,7 @@ class _Regression:
         design, families = self._design, self._design.families[rows]
         naming = np.log(2 * design.sizes[families] / (others + 1)) + design.extras[rows]
         first = design.costs[families] + design.margin
-        return np.asarray(naming + np.where(others, _MEMBER, first))
+        return np.asarray(naming + np.where(others, PARAMETER, first))
 
     def best(self, untried: Bools) -> list[int]:
         """The penalties that have the evidence, in the family that has the most to spare."""
@@ -154,7 +153,7 @@ class _Regression:
         # Rivals for one preference are compared in one unit, or the noisiest would lose unfairly.
         unit = float(np.median(dispersion[np.argsort(-promise)[:_SHORTLIST]]))
         # The score understates a gain where few moves speak against a penalty, but not by half.
-        hopeful = np.flatnonzero(2 * promise >= (_MEMBER + 1) * dispersion)
+        hopeful = np.flatnonzero(2 * promise >= (PARAMETER + 1) * dispersion)
         best: list[int] = []
         most = 0.0
         for family in self._shortlist(hopeful, promise[hopeful] / unit):

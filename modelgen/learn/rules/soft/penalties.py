@@ -61,28 +61,33 @@ def penalties(grammar: Grammar, sample: Sample) -> Iterator[Penalty]:
         depth = len(feature.steps)
         burden = math.log(crowd[feature.steps]) * (depth > 1) + _NESTING * max(depth - 2, 0)
         burden += _NESTING * (feature.sort == "claim")
-        if feature.cost + burden <= prices.LONGEST and not _pairs_all(feature, grammar):
+        if feature.cost + burden <= prices.LONGEST and not _is_likeness(feature, grammar):
             with suppress(InputError):
                 own = _on(feature, grammar, sample)
                 yield from (replace(p, plain=not feature.measure, burden=burden) for p in own)
-    for pattern in grammar.proposals:
-        if isinstance(pattern, Pattern) and len(pattern.cells) == 2:
+    for pattern in (each for each in grammar.proposals if isinstance(each, Pattern)):
+        if len(pattern.cells) == 2 and not _pairs_all(grammar, *pattern.cells):
             yield from _combinations(pattern)
 
 
-def _pairs_all(feature: Feature, grammar: Grammar) -> bool:
+def _is_likeness(feature: Feature, grammar: Grammar) -> bool:
     """Whether it sets each cell against every other of a line.
 
     That a line is like itself mimics any preference of its member, and it is slow to solve.
     """
     if feature.steps[-1:] == ("variety",) and feature.scope.loops:
         return True
+    return feature.measure and _pairs_all(grammar, feature.expr)
+
+
+def _pairs_all(grammar: Grammar, *exprs: Expr) -> bool:
+    """Whether two loops run along one axis of some array."""
     loops: dict[tuple[str, int], set[Node]] = defaultdict(set)
-    for cell in walk(feature.expr):
+    for cell in (node for expr in exprs for node in walk(expr)):
         if isinstance(cell, Ref) and cell.name in grammar.words.arrays:
             for axis, index in enumerate(cell.indices):
                 loops[cell.name, axis] |= {n for n in walk(index) if isinstance(n, Index)}
-    return feature.measure and any(len(own) > 1 for own in loops.values())
+    return any(len(own) > 1 for own in loops.values())
 
 
 def _on(feature: Feature, grammar: Grammar, sample: Sample) -> Iterator[Penalty]:
