@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from modelgen.data.models.hidden import hidden
 from modelgen.data.zinc.spelling import Array, Enum
 from modelgen.data.zinc.words import string
 from modelgen.english import counted
@@ -251,7 +252,8 @@ class Declarations:
         printer, name = self.printer, self.printer.ids[variable.name]
         kind, domain = self._array_of(variable), self._domain(variable, tuple(values))
         if (places := variable.type.places) <= 0:
-            yield Declaration(name, "variables", f"{kind}var {domain}: {name};", True)
+            unseen = " :: no_output" * (variable.name in hidden(self.model))
+            yield Declaration(name, "variables", f"{kind}var {domain}: {name}{unseen};", True)
             return
         yield Declaration(name, "variables", f"{kind}var {domain}: {name} :: no_output;", True)
         with printer.inside(Loop("v", ZERO, ONE)) as v:

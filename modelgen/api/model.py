@@ -28,6 +28,7 @@ from modelgen.api.solvers import Names
 from modelgen.api.watching import watched
 from modelgen.data import bind
 from modelgen.data.load import remembered
+from modelgen.data.models.hidden import export_notes
 from modelgen.data.models.read import read_model, takes_data
 from modelgen.data.options import ReadOptions
 from modelgen.data.read import read
@@ -363,7 +364,8 @@ class Model(Outcome):
         )
         if output is None:
             return {name: text for each in files.values() for name, text in each.items()}
-        return write_folder(Path(output), modelfile.dumps(self.ir), files)
+        notes = export_notes(self.ir, forms)
+        return write_folder(Path(output), modelfile.dumps(self.ir), files, notes)
 
     def to_cpmpy(self) -> tuple[Any, dict[str, Any]]:
         """A live CPMpy model, and its variables by array name."""

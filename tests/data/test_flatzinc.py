@@ -152,6 +152,14 @@ def test_an_objective_with_no_domain_gets_one_or_is_an_expression():
     assert text(wide.objective.expr) == "1000000000 * x"
 
 
+def test_many_constraints_on_single_variables_make_few_rules():
+    declared = "".join(f"var 0..1: v{k} :: output_var;" for k in range(70))
+    rising = "".join(f"constraint int_le(v{i}, v{j});" for i in range(70) for j in range(i + 1, 70))
+    model = read(f"{declared}{rising}solve satisfy;")
+    assert (len(model.rules), model.variables[0].columns[:2]) == (1, ("v0", "v1"))
+    assert modelgen.Model(model).count().count == 71
+
+
 def test_a_long_chain_of_definitions_stays_shallow():
     steps = "".join(f"var 0..9: v{k} :: var_is_introduced;" for k in range(1, 3001))
     steps += "".join(f"constraint int_max(v{k}, {k % 5}, v{k + 1});" for k in range(3000))

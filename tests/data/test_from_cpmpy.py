@@ -122,6 +122,14 @@ def test_counts_and_optima_are_cpmpys():
     assert modelgen.Model.from_cpmpy(model).solve().as_json()["results"][0]["objective"] == [6]
 
 
+def test_many_constraints_on_single_variables_make_few_rules():
+    v = [cp.intvar(0, 1, name=f"v{k}") for k in range(70)]
+    read = modelgen.Model.from_cpmpy(
+        cp.Model([a <= b for k, a in enumerate(v) for b in v[k + 1 :]])
+    )
+    assert (len(read.rules), read.ir.variables[0].columns[:2]) == (1, ("v0", "v1"))
+
+
 def test_what_cannot_be_read_is_named():
     x = cp.intvar(0, 3, shape=2, name="x")
     with pytest.raises(InputError, match="DirectConstraint 'AddAllDifferent'"):

@@ -52,6 +52,10 @@ def load(folder, text, data=None, **sizes):
             r"all_equal(x) /\ y = if x[0] > 1 then x[1] - 1 elseif b then 2 else 0 endif",
             "all_equal",
         ),
+        (
+            r"connected([1, 2], [2, 3], [b, x[0] > 2, x[1] > 2], [x[2] > 2, y > 1]) /\ x[3] = 0",
+            "connected",
+        ),
         (r"alldifferent(x) /\ let { var 0..3: h } in h > x[0] + x[1] + 2", "all_different"),
     ],
 )
@@ -87,6 +91,13 @@ def test_data_comes_from_a_file_or_a_size(tmp_path, cli):
     (data := tmp_path / "d.json").write_text('{"n": 2}')
     assert modelgen.Model.load(packed, data).count().count == 3
     assert cli("count", tmp_path / "m.mzn", "--set", "n=3", "--json").json["count"] == 7
+
+
+def test_a_hidden_variable_stays_hidden_in_minizinc_and_is_reported_elsewhere(tmp_path):
+    model = load(tmp_path, "var 1..3: x; constraint let { var 1..9: h } in h * h > x;")
+    assert not model.export("minizinc", tmp_path / "zinc").notes
+    assert modelgen.Model.load(tmp_path / "zinc/model.mzn").count().count == 3
+    assert "may leave helper open" in str(model.export("cpmpy", tmp_path / "python"))
 
 
 def test_a_model_that_the_compiler_refutes_has_no_solution(tmp_path):

@@ -16,8 +16,9 @@ from cpmpy.expressions.variables import NegBoolView, _IntVarImpl
 from modelgen import limits
 from modelgen.data.models.cpmpy.functions import FUNCTIONS, number
 from modelgen.data.models.ground.algebra import conjunction, negated
-from modelgen.data.models.ground.draft import Draft
+from modelgen.data.models.ground.draft import Draft, is_crowded
 from modelgen.data.models.ground.partial import Partial
+from modelgen.data.models.ground.tables import Tables
 from modelgen.data.models.unconstrained import with_unconstrained
 from modelgen.errors import InputError
 from modelgen.ir.model import Model
@@ -48,7 +49,13 @@ def read_cpmpy(model: Any, variables: Mapping[str, Any] | None = None) -> Model:
     for name, layout in _gathered([v for key, v in used.items() if key not in given]).items():
         if arrays.setdefault(name, layout) is not layout:
             raise InputError(f"variables[{name!r}] lacks a cell of that name; give the whole array")
-    reader = _Reader(arrays)
+    scalars = {name: cells[0] for name, (shape, cells) in arrays.items() if not shape}
+    columns: dict[str, tuple[str, ...]] = {}
+    if is_crowded(len(scalars), len(constraints)):
+        name = Tables(arrays).fresh("x")
+        arrays = {key: layout for key, layout in arrays.items() if key not in scalars}
+        arrays[name], columns[name] = ((len(scalars),), list(scalars.values())), tuple(scalars)
+    reader = _Reader(arrays, columns)
     for constraint in constraints:
         reader.require(constraint)
     if goal:
@@ -123,7 +130,9 @@ def _gathered(variables: Sequence[Any]) -> dict[str, Layout]:
 
 
 class _Reader:
-    def __init__(self, arrays: Mapping[str, Layout]) -> None:
+    def __init__(
+        self, arrays: Mapping[str, Layout], columns: Mapping[str, tuple[str, ...]]
+    ) -> None:
         self.draft = Draft(list(arrays))
         self.cells: dict[str, Expr] = {}
         self._known: dict[int, tuple[Any, Partial]] = {}
@@ -132,7 +141,9 @@ class _Reader:
             hull = min((v.lb for v in seen), default=0), max((v.ub for v in seen), default=0)
             domains = [hull if v is None else (int(v.lb), int(v.ub)) for v in variables]
             kind = Type("truth") if seen and all(v.is_bool() for v in seen) else QUANTITY
-            cells = self.draft.declare(name, shape, domains, type=kind)
+            cells = self.draft.declare(
+                name, shape, domains, type=kind, columns=columns.get(name, ())
+            )
             for variable, cell in zip(variables, cells, strict=True):
                 if variable is not None and self.cells.setdefault(variable.name, cell) != cell:
                     raise InputError(f"variables holds {variable.name!r} twice; give it once")

@@ -94,7 +94,7 @@ class Declarer:
             plain = others <= len(ends) * _EXCEPTIONS and not is_wide(hull)
             domains = [hull] * len(ends) if plain else ends
         fields = {"labels": labels, "axes": tuple(map(axis_of, axes)), "type": kind}
-        cells = draft.declare(name, shape, domains, **fields)
+        cells = draft.declare(name, shape, domains, columns=array.columns, **fields)
         origin = Origin(f"{name}_domain")
         for item, cell, (low, high) in zip(array.items, cells, ends, strict=True):
             value = shifted(cell, int(bool(labels)))

@@ -138,6 +138,10 @@ def _implied(constraint: Constraint, spans: dict[Var, Span]) -> Iterator[tuple[A
             yield result, (min(a for a, _ in ends), max(b for _, b in ends))
             if name.startswith("array_"):
                 yield index, (1, len(items))
+        case [base, exponent, result] if name.startswith("int_pow"):
+            size, times = (max(map(abs, _ends(1, x, spans))) for x in (base, exponent))
+            if size < limits.MAGNITUDE and times < limits.MAGNITUDE.bit_length():
+                yield result, (-(max(size, 1) ** times), max(size, 1) ** times)
         case [_, result] if name == "bool2int":
             yield result, (0, 1)
         case [Var(domain=range() | frozenset() as universe), result] if name == "set_card":

@@ -180,6 +180,8 @@ class _Compiler:
                 place = f"line {line}: "
             elif file.parent == self.folder and file.stem == "instance":
                 place = f"{self.source.data}, line {line}: "
+            elif str(file).startswith("cmd:"):
+                place = "--set: "
             elif not place and file.name and self.folder not in file.parents:
                 place = f"{file}, line {line}: "
         said = " ".join(str(error.get("message", "")).split())[:300]

@@ -58,6 +58,12 @@ _ADAPTED = {
         )
         for kind in ("int", "bool")
     },
+    "connected": (
+        f"array[int] of $$N: a, array[int] of $$N: z, array[$$N] of var bool: ns, {_BOOLS}: es",
+        "connected",
+        f"int: f, array[int] of int: a, array[int] of int: z, {_BOOLS}: ns, {_BOOLS}: es",
+        f"{_FIRST.format('ns')}, a, z, ns, es",
+    ),
     "bin_packing_capa": (
         f"array[int] of int: c, {_INTS}: x, array[int] of int: w",
         "bin_packing",

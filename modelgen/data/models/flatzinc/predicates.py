@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -203,9 +202,18 @@ def _counts(draft: Draft, items: Exprs, values: Exprs, *ends: Exprs, closed: boo
     return conjunction(tests + [constraints.among(draft, x, covered) for x in items if closed])
 
 
-def _connected(draft: Draft, chosen: Exprs, sources: list[int], targets: list[int]) -> Expr:
-    _alike(sources, targets)
-    return on_lists(draft, "connected", chosen, [*map(Const, sources)], [*map(Const, targets)])
+def _connected(
+    _: Draft, first: int, sources: list[int], targets: list[int], nodes: Exprs, edges: Exprs
+) -> Expr:
+    """MiniZinc's has a node at least, and chooses edges too. Ours takes those as further nodes."""
+    _alike(sources, targets, edges)
+    ends = [node - first for node in (*sources, *targets)]
+    if not all(0 <= end < len(nodes) for end in ends):
+        raise ValueError
+    links = [len(nodes) + k for k in range(len(edges))] * 2
+    attached = map(implication, [*edges, *edges], (nodes[end] for end in ends))
+    whole = call("connected", [*nodes, *edges], map(Const, ends), map(Const, links))
+    return conjunction((disjunction(nodes), *attached, whole))
 
 
 def _sorted(draft: Draft, xs: Exprs, ys: Exprs) -> Expr:
@@ -225,10 +233,6 @@ def _lex(*, strict: bool) -> Predicate:
 
 def _chain(op: Operator) -> Predicate:
     return Predicate("I", lambda _, items: constraints.chain(op, items))
-
-
-def _precede_chain(_: Draft, order: list[int], items: Exprs) -> Expr:
-    return conjunction(constraints.precedes(items, a, b) for a, b in pairwise(order))
 
 
 _PREDICATES: dict[str, Predicate] = {
@@ -323,6 +327,7 @@ _PREDICATES: dict[str, Predicate] = {
     "global_cardinality_low_up_closed": Predicate("IIII", partial(_counts, closed=True)),
     "value_precede_int": Predicate("ccI", lambda _, a, b, xs: constraints.precedes(xs, a, b)),
     "gecode_precede": Predicate("Icc", lambda _, xs, a, b: constraints.precedes(xs, a, b)),
+    "modelgen_connected": Predicate("cCCBB", _connected),
     "sort": Predicate("II", _sorted),
 }
 """A key lists the names of one predicate."""

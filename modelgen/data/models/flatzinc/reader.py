@@ -34,7 +34,7 @@ from modelgen.data.models.flatzinc.syntax import (
 )
 from modelgen.data.models.ground.algebra import compare, negated, total
 from modelgen.data.models.ground.constraints import among
-from modelgen.data.models.ground.draft import Draft, Origin
+from modelgen.data.models.ground.draft import Draft, Origin, is_crowded
 from modelgen.data.models.hidden import with_hidden
 from modelgen.data.models.source import ModelFile
 from modelgen.errors import InputError
@@ -139,6 +139,7 @@ class _Reader:
 
     def _declare(self) -> None:
         """The outputs, and then what else has a name of the user's and no definition."""
+        self._pack()
         arrays = sorted(self.file.arrays, key=lambda each: (not each.output, not each.index_sets))
         shown = any(array.output for array in arrays)
         nameless: dict[Kind, list[Any]] = {}
@@ -160,6 +161,27 @@ class _Reader:
         order = {array.name: k for k, array in enumerate(self.file.arrays)}
         ranked = sorted(self.draft.variables.items(), key=lambda e: order.get(e[0], len(order)))
         self.draft.variables = dict(ranked)
+
+    def _pack(self) -> None:
+        """Make lists of the single variables, if there are too many constraints on them."""
+        file, groups = self.file, dict[tuple[Kind, bool], list[Array]]()
+        enums = self.declarer.words.values
+        listed = {item for array in file.arrays if array.index_sets for item in array.items}
+        for array in (each for each in file.arrays if not each.index_sets and each.kind != "set"):
+            (item,) = array.items
+            own = isinstance(item, Var) and item not in listed and not is_introduced(array.name)
+            plain = own and not is_wide(self.declarer.ends(item)) and not enums.get(array.name)
+            if plain and (array.output or item not in self.claimed):
+                groups.setdefault((array.kind, array.output), []).append(array)
+        packed = {array.items[0] for group in groups.values() for array in group}
+        uses = sum(not packed.isdisjoint(variables_of(c)) for c in file.constraints if packed)
+        if is_crowded(len(packed), uses):
+            gone = {array.name for group in groups.values() for array in group}
+            file.arrays = [array for array in file.arrays if array.name not in gone]
+            for (kind, output), group in groups.items():
+                name, span = self.draft.tables.fresh("x"), range(1, len(group) + 1)
+                items, columns = [a.items[0] for a in group], tuple(a.name for a in group)
+                file.arrays.append(Array(name, kind, items, (span,), output, columns))
 
     def _is_total(self, variable: Var) -> bool:
         """Whether it has more values than a variable may, but can be an expression instead."""

@@ -50,6 +50,8 @@ class Array(NamedTuple):
     items: list[Any]
     index_sets: tuple[range, ...]
     output: bool = True
+    columns: tuple[str, ...] = ()
+    """For a list of the file's single variables: their names."""
 
 
 @dataclass(eq=False, slots=True)

@@ -11,9 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from modelgen import limits
+from modelgen.data.models.catalogue import PACKED
 from modelgen.data.models.ground.algebra import operands
 from modelgen.data.models.ground.rolling import Roller
 from modelgen.data.models.ground.tables import Tables
+from modelgen.data.models.rolling import MANY
 from modelgen.errors import InputError
 from modelgen.ir.model import Binding, Ints, Model, Objective, Role, Rule, Sense, Variable
 from modelgen.ir.nodes import ONE, Call, Const, Expr, Items, Node, Op, Ref, children, is_boolean
@@ -21,10 +23,18 @@ from modelgen.ir.schema import Set
 
 Bounds = tuple[int, int]
 
+_FEW_SCALARS = 20
+"""So few single variables keep their names in any model."""
 _DEEPEST = limits.NESTING // 3
 """An operand deeper than this could take its rule past the limit, once that is written out."""
 _LARGEST_COPY = 40
 """The most nodes of an expression that is written out at each of many uses."""
+
+
+def is_crowded(scalars: int, uses: int) -> bool:
+    """Whether single variables must become an array. Apart, each of the constraints that use them
+    is a rule of its own, which costs every command a millisecond."""
+    return scalars > _FEW_SCALARS and uses > 2 * MANY
 
 
 class Origin(NamedTuple):
@@ -162,6 +172,7 @@ class Draft:
             objective=objective,
             instances=(Binding("instance", self.tables.values),),
             sets=tuple(self.sets.values()),
+            notes=(PACKED,) if any(v.columns for v in self.variables.values()) else (),
         )
 
 
