@@ -30,7 +30,9 @@ def script(tmp_path):
     return tmp_path / "model.py"
 
 
-def test_loops_data_and_comments_come_back(script):
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n", b"\r"])
+def test_loops_data_and_comments_come_back(script, newline):
+    script.write_bytes(script.read_bytes().replace(b"\n", newline))
     model = modelgen.Model.load(script)
     assert [rule_text(rule) for rule in model.rules] == RULES
     assert model.rules[0].sentence == RULES[0]

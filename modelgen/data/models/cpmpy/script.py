@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import json
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -49,7 +50,7 @@ def read_script(source: ModelFile) -> Model:
     builds = [s for s in tree.body if isinstance(s, ast.FunctionDef) and s.name == "build"]
     if len(builds) != 1:
         raise InputError(f"it does not have one function `build`; {ADVICE}")
-    script = _Script(text.split("\n"))
+    script = _Script(re.split(r"\r\n?|\n", text))
     for statement in tree.body:
         if statement is not builds[0]:
             script.outer(statement)

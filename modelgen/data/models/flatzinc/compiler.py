@@ -98,7 +98,7 @@ class _Compiler:
         if lacking := [name for name, of in interface["input"].items() if not of.get("optional")]:
             raise InputError(
                 f"{listed(lacking[:6])} {'has' if len(lacking) == 1 else 'have'} no value; give"
-                " the data with --instance, or a number with --set"
+                " the data with --instance, or assign it in the model"
             )
         self.types = self._report("--model-types-only", "var_types")["var_types"]["vars"]
         probes = [*self._enum_probes(), *_variable_probes(interface["output"])]
