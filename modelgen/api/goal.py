@@ -45,3 +45,11 @@ def posed(model: Model) -> Model:
         return replace(model, objective=Objective(penalty))
     worse = plus if goal.sense == "minimize" else minus
     return replace(model, objective=replace(goal, expr=worse(goal.expr, penalty)))
+
+
+def compared(model: Model) -> Model:
+    """The model whose optimum solvers have to agree on.
+
+    Soft rules are its objective, unless it has one of its own, which examples may state.
+    """
+    return model if model.objective else posed(model)

@@ -498,14 +498,12 @@ class Model(Outcome):
         require(WHOLE, seed=seed)
         allow(WHOLE, jobs=jobs)
         backends = list(solvers.formats("all")) if backends is None else backends
-        chosen, cases = (
-            solvers.backends(backends, templates),
-            labelled(of_sources(self.ir, examples, self._reading(reading))),
-        )
+        chosen = solvers.backends(backends, templates)
+        cases = labelled(of_sources(goal.compared(self.ir), examples, self._reading(reading)))
         with open_executor(jobs, scheduler) as executor:
             return Validated(
                 validate(
-                    self._whole,
+                    goal.compared(self._whole),
                     chosen,
                     cases,
                     deadline=Deadline(time_limit),

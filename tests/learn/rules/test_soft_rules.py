@@ -8,7 +8,7 @@ import math
 import numpy as np
 import pytest
 
-from modelgen import LearnOptions, Model, ReadOptions
+from modelgen import LearnOptions, Model, ReadOptions, doctor
 from modelgen.ir import evaluate
 from modelgen.ir.problem import Problem
 
@@ -112,6 +112,16 @@ def test_a_short_round_trip_is_found_from_places_alone(tmp_path):
     tenths = evaluate.evaluate(problem, rule.expr, in_turn, rule.over).sum()
     assert tenths / 10 == pytest.approx(length(points), abs=0.5)
     assert not model.ir.trust.gaps
+
+
+def test_every_back_end_finds_the_same_shortest_route(tmp_path):
+    model = tours(tmp_path, [])
+    places = [["Place", "East", "North", "Call"], ["A", 0, 0, ""], ["B", 3, 4, ""]]
+    write(tmp_path / "next.txt", [*places, ["C", 3, 0, ""], ["D", 0, 4, ""]])
+    ready = (each["backend"] for each in doctor().as_json()["backends"] if each["available"])
+    for backend in (name for name in ready if ":" not in name):
+        solved = model.solve(tmp_path / "next.txt", backend=backend).as_json()
+        assert solved["results"][0]["objective"] == [140], backend
 
 
 def test_a_row_with_no_decisions_can_be_the_depot(tmp_path):

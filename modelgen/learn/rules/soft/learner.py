@@ -34,7 +34,7 @@ _STIRRED = 0.5
 _STEPS, _CELLS_A_STEP, _WALKED = 200, 8, 200_000_000
 """Budgets: such walks, and any on large instances, go on for at least so many steps, or for one to
 so many cells, up to so many cells in all."""
-_DISTINCT = 1
+_DISTINCT = 0.5
 """In standard deviations of one solution. A solver's random search has a bias too, but a planner's
 plans stand out from the other solutions one by one."""
 _FITTED = 100
