@@ -100,6 +100,13 @@ def test_a_hidden_variable_stays_hidden_in_minizinc_and_is_reported_elsewhere(tm
     assert "may leave helper open" in str(model.export("cpmpy", tmp_path / "python"))
 
 
+def test_a_neighbour_is_included_but_hides_nothing_of_the_library(tmp_path):
+    (tmp_path / "knapsack.mzn").write_text("int: n = 5;")
+    (tmp_path / "sizes.mzn").write_text("int: n = 2;")
+    text = 'include "globals.mzn"; include "sizes.mzn"; var 1..n: x;'
+    assert load(tmp_path, text).count().count == 2
+
+
 def test_a_model_that_the_compiler_refutes_has_no_solution(tmp_path):
     assert load(tmp_path, "var 1..2: x; constraint x > 2; solve satisfy;").count().count == 0
 

@@ -74,11 +74,13 @@ class _Compiler:
         self.declarations = ""
         self.types: dict[str, Any] = {}
         self.model = source.path.resolve()
+        self.command = [program(), "--solver", str(library.install(folder)), "--json-stream"]
         if self.model.suffix != ".mzn":
+            # Only a copy needs this, as it lets a neighbour such as sort.mzn hide the library's.
+            self.command += ["-I", str(self.model.parent)]
             self.model = folder / "model.mzn"
             self.model.write_bytes(source.content)
-        self.command = [program(), "--solver", str(library.install(folder)), "--json-stream"]
-        self.command += ["-I", str(source.path.resolve().parent), str(self.model), *self._data()]
+        self.command += [str(self.model), *self._data()]
 
     def _data(self) -> Iterator[str]:
         if (path := self.source.data) is not None:

@@ -88,6 +88,8 @@ class Draft:
             for end, word in enumerate(("lower", "upper"))
         )
         self.variables[name] = Variable(name, tuple(map(Const, shape)), lower, upper, **fields)
+        for limit in (end for end in (lower, upper) if isinstance(end, Ref)):
+            self.tables.axes.setdefault(limit.name, self.variables[name].axes)
         places = product(*(map(Const, range(extent)) for extent in shape)) if domains else ()
         cells = [Ref(name, place) for place in places]
         self.cells[name], self.shapes[name] = cells, shape

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from modelgen import limits
 from modelgen.ir.model import Ints, Parameter
 from modelgen.ir.nodes import Const, Expr, Ref
+from modelgen.ir.schema import Axis
 
 ENTRIES = 50_000_000
 """Numbers in all the tables of one model: 400 MB."""
@@ -17,6 +18,8 @@ class Tables:
 
     def __init__(self, reserved: Iterable[str] = ()) -> None:
         self.values: dict[str, Ints] = {}
+        self.axes: dict[str, tuple[Axis, ...]] = {}
+        """For the tables that run over the index sets of a variable array."""
         self._taken = set(reserved)
         self._numbers: dict[str, int] = {}
         self._named: dict[tuple[str, tuple[int, ...], bytes], str] = {}
@@ -68,4 +71,7 @@ class Tables:
 
     def parameters(self) -> tuple[Parameter, ...]:
         """One for each table."""
-        return tuple(Parameter(k, tuple(map(Const, v.shape))) for k, v in self.values.items())
+        return tuple(
+            Parameter(k, tuple(map(Const, v.shape)), axes=self.axes.get(k, ()))
+            for k, v in self.values.items()
+        )
