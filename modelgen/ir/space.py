@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,8 +12,23 @@ from modelgen import limits
 from modelgen.errors import InputError
 from modelgen.ir import functions, terms
 from modelgen.ir.model import Ints
-from modelgen.ir.nodes import Call, Const, Expr, Generator, Index, Items, Op, Ref, Table, Vector
+from modelgen.ir.nodes import (
+    Call,
+    Const,
+    Expr,
+    Generator,
+    Index,
+    Items,
+    Op,
+    Ref,
+    Table,
+    Vector,
+    children,
+)
 from modelgen.ir.terms import Term
+
+_MANY_ITEMS = 8
+"""Measured: so many items are quicker to compile together."""
 
 
 @dataclass(slots=True)
@@ -120,8 +135,10 @@ class Space:
             inner, parents = self.expand(vector.over, tuples)
             lengths = np.bincount(parents, minlength=tuples.count)
             return functions.Lists(self.term(vector.body, inner), lengths)
+        lengths = np.full(tuples.count, len(vector.items))
+        if len(vector.items) >= _MANY_ITEMS and (term := self._as_one(vector.items, tuples)):
+            return functions.Lists(term, lengths)
         parts = [self.term(item, tuples) for item in vector.items]
-        lengths = np.full(tuples.count, len(parts))
         if not parts:
             return functions.Lists(terms.fixed(lengths[:0]), lengths)
 
@@ -136,6 +153,20 @@ class Space:
             return functions.Lists(Term(lower, upper, magnitude), lengths)
         gather = terms.Gather(end_to_end, len(rows), rows)
         return functions.Lists(terms.gathered(lower, upper, magnitude, gather), lengths)
+
+    def _as_one(self, items: tuple[Expr, ...], tuples: Tuples) -> Term | None:
+        """Items that differ only in their constants, compiled as one expression."""
+        constants: dict[str, list[int]] = {}
+        if (pattern := _pattern(items, constants)) is None:
+            return None
+        each = tuples.repeat(np.full(tuples.count, len(items)))
+        try:
+            for name, values in constants.items():
+                terms.dtype_for(max(map(abs, values)))
+                each.indices[name] = np.tile(np.array(values, np.int64), tuples.count)
+            return self.term(pattern, each)
+        except InputError:
+            return None  # One by one, their limits are tighter, and an error names the right one.
 
     def address(self, ref: Ref, tuples: Tuples) -> Term:
         """The row-major place of a cell within its array."""
@@ -190,3 +221,29 @@ class Space:
             return np.take_along_axis(x[offset:], address.values(x), axis=0)
 
         return Term(lower, upper, terms.magnitude_of(lower, upper), run)
+
+
+def _pattern(items: Sequence[Expr], constants: dict[str, list[int]]) -> Expr | None:
+    """What the items have in common, if the rest are `constants`, which become indices.
+
+    It is their least general generalisation (Plotkin, 1970).
+    """
+    first = items[0]
+    if all(item == first for item in items):
+        return first
+    if values := [item.value for item in items if isinstance(item, Const)]:
+        constants[name := f"item {len(constants)}"] = values
+        return Index(name) if len(values) == len(items) else None
+    if not isinstance(first, Op | Ref) or any(_head(item) != _head(first) for item in items):
+        return None
+    below = zip(*map(children, items), strict=True)
+    parts = tuple(part for own in below if (part := _pattern(own, constants)) is not None)
+    if len(parts) < len(children(first)):
+        return None
+    return Op(first.op, parts) if isinstance(first, Op) else Ref(first.name, parts)
+
+
+def _head(item: Expr) -> object:
+    if isinstance(item, Ref):
+        return item.name, len(item.indices)
+    return item.op if isinstance(item, Op) else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,7 +100,8 @@ def magnitude_of(*arrays: Ints) -> int:
 
 def fixed(values: Ints) -> Term:
     """The term with these values, whatever the assignment."""
-    return Term(values, values, magnitude_of(values))
+    magnitude = abs(int(values[0])) if values.shape == (1,) else magnitude_of(values)
+    return Term(values, values, magnitude)
 
 
 def gathered(lower: Ints, upper: Ints, magnitude: int, gather: Gather) -> Term:
@@ -112,6 +114,7 @@ def cells(count: int, rows: Ints) -> Gather:
     return Gather(np.asarray, count, rows)
 
 
+@lru_cache(maxsize=4096)
 def repeated(value: int, count: int) -> Ints:
     """A read-only array of one value, which takes no memory."""
     return np.ndarray((count,), np.int64, np.int64(value).tobytes(), strides=(0,))

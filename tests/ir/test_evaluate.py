@@ -97,3 +97,23 @@ def test_overlapping_stretches_of_a_long_line(function, top, examples, start, st
     found = evaluate.evaluate(problem, rule.expr.args[0], rows, rule.over)
     true = [[eval(body, {"x": x, "i": i, "n": 40}) for i in range(41)] for x in rows.tolist()]
     assert found.tolist() == true
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        "x[{k}] == 2",
+        "{k} * x[{k}] - i",
+        "x[x[{k}]] + w[{k}] * max([x[0], x[i]])",
+        "max([x[{k}], i]) * 70",
+        "x[{k}] * (1000000000 * {k}) * (1000000000 * (3 - {k})) == 0",
+    ],
+)
+def test_a_long_list_of_like_items(item):
+    items = ", ".join(item.format(k=k) for k in [0, 3, 3, 0, 1, 2, 3, 0, 1, 0])
+    problem = problem_of(f"sum([{items}]) >= 0 for i in range(n)", upper=2)
+    rows = np.random.default_rng(0).integers(3, size=(9, 4))
+    (rule,) = problem.model.rules
+    found = evaluate.evaluate(problem, rule.expr.args[0], rows, rule.over)
+    true = [[sum(eval(items, {"x": x, "i": i, **DATA})) for i in range(4)] for x in rows.tolist()]
+    assert found.tolist() == true

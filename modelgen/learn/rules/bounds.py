@@ -143,7 +143,7 @@ def _formulas(words: Vocabulary, plain: _Heights) -> Iterator[Base]:
         limit = price + each * kinds if kinds > 1 else constant_cost(ends[0])
         # Instances outside the sample may yet tell the first from the second.
         count = 1 if len(numbers) == len(words.problems) else 2
-        found += itertools.islice(formulas.matching(numbers, ends, limit), count)
+        found += itertools.islice(formulas.matching(numbers, ends, limit, sample.numbers), count)
     for formula in {formula.expr: formula for formula in found}.values():
         yield Base(formula.expr, formula.cost, reach=0, stated=formula.stated)
 

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from modelgen.errors import InputError
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import Ints
-from modelgen.ir.nodes import Call, Const, Each, Expr, Op
+from modelgen.ir.nodes import ONCE, Call, Const, Each, Expr, Op
 from modelgen.learn.features.vocabulary import Vocabulary
+from modelgen.learn.rules.stack import Stack
 
 _PROBES = 3
 """Made-up instances. Formulas that agree on these too are one formula, written in two ways."""
 _JOIN = 1.5
 _MOST_SCALARS = 14
+_TABULATED = 24
+"""All formulas are worked out in this many instances, and only those that match in the rest."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,8 @@ class Formulas:
     """All the formulas of up to three terms, and a few classic longer ones."""
 
     def __init__(self, words: Vocabulary) -> None:
-        self._instances = len(words.problems)
+        self._stack = Stack(words.problems)
+        self._tables: dict[tuple[int, ...], _Level] = {}
         self.atoms = [
             Formula(scalar, np.array(values), 1, stated=True)
             if scalar not in words.dimensions
@@ -110,12 +115,12 @@ class Formulas:
                 total = Call("sum", (Each(data.cell(span.index), span.loop().generator),))
                 self._totals.append(Formula(total, np.array([v.sum() for v in data.values]), 3.5))
 
-    @cached_property
-    def _all(self) -> _Level:
+    def _table(self, instances: list[int]) -> _Level:
+        """The formulas by rising cost, with their values in these instances."""
         known = sorted(self.atoms + self._totals, key=lambda f: f.cost)[:_MOST_SCALARS]
         probes = np.random.default_rng(0).integers(20, 2000, (len(known), _PROBES))
-        rows = [[*f.values, *probe] for f, probe in zip(known, probes, strict=True)]
-        width = self._instances + _PROBES
+        rows = [[*f.values[instances], *probe] for f, probe in zip(known, probes, strict=True)]
+        width = len(instances) + _PROBES
         scalars = _Level(
             np.array(rows, float).reshape(-1, width),
             np.array([f.cost for f in known]),
@@ -142,19 +147,35 @@ class Formulas:
             )
             longer.append(halves)
         found = sum(longer, two).distinct()
-        return found.take(np.flatnonzero(np.ptp(found.values[:, self._instances :], axis=1)))
+        found = found.take(np.flatnonzero(np.ptp(found.values[:, len(instances) :], axis=1)))
+        return replace(found, values=np.asfortranarray(found.values))
 
-    def matching(self, numbers: list[int], wanted: list[int], most: float) -> Iterator[Formula]:
-        """The formulas that give `wanted` in these instances, shortest first, up to a cost."""
-        table = self._all
-        rows = np.flatnonzero(
-            table.values[: np.searchsorted(table.costs, most), numbers[0]] == wanted[0]
+    def matching(
+        self, numbers: list[int], wanted: list[int], most: float, usual: Sequence[int] = ()
+    ) -> Iterator[Formula]:
+        """The formulas that give `wanted` in these instances, shortest first, up to a cost.
+
+        Calls that name the same `usual` instances share their work.
+        """
+        count = len(self._stack.spaces)
+        some = list(range(count) if count <= _TABULATED else usual[:_TABULATED])
+        some = numbers[:_TABULATED] if set(some).isdisjoint(numbers) else some
+        if (table := self._tables.get(tuple(some))) is None:
+            table = self._tables[tuple(some)] = self._table(some)
+        (first, value), *rest = (
+            (some.index(n), value) for n, value in zip(numbers, wanted, strict=True) if n in some
         )
-        rows = rows[(table.values[rows][:, numbers] == wanted).all(axis=1)]
+        rows = np.flatnonzero(table.values[: np.searchsorted(table.costs, most), first] == value)
+        for column, value in rest:
+            rows = rows[table.values[rows, column] == value] if len(rows) else rows
         stated = {atom.expr for atom in self.atoms if atom.stated}
         for row in rows.tolist():
-            expr, values = table.write(row), table.values[row, : self._instances].astype(np.int64)
-            yield Formula(expr, values, float(table.costs[row]), expr in stated)
+            try:
+                values = self._stack.compiled(expr := table.write(row), ONCE).lower
+            except InputError:
+                continue  # It divides by zero or overflows in some instance.
+            if values[numbers].tolist() == wanted:
+                yield Formula(expr, values, float(table.costs[row]), expr in stated)
 
 
 @lru_cache(maxsize=1)

@@ -263,8 +263,11 @@ class Stack(Space):
         if (known := self._expansions.get((free, id(tuples)))) is None:
             own = {n: index for n, index in tuples.indices.items() if n in free or n == INSTANCE}
             key = np.zeros(tuples.count, np.int64)
-            for index in own.values():
-                key = key * (np.ptp(index) + 1) + index
+            spans = [int(np.ptp(index)) + 1 for index in own.values()]
+            if math.prod(spans) > limits.MAGNITUDE:
+                return None
+            for index, span in zip(own.values(), spans, strict=True):
+                key = key * span + index
             first, again = _distinct(key)
             fewer = self._shared(Tuples(tuples.count, own).take(first)), again
             both = fewer if len(first) < tuples.count else None
