@@ -1,5 +1,6 @@
 """Examples of any size whose rules are known: python -m benchmarks.inputs KIND PATH COUNT SIZE...
 
+knapsacks DIR 1000 4        1,000 instances with 4 data fields and one packing each
 rosters DIR 50 200 365      50 sheets of 200 people by 365 days
 sudoku FILE.csv 1000 3      1,000 flat grids with boxes of 3 by 3
 timetables FILE.npy 50 8 20 50 timetables of 8 classes by 20 periods
@@ -9,9 +10,11 @@ from __future__ import annotations
 
 import argparse
 import datetime
+import json
 import math
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -135,7 +138,35 @@ def timetables(count: int, classes: int, periods: int, rng: np.random.Generator)
     return tables + 1
 
 
-KINDS: dict[str, tuple[Callable[..., Ints], Callable[[Path, Ints], object], str]] = {
+def knapsacks(count: int, fields: int, rng: np.random.Generator) -> list[dict[str, Any]]:
+    """Instances of 10 to 29 items, each with one random packing. Only two fields matter."""
+    instances = []
+    for size in rng.integers(10, 30, count).tolist():
+        weights = rng.integers(2, 20, size)
+        capacity, takes = int(weights.sum()) * 2 // 5, rng.integers(2, size=(500, size))
+        data = {"capacity": capacity, "weight": weights.tolist()}
+        for k in range(fields - len(data)):
+            data[f"field{k}"] = rng.integers(1, 50, size if k % 4 else ()).tolist()
+        instances.append(
+            {
+                "inputData": data,
+                "formatTemplate": {"take": [{"low": 0, "high": 1}] * size},
+                "solutions": [{"take": takes[takes @ weights <= capacity][0].tolist()}],
+            }
+        )
+    return instances
+
+
+def write_instances(folder: Path, instances: list[dict[str, Any]]) -> Path:
+    """One JSON file an instance."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, instance in enumerate(instances):
+        (folder / f"instance-{number + 1:04}.json").write_text(json.dumps(instance))
+    return folder
+
+
+KINDS: dict[str, tuple[Callable[..., Any], Callable[[Path, Any], object], str]] = {
+    "knapsacks": (knapsacks, write_instances, ""),
     "rosters": (rosters, write_rosters, ""),
     "sudoku": (sudokus, write_numbers, ".csv"),
     "timetables": (timetables, np.save, ".npy"),

@@ -1,10 +1,10 @@
-"""How the time of `learn` grows with the examples and with the cells."""
+"""How the time of `learn` grows with the examples, the cells, the instances and the fields."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from benchmarks.speed.bench import Bench, rule_count, table
+from benchmarks.speed.bench import Bench, Taken, rule_count, table
 
 COSTS = ("--learner", "costs")
 COUNT_CP = ("--grammar", "count-cp")
@@ -17,18 +17,19 @@ CASES = [
     ("sudoku", (), (2000, 3), [(20_000, 3), (2000, 5)]),
     ("sudoku", COSTS, (2000, 2), [(20_000, 2), (2000, 3)]),
 ]
+KNAPSACKS = [(100, 4), (1000, 4), (100, 40)]
+"""Instances and data fields."""
 
 
 def growth(bench: Bench) -> None:
-    """Ten times the examples, and about ten times the cells."""
+    """Ten times the examples, and about ten times the cells, the instances or the data fields."""
 
     def rows() -> Iterator[list[object]]:
         for kind, options, usual, larger in CASES:
             runs = [bench.learn(bench.generated(kind, *s), *options) for s in (usual, *larger)]
             for (count, *shape), taken in zip((usual, *larger), runs, strict=True):
                 cells = shape[0] ** 4 if kind == "sudoku" else shape[0] * shape[1]
-                ratio = f"{taken.seconds / runs[0].seconds:.1f}x"
-                figures = taken.time, ratio if taken.answered and runs[0].answered else "-"
+                figures = taken.time, _ratio(taken, runs[0])
                 name = f"{kind} `{' '.join(options)}`" if options else kind
                 yield [
                     name,
@@ -41,3 +42,20 @@ def growth(bench: Bench) -> None:
 
     header = ["input", "examples", "cells", "rules", "seconds", "growth", "peak MB"]
     table("Growth of `learn`", header, rows())
+    runs = [bench.learn(bench.generated("knapsacks", *sizes)) for sizes in KNAPSACKS]
+    lines = (
+        [
+            f"{count:,}",
+            fields,
+            rule_count(taken),
+            taken.time,
+            _ratio(taken, runs[0]),
+            taken.cells[2],
+        ]
+        for (count, fields), taken in zip(KNAPSACKS, runs, strict=True)
+    )
+    table("Knapsacks with one solution each", ["instances", "fields", *header[3:]], lines)
+
+
+def _ratio(taken: Taken, usual: Taken) -> str:
+    return f"{taken.seconds / usual.seconds:.1f}x" if taken.answered and usual.answered else "-"

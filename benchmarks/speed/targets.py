@@ -80,7 +80,7 @@ def instant(bench: Bench) -> None:
 
 
 def large(bench: Bench) -> None:
-    """Rules from a million Sudokus and from a year's rosters, and a check of many grids."""
+    """Rules from a million Sudokus and from years of rosters; a large check and validation."""
 
     def rows() -> Rows:
         sudokus = bench.generated("sudoku", 1_000_000, 3)
@@ -92,6 +92,12 @@ def large(bench: Bench) -> None:
         yield [*_against("`check`, 100,000 Sudoku rows", taken, 2), verdict]
         taken = bench.learn(bench.generated("rosters", 50, 200, 365), limit=120)
         yield [*_against("`learn`, 50 rosters of 200 by 365", taken, 60, 2), _learned(taken)]
+        taken = bench.learn(bench.generated("rosters", 60, 200, 30), limit=240)
+        yield [*_against("`learn`, five years of months for 200", taken, 120, 2), _learned(taken)]
+        bench.learn(rosters := bench.generated("rosters", 50, 60, 91))
+        taken = bench.modelgen("validate", bench.model_of(rosters), rosters)
+        verdict = f"{taken.output.count(' agrees')} formats agree"
+        yield [*_against("`validate`, a roster of 60 by 91", taken, 15), verdict]
 
     table("Large inputs", ["command", *COLUMNS, "target", "result"], rows())
 

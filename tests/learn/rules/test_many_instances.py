@@ -7,6 +7,10 @@ import pytest
 
 from modelgen.data.examples import Dataset
 from modelgen.ir import evaluate
+from modelgen.ir.text import text
+from modelgen.learn.features.vocabulary import Vocabulary
+from modelgen.learn.frame import frame
+from modelgen.learn.rules.formulas import Formulas
 from modelgen.learn.rules.learner import learn_rules
 
 TAKE = {"take": (["n"], 0, 1)}
@@ -96,3 +100,15 @@ def test_a_model_that_leaves_some_puzzles_a_second_solution_is_incomplete(truth)
     assert learn_rules(Dataset(tuple(instances[3:]))).trust.gaps == ()
     (gap,) = learn_rules(Dataset(tuple(instances))).trust.gaps
     assert "a second solution for 3 of 30 instances" in gap
+
+
+def test_a_formula_has_to_match_in_every_one_of_many_instances(truth):
+    a, b = np.random.default_rng(0).integers(10, 90, (2, 40))
+    data = ({"n": 2, "a": p, "b": q} for p, q in zip(a, b, strict=True))
+    formulas = Formulas(Vocabulary(frame(truth(TAKE, []).dataset(*data))))
+    every, wanted = list(range(40)), (2 * a + b).tolist()
+    found = next(formulas.matching(every, wanted, 12, every))
+    assert eval(text(found.expr), {"a": 100, "b": 1}) == 201
+    assert found.values.tolist() == wanted
+    assert next(formulas.matching(every[30:], wanted[30:], 12, every)).expr == found.expr
+    assert not list(formulas.matching(every, [*wanted[:-1], 0], 12, every))
