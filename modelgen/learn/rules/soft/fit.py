@@ -189,7 +189,7 @@ class _Regression:
             rises = block[:, moves].toarray()
         margins = self._margins[moves]
         loss = _newton(rises, np.zeros(len(rows)), margins)[1]
-        return float(np.logaddexp(0, -margins).sum()) - loss
+        return float(_surprise(margins).sum()) - loss
 
     def account(self) -> tuple[float, float, float]:
         """The loss, the length of the description of the rules, and their usual dispersion."""
@@ -220,14 +220,19 @@ class _Regression:
 
 def _chance(margins: Floats) -> Floats:
     """The chance that the neighbour would have been seen in the example's place."""
-    return np.asarray(np.exp(-np.logaddexp(0, margins)))
+    return np.asarray(np.exp(-_surprise(-margins)))
+
+
+def _surprise(margins: Floats) -> Floats:
+    """log(1 + exp(-margin)). NumPy vectorises these steps, and not its own `logaddexp`."""
+    return np.asarray(np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0))
 
 
 def _newton(rises: Floats, start: Floats, base: Any = 0) -> tuple[Floats, float, Floats]:
     """The best weights, their loss and its curvature, by Newton's method with halved steps."""
 
     def loss_of(weights: Floats) -> float:
-        fitted = np.logaddexp(0, -(base + weights @ rises)).sum()
+        fitted = _surprise(base + weights @ rises).sum()
         return float(fitted + np.log1p((weights / _PRIOR) ** 2).sum())
 
     weights, loss = start, loss_of(start)
