@@ -69,6 +69,17 @@ def moves(space: Space) -> list[Move]:
     return found
 
 
+def schedule_moves(space: Space) -> list[Move]:
+    """Moves for lists of starts, which no other move gets out of when they leave no gaps."""
+    lists = [a for name in space.shapes if (a := space.positions(name)).ndim == 1 and len(a) > 2]
+    return [
+        partial(_overtake, starts, machines)
+        for starts in lists
+        if _reach(space, starts) >= len(starts)
+        for machines in (None, *(a for a in lists if a is not starts and len(a) == len(starts)))
+    ]
+
+
 def uniform(space: Space, count: int, rng: Rng) -> Ints:
     """Random assignments within the domains."""
     return rng.integers(space.lower, space.upper, (count, space.cells), endpoint=True)
@@ -204,6 +215,20 @@ def _slide(pair: Ints, reach: int, x: Ints, rng: Rng) -> None:
     room = np.iinfo(x.dtype)
     moved = x[_rows(x), at] + (steps * rng.choice([-1, 1], len(x)))[:, None]
     x[_rows(x), at] = np.clip(moved, room.min, room.max)
+
+
+def _overtake(starts: Ints, machines: Ints | None, x: Ints, rng: Rng) -> None:
+    """Let a task change places with the next on its machine, each lasting until the one after."""
+    rows, first = np.arange(len(x)), rng.integers(len(starts), size=len(x))
+    times, never = x[:, starts].astype(np.int64), np.iinfo(np.int64).max
+    alike = machines is None or x[:, machines] == x[rows, machines[first], None]
+    later = np.where(alike & (times > times[rows, first, None]), times, never)
+    second, third = np.argsort(later, axis=1)[:, :2].T
+    rows, first, second, third = (
+        a[later[rows, third] < never] for a in (rows, first, second, third)
+    )
+    x[rows, starts[second]] = times[rows, first]
+    x[rows, starts[first]] = times[rows, first] + times[rows, third] - times[rows, second]
 
 
 def _balance(grid: Ints, x: Ints, rng: Rng) -> None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,10 +21,12 @@ from modelgen.learn.rules.marks import WORD, Parts
 from modelgen.learn.rules.sample import Sample
 from modelgen.learn.rules.sweeps import Changes, Sweep
 from modelgen.learn.statistics import Floats
-from modelgen.verify.moves import edits, moves
+from modelgen.verify.moves import Move, edits, moves
 
 Rules = tuple[Candidate, ...]
 """A walk keeps to these. One that the examples break at times, it breaks no more than they do."""
+Library = Callable[[Space], list[Move]]
+"""Gives the moves that suit an instance."""
 
 STEPS = 48
 """About one step for each kind of move that a grid has, and as many again."""
@@ -77,13 +79,13 @@ class Contrasts:
 class _Shape:
     """Instances of one shape, which are moved together."""
 
-    def __init__(self, sample: Sample, members: list[int]) -> None:
+    def __init__(self, sample: Sample, members: list[int], library: Library) -> None:
         stack = sample.stack
         first = stack.spaces[members[0]]
         self.members = members
         self.cells = stack.starts[members, None] + np.arange(first.cells)
         lower, upper = stack.lower[self.cells].min(axis=0), stack.upper[self.cells].max(axis=0)
-        self.moves = moves(Space({}, first.shapes, lower, upper))
+        self.moves = library(Space({}, first.shapes, lower, upper))
 
     def move(self, kind: int, columns: Ints, rng: np.random.Generator) -> None:
         rows = self._rows(columns)
@@ -113,12 +115,12 @@ class _Shape:
 class Walker:
     """Walks away from the examples of a sample."""
 
-    def __init__(self, sample: Sample, rng: np.random.Generator) -> None:
+    def __init__(self, sample: Sample, rng: np.random.Generator, library: Library = moves) -> None:
         self.sample, self._rng = sample, rng
         stack, alike = sample.stack, defaultdict(list)
         for number, space in enumerate(stack.spaces):
             alike[tuple(space.shapes.values())].append(number)
-        self._shapes = [_Shape(sample, members) for members in alike.values()]
+        self._shapes = [_Shape(sample, members, library) for members in alike.values()]
         self.kinds = range(max(len(shape.moves) for shape in self._shapes))
         self._cells = Parts(np.diff(stack.starts))
         walks = np.clip(min(_WALKS / len(stack.spaces), _VALUES / stack.cells), 8, 256)
@@ -162,6 +164,10 @@ class Walker:
             starts = self._starts(max(_VALUES // self.sample.stack.cells, self.walks))
             return self._contrasts(starts, self._detour(starts.copy(), rules, STEPS * effort))
         return replace(contrasts, unhindered=self._unhindered(effort)) if swept else contrasts
+
+    def with_moves(self, library: Library) -> Walker:
+        """A walker on the same sample, with other moves."""
+        return Walker(self.sample, self._rng, library)
 
     def further(self, contrasts: Contrasts, rules: Rules, steps: int) -> Contrasts:
         """Where the walks of some contrasts end after so many more sweeps, or else single moves."""

@@ -16,6 +16,7 @@ from modelgen.learn.rules.direction import better, by_its_form
 from modelgen.learn.rules.formulas import formulas_of
 from modelgen.learn.rules.judge import Judge
 from modelgen.learn.rules.objective import Stated
+from modelgen.learn.rules.prices import uses
 from modelgen.learn.rules.sample import Sample
 from modelgen.learn.rules.simplify import Simplifier
 from modelgen.learn.rules.soft.learner import Preferences
@@ -42,6 +43,10 @@ def as_model(
 ) -> Model:
     """The frame with its rules and its objective, and without the data that they do not use."""
     base, corpus = words.model, judge.corpus
+    # A coordinate is no amount and no limit: such a rule was a side effect of short journeys.
+    places = preferences.coordinates if preferences.explain_the_examples else set()
+    sound = (each for each in standings.rules if places.isdisjoint(uses(each.candidate)))
+    standings = replace(standings, rules=tuple(sound))
     rules = _rules(base, corpus, standings)
     model = replace(base, rules=tuple(replace(r, name=f"r{k}") for k, r in enumerate(rules, 1)))
     if objective is not None:

@@ -130,6 +130,9 @@ def _route(speaker: Speaker, rule: Rule) -> str | None:
         list(dict.fromkeys(ref.name for ref in data if bool(ref.indices) == indexed))
         for indexed in (True, False)
     )
+    if len(places) > 2:
+        here, there = ", ".join(places[::2]), ", ".join(places[1::2])
+        return f"keep the straight lines from ({here}) to the chosen ({there}) short"
     words = f"keep the routes short, in straight lines between the places ({', '.join(places)})"
     if not depot:
         return words + " and back to the first" * (len(legs) > 1)

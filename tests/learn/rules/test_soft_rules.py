@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
 
 from modelgen import LearnOptions, Model, ReadOptions, doctor
 from modelgen.ir import evaluate
@@ -129,3 +130,36 @@ def test_a_row_with_no_decisions_can_be_the_depot(tmp_path):
         "Keep the routes short, in straight lines between the places (East, North),"
         " from (Yard East, Yard North) and back."
     ) in soft(tours(tmp_path, [(5, 30)]))
+
+
+def test_jobs_go_to_whoever_is_near_and_coordinates_bound_nothing(tmp_path):
+    rng = np.random.default_rng(0)
+    homes = {name: rng.integers(0, 50, 2).tolist() for name in STAFF[:4]}
+    write(tmp_path / "homes.csv", [["Fitter", "U", "V"], *([k, *v] for k, v in homes.items())])
+    slots, past = list(homes) * 3, tmp_path / "past"
+    past.mkdir()
+    for week in range(25):
+        jobs = rng.integers(0, 50, (9 + week % 4, 2)).tolist()
+        chosen = linear_sum_assignment([[math.dist(p, homes[k]) for k in slots] for p in jobs])[1]
+        rows = ([f"J{week}-{k}", *jobs[k], slots[slot]] for k, slot in enumerate(chosen))
+        write(past / f"{week}.csv", [["Job", "X", "Y", "Fitter"], *rows])
+    reading = ReadOptions(decide=("Fitter",), data=(tmp_path / "homes.csv",))
+    model = Model.learn(past, QUICK, reading=reading, jobs=1)
+    assert list(soft(model)) == ["Keep the straight lines from (X, Y) to the chosen (U, V) short."]
+    assert [rule.sentence for rule in model.ir.enforced] == ["Each fitter appears at most 3 times."]
+
+
+def test_lateness_is_found_in_schedules_with_no_gaps(tmp_path):
+    rng = np.random.default_rng(0)
+    for week in range(30):
+        hours = rng.integers(1, 7, 6)
+        due = rng.integers(3, hours.sum(), 6)
+        orders = rng.permutation(list(itertools.permutations(range(6))))
+        late = np.maximum(hours[orders].cumsum(axis=1) - due[orders], 0).sum(axis=1)
+        order, start = orders[late.argmin()], np.zeros(6, int)
+        start[order] = hours[order].cumsum() - hours[order]
+        rows = ([f"T{week}-{k}", hours[k], due[k], start[k]] for k in range(6))
+        write(tmp_path / f"{week}.csv", [["Task", "Hours", "Due", "Start"], *rows])
+    model = Model.learn(tmp_path, QUICK, reading=ReadOptions(decide=("Start",)), jobs=1)
+    (sentence,) = soft(model)
+    assert sentence.endswith("any excess of (Start[task] + Hours[task]) over Due[task].")

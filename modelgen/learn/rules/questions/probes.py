@@ -61,7 +61,8 @@ def _assignments(judge: Judge, fixed: Rules, rules: Rules, small: bool) -> Itera
             others = tuple(other for other in every if other is not rule)
             # Without an equation, walks would all drift to one side of it.
             sides: tuple[Relation, ...] = ("le", "ge") if rule.exact_sum else ()
-            for half in [(replace(rule, relation=side),) for side in sides] or [()]:
+            halves: list[Rules] = [(replace(rule, relation=side),) for side in sides]
+            for half in halves or [()]:
                 yield judge.contrasts((*others, *half)).columns[:, :_WALKS]
 
 

@@ -16,6 +16,7 @@ from modelgen.ir.members import named_sets
 from modelgen.ir.model import Ints
 from modelgen.ir.nodes import Expr, Index, is_boolean, names, walk
 from modelgen.learn.features import prices
+from modelgen.learn.features.fields import Lookup
 from modelgen.learn.features.scope import NUMBERS, Role
 from modelgen.learn.features.vocabulary import Vocabulary
 from modelgen.learn.rules.sample import Sample
@@ -98,6 +99,8 @@ class Splitter:
         roles = penalty.roles
         # Two keys of one index would say no more than the finer does.
         choices = [own for role in roles if (own := list(self._keys(role)))]
+        pairs = (each for each in self._words.lookups(roles, nominal=True) if len(each.used) > 1)
+        choices += [[key] for key in map(_attribute, pairs) if key]
         slopes = [None, *self._slopes(roles, penalty)]
         for count in range(_KEYS + 1):
             for chosen in itertools.combinations(choices, count):
@@ -115,11 +118,7 @@ class Splitter:
             kind = self._words.model.set_named(role.of)
             if 1 < role.sizes[0] <= _POSITIONS and not (kind and kind.kind == "date"):
                 yield Key(role.position, role.sizes[0], prices.KEY)
-        for lookup in self._words.lookups((role,), nominal=True):
-            field = lookup.field
-            coded = field.nominal and not field.numbered and field.type.kind != "member"
-            if (coded or field.is_flag) and 0 < max(field.highest) < _POSITIONS:
-                yield Key(lookup.ref, max(field.highest) + 1, prices.GUARD)
+        yield from filter(None, map(_attribute, self._words.lookups((role,), nominal=True)))
 
     def _slopes(self, roles: tuple[Role, ...], penalty: Penalty) -> Iterator[Expr]:
         for role in roles if is_boolean(penalty.expr) else ():
@@ -159,6 +158,14 @@ class Splitter:
         """The slope of each tuple, if the family has one."""
         stack, over = self._sample.stack, family.penalty.scope.generator
         return None if family.slope is None else stack.static(family.slope, stack.expand(over)[0])
+
+
+def _attribute(lookup: Lookup) -> Key | None:
+    """The key by some data, if that has a few codes, as a weekday or a request has."""
+    field = lookup.field
+    coded = field.nominal and not field.numbered and field.type.kind != "member"
+    few = (coded or field.is_flag) and 0 < max(field.highest) < _POSITIONS
+    return Key(lookup.ref, max(field.highest) + 1, prices.GUARD) if few else None
 
 
 def _is_sound(family: Family) -> bool:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from modelgen.ir.nodes import Op, names, walk
 from modelgen.learn.evidence import MARGIN, PARAMETER
 from modelgen.learn.features import prices
 from modelgen.learn.rules.contrasts import STEPS
@@ -25,6 +26,7 @@ from modelgen.learn.rules.soft.penalties import penalties
 from modelgen.learn.rules.soft.routes import routes
 from modelgen.learn.rules.soft.screen import Screen, Screened
 from modelgen.learn.rules.trial import Trial
+from modelgen.verify.moves import moves, schedule_moves
 
 if TYPE_CHECKING:
     from modelgen.learn.rules.soft.fit import Design
@@ -71,12 +73,21 @@ class Preferences(NamedTuple):
         """
         return self.explained >= _EXPLAINED
 
+    @property
+    def coordinates(self) -> set[str]:
+        """The data that says where things are."""
+        parts = (part for each in self.found for part in walk(each.family.penalty.expr))
+        return names(*(part for part in parts if isinstance(part, Op) and part.op == "hypot"))
+
 
 def learn_preferences(judge: Judge, grammar: Grammar, trial: Trial) -> Preferences:
     """The preferences that the examples show among the solutions of the kept rules."""
     sample, walker, deadline = judge.sample, judge.walker, judge.deadline
     rules, contrasts = trial.rules, trial.contrasts
-    if contrasts.seconds(sample) or not contrasts.alive.any():
+    # The best schedule has no gaps, and the usual moves cannot change it.
+    if timed := sample.counts.max() == 1 and bool(schedule_moves(sample.stack.spaces[0])):
+        walker = walker.with_moves(lambda space: moves(space) + schedule_moves(space))
+    elif contrasts.seconds(sample) or not contrasts.alive.any():
         return Preferences()
     splitter, lengths = Splitter(grammar.words, sample), list(routes(grammar.stock))
     # The trial sees the plain features, but no member's own and no route. Nor can it do much with
@@ -84,7 +95,8 @@ def learn_preferences(judge: Judge, grammar: Grammar, trial: Trial) -> Preferenc
     if not (trial.differences or splitter.has_members or lengths or sample.counts.max() == 1):
         return Preferences()
     steps = sample.stack.cells // len(sample.numbers) // _CELLS_A_STEP
-    if steps > STEPS or (contrasts.stirred * contrasts.alive.mean(axis=1)).mean() < _STIRRED:
+    stirred = (contrasts.stirred * contrasts.alive.mean(axis=1)).mean()
+    if timed or steps > STEPS or stirred < _STIRRED:
         steps = min(max(steps, _STEPS), _WALKED // contrasts.columns.size)
         contrasts = walker.further(contrasts, rules, steps)
     candidates = [*lengths, *penalties(grammar, sample)]
@@ -92,15 +104,15 @@ def learn_preferences(judge: Judge, grammar: Grammar, trial: Trial) -> Preferenc
     telling = (each.surplus for each in screened if each.distance >= _DISTINCT)
     if (surplus := max(telling, default=-1)) < 0:
         return Preferences()
-    moves = allowed_moves(walker, rules, deadline)
-    if moves.count < _FEWEST_MOVES or deadline.passed():
+    allowed = allowed_moves(walker, rules, deadline)
+    if allowed.count < _FEWEST_MOVES or deadline.passed():
         return Preferences()
 
     from modelgen.learn.rules.soft.fit import fit
 
     # Once it is sure that the examples have some preference, each needs only to be the likeliest.
     margin = PARAMETER if surplus >= MARGIN else MARGIN
-    design, rows = _design(_hopeful(screened), splitter, moves, margin)
+    design, rows = _design(_hopeful(screened), splitter, allowed, margin)
     fitted = fit(design, deadline)
     found = (
         Preference(rows[row].family, rows[row].group, rows[row].weight * weight, evidence)
@@ -124,7 +136,7 @@ def _hopeful(screened: list[Screened]) -> list[Screened]:
 
 
 def _design(
-    screened: Sequence[Screened], splitter: Splitter, moves: Moves, margin: float
+    screened: Sequence[Screened], splitter: Splitter, allowed: Moves, margin: float
 ) -> tuple[Design, list[Preference]]:
     """The regression, and what each of its rows stands for, with the sign for a weight."""
     from scipy import sparse
@@ -133,7 +145,7 @@ def _design(
 
     blocks, rows, extras = [], [], []
     for (family, evidence, awkward, _), (tuples, numbers, amounts) in _with_changes(
-        screened, moves
+        screened, allowed
     ):
         chosen = np.flatnonzero(np.abs(evidence) >= _HINT)
         # The group -1 lands on the spare place at the end.
@@ -143,7 +155,7 @@ def _design(
         rises = amounts * np.sign(evidence)[groups] * (1 if factors is None else factors[tuples])
         kept = places[groups] >= 0
         entries = rises[kept], (places[groups][kept], numbers[kept])
-        blocks.append(sparse.csr_array(entries, shape=(len(chosen), moves.count)))
+        blocks.append(sparse.csr_array(entries, shape=(len(chosen), allowed.count)))
         extras.append(prices.BACKWARDS * awkward[chosen])
         rows += [Preference(family, g, np.sign(evidence[g]), 0) for g in chosen.tolist()]
     matrix = sparse.vstack(blocks, format="csr")
@@ -153,12 +165,14 @@ def _design(
     extra = np.concatenate(extras).astype(float)
     plain = np.array([each.family.penalty.plain for each in screened])
     design = Design(
-        matrix, families, costs, sizes, plain, extra, moves.examples, moves.overlap, margin
+        matrix, families, costs, sizes, plain, extra, allowed.examples, allowed.overlap, margin
     )
     return design, rows
 
 
-def _with_changes(screened: Sequence[Screened], moves: Moves) -> Iterator[tuple[Screened, Changes]]:
+def _with_changes(
+    screened: Sequence[Screened], allowed: Moves
+) -> Iterator[tuple[Screened, Changes]]:
     for penalty, own in itertools.groupby(screened, lambda each: each.family.penalty):
-        changes = moves.changes(penalty)
+        changes = allowed.changes(penalty)
         yield from ((each, changes) for each in own)

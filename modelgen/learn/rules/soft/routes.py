@@ -14,7 +14,7 @@ from modelgen.learn.expressions import every
 from modelgen.learn.features import prices
 from modelgen.learn.features.feature import Feature
 from modelgen.learn.features.fields import Field
-from modelgen.learn.features.scope import Span, alike_sets
+from modelgen.learn.features.scope import Role, Span, alike_sets
 from modelgen.learn.features.stock import Stock
 from modelgen.learn.features.vocabulary import Vocabulary
 from modelgen.learn.rules.soft.penalties import Penalty
@@ -51,6 +51,7 @@ def _routes(stock: Stock) -> Iterator[Penalty]:
         assert array.values is not None
         for distance in _distances(stock.words, array.values):
             yield from _by_order(array, distance)
+        yield from _journeys(stock.words, array)
 
 
 def _by_rank(rank: Feature, fleet: Feature | None, distance: Distance) -> Iterator[Penalty]:
@@ -112,20 +113,51 @@ def _distances(words: Vocabulary, places: Span) -> Iterator[Distance]:
     for lookup in words.lookups((role, role._replace(position=places.copy().index))):
         if lookup.used == (0, 1) and not lookup.field.is_flag:
             yield Distance(lookup.field.cell, prices.PAIR_TABLE)
+    yield from (_straight(words, x, y) for x, y in _coordinates(words, role))
+    for lookup in words.lookups((role,), nominal=True):
+        if lookup.field.type.kind == "code" and not lookup.field.numbered:
+            yield Distance(partial(_changeover, lookup.field), prices.EQUAL)
+
+
+def _changeover(kind: Field, first: Expr, second: Expr) -> Expr:
+    return Op("ne", (kind.cell(first), kind.cell(second)))
+
+
+def _coordinates(words: Vocabulary, role: Role) -> list[tuple[Field, Field]]:
+    """The pairs of numbers that could say where each member is."""
     fields = [lookup.field for lookup in words.lookups((role,)) if not lookup.field.is_flag]
-    for x, y in itertools.combinations(fields[:_FIELDS], 2):
-        if x.type == y.type and x.type.kind == "quantity":
-            yield _straight(words, x, y)
+    pairs = itertools.combinations(fields[:_FIELDS], 2)
+    return [(x, y) for x, y in pairs if x.type == y.type and x.type.kind == "quantity"]
 
 
-def _straight(words: Vocabulary, x: Field, y: Field) -> Distance:
+def _length(x: Field, y: Field, a: Expr, b: Expr, place: Expr) -> Expr:
+    """How far a place is from the point (a, b)."""
     spread, scale = max(max(field.highest) - field.lowest for field in (x, y)), 1
     while 0 < spread * scale < _WIDE:
         scale *= 10
+    sides = minus(x.cell(place), a), minus(y.cell(place), b)
+    return Op("hypot", tuple(times(Const(scale), side) for side in sides))
 
-    def from_point(a: Expr, b: Expr, place: Expr) -> Expr:
-        sides = minus(x.cell(place), a), minus(y.cell(place), b)
-        return Op("hypot", tuple(times(Const(scale), side) for side in sides))
+
+def _journeys(words: Vocabulary, choice: Feature) -> Iterator[Penalty]:
+    """Each thing is given to a member of another set, which is somewhere else."""
+    assert choice.values is not None
+    values = choice.values
+    chosen = values.role(values.index)
+    for role in (role for role in choice.roles if role.of != chosen.of):
+        for (x, y), home in itertools.product(
+            _coordinates(words, role), _coordinates(words, chosen)
+        ):
+            if home[0].type == x.type:
+                a, b = (field.cell(chosen.position) for field in home)
+                way = times(
+                    _length(x, y, a, b, role.position), Op("eq", (choice.expr, values.index))
+                )
+                yield Penalty(values.loop().each("sum", way), choice.scope, prices.DISTANCE, True)
+
+
+def _straight(words: Vocabulary, x: Field, y: Field) -> Distance:
+    from_point = partial(_length, x, y)
 
     def between(first: Expr, second: Expr) -> Expr:
         return from_point(x.cell(first), y.cell(first), second)
