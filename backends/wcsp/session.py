@@ -16,6 +16,7 @@ from modelgen.backend.resident import Resident
 from modelgen.backend.session import Completion, Effort, Query, Session
 from modelgen.backend.watchdog import within
 from modelgen.errors import OutOfTimeError
+from modelgen.ir import evaluate
 from modelgen.ir.model import FORBIDDEN, CostTable
 from modelgen.ir.problem import Problem
 from modelgen.parallel import Deadline
@@ -49,15 +50,20 @@ class Toulbar2Session(Session):
         except OutOfTimeError:
             return [self.completion([], False)] * len(queries)
         limits = [self.problem.cells, effort.seconds, effort.backtracks, effort.gap]
+        plain = count == 1 and effort.backtracks is None and not effort.gap
+        alone = len(queries) == 1 and not (queries[0].fixed or queries[0].doubts)
+        mode = "whole" if plain and alone and self.problem.model.costs else "query"
         found: list[Completion] = []
         while rest := requests[len(found) :]:
             end = time.time() + deadline.left()
             done = self._toulbar2.ask(
-                list(map(str, ("model.wcsp", variables, "query", count, end))),
+                list(map(str, ("model.wcsp", variables, mode, count, end))),
                 {"model.wcsp": text, "queries.json": json.dumps([limits, rest])},
                 seconds=deadline.left() + process.GRACE,
             )
             answers = [self.completion(*json.loads(each)) for each in _ANSWER.findall(done.stdout)]
+            if mode == "whole":
+                answers = [self._no_worse(answer, queries[0]) for answer in answers]
             missing = len(rest) - len(answers)
             if re.search(r"^search complete$", done.stdout, re.MULTILINE):
                 # With no answers, the file itself has no solution.
@@ -68,6 +74,16 @@ class Toulbar2Session(Session):
                 missing, begun or missing
             )
         return found
+
+    def _no_worse(self, answer: Completion, query: Query) -> Completion:
+        """The answer of a search that was not told the query's start, or that start if better."""
+        if not query.start or answer.status in ("optimal", "impossible"):
+            return answer
+        start = self.completion([query.start], False)
+        return min(
+            (each for each in (answer, start) if len(each.assignments)),
+            key=lambda each: int(evaluate.cost(self.problem, each.assignments)[0]),
+        )
 
     def _file(self, queries: Sequence[Query]) -> tuple[str, int]:
         """A file's bound is just above its own costs. A spare variable, never paid for, raises it

@@ -43,13 +43,13 @@ class _Found(NamedTuple):
 
 
 def search(path: str, variables: int, mode: str, limit: int, end: float) -> str:
-    """Enumerate, optimise, count, verify or query, until `time.time()` reaches `end`."""
+    """Enumerate, optimise, count, verify, query or solve whole, until the time `end`."""
     alarm_at(end)  # nothing else stops the reader
     solver = pytoulbar2.CFN(verbose=0 if mode == "count" else -1)
     option = solver.Option
     if mode in ("verify", "query"):
         solver.NoPreprocessing()
-    elif mode != "optimise":
+    elif mode not in ("optimise", "whole"):
         option.allSolutions = limit
     if mode == "count":
         option.btdMode = 1
@@ -68,10 +68,21 @@ def search(path: str, variables: int, mode: str, limit: int, end: float) -> str:
     if mode == "query":
         return query(solver, limit, end)
     stop_at(solver, end)
+    if mode == "whole":
+        return whole(solver)
     solver.Solve(
         showSolutions=int(mode != "count"), allSolutions=0 if mode == "optimise" else limit
     )
     return "stopped" if option.limited else "complete"
+
+
+def whole(solver: Any) -> str:
+    """Answer one query that fixes nothing. With no other to come, toulbar2 may preprocess."""
+    (cells, *_), _ = json.loads(Path("queries.json").read_text())
+    print("\nquery", flush=True)
+    rows = [found[0][:cells]] if (found := solver.Solve()) else []
+    print(f"\nanswer {json.dumps([rows, not solver.Option.limited])}", flush=True)
+    return "complete"
 
 
 def verify(solver: Any) -> str:

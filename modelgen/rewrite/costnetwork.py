@@ -14,6 +14,7 @@ import numpy as np
 from modelgen import limits
 from modelgen.ir.model import Ints
 from modelgen.ir.problem import Problem
+from modelgen.rewrite.cost_bound import cost_bound
 from modelgen.rewrite.lower import lower
 from modelgen.rewrite.network import (
     AllDifferent,
@@ -77,10 +78,18 @@ class CostNetwork:
 
 def cost_network(problem: Problem, *, costs: bool = True) -> CostNetwork:
     """The problem's network, with the variables of `lower`. Without `costs` it is only hard."""
+    if capped := cost_bound(problem) if costs else None:
+        problem = problem.with_rules(r for r in problem.model.rules if r is not capped.rule)
     network = lower(problem, costs=costs)
     top = 1 + sum(int(table.max()) - int(table.min()) for table in network.costs.values())
+    if capped:
+        least = network.constant + sum(int(table.min()) for table in network.costs.values())
+        top = max(min(top, capped.bound - least), 1)
+        network.constraints += [Relation((), np.zeros((), bool))] * (capped.bound <= least)
     limits.require(top, LARGEST, "the range of the costs in WCSP")
-    soft = [_sparse(s, t - t.min(), int(t.min())) for s, t in network.costs.items()]
+    soft = [
+        _sparse(s, np.minimum(t - t.min(), top), int(t.min())) for s, t in network.costs.items()
+    ]
     hard = [
         _tabulated(function, top)
         for constraint in network.constraints + network.definitions

@@ -62,6 +62,8 @@ _UNROLLED = 2 * MANY
 """The most separate rules that are kept for the sake of their variables' names."""
 _TABLES_A_RULE = 5
 """So many cost tables take an export as long as one separate rule."""
+_CONFLICTS = 16
+"""So many clauses take an export about as long as one separate rule."""
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
 
 
@@ -243,6 +245,8 @@ class Catalogue:
             raise InputError("no variables; give a file that declares some")
         looped = [rule for rule in self.rules if not _is_plain(rule)]
         plain = list(filter(_is_plain, self.rules))
+        if len(self._values) > _UNROLLED:
+            plain = [part for rule in plain for part in self._as_clauses(rule)]
         variables, places = tuple(self.variables.values()), dict[Ref, Ref]()
         roller = Roller(self.data, self.shapes, places)
         families = roller.families(plain)
@@ -268,6 +272,18 @@ class Catalogue:
             instances=(Binding("instance", values),),
             notes=(PACKED,) if places else (),
         )
+
+    def _as_clauses(self, rule: Rule) -> list[Rule]:
+        """A short table of conflicts as a rule for each row. Unlike tables, those share a loop."""
+        match rule.expr:
+            case Op("not", (Table(Items(scope), name),)) if len(self._values[name]) <= _CONFLICTS:
+                rows = self._values[name].tolist()
+                clauses = (
+                    Items(tuple(Op("ne", (x, Const(v))) for x, v in zip(scope, row, strict=True)))
+                    for row in rows
+                )
+                return [replace(rule, expr=Call("any", (clause,))) for clause in clauses]
+        return [rule]
 
     def _packed(self) -> tuple[tuple[Variable, ...], dict[Ref, Ref]]:
         """The variables with an array for each run of scalars, and the cell of each scalar."""

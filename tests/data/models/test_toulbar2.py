@@ -12,6 +12,7 @@ from modelgen.data.models import read_model
 from modelgen.errors import InputError
 from modelgen.ir import evaluate
 from modelgen.ir.problem import Problem
+from modelgen.verify import conformance
 
 # toulbar2 keeps its state in the process, so each file gets a fork. Its own helpers are cut off.
 NATIVE = """
@@ -130,6 +131,17 @@ def test_a_global_that_no_solution_can_afford_to_break_is_a_rule(tmp_path):
     model = read_model(tmp_path / "p.wcsp")
     assert [rule.expr.function for rule in model.rules] == ["all_different"]
     assert len(model.variables) == 3 and not model.costs
+
+
+@pytest.mark.parametrize(("bound", "count"), [(12, 7), (7, 2), (5, 0)])
+def test_the_bound_of_a_network_is_written_as_one(tmp_path, bound, count):
+    functions = "2 1 0 2 2 0 0 6 1 1 3\n2 1 2 4 2 0 0 3 1 1 6\n1 2 0 1 1 2\n"
+    (tmp_path / "p.wcsp").write_text(f"p 3 2 3 {bound}\n2 2 2\n{functions}")
+    model, backend = read_model(tmp_path / "p.wcsp"), load_backend("wcsp")
+    assert backend.count(Problem(model)).solutions == count
+    assert "knapsack" not in (text := backend.emit([Problem(model)])["model.wcsp"])
+    assert text.split()[1] == "3"
+    assert conformance.check(backend, model) is None
 
 
 @pytest.mark.parametrize(
