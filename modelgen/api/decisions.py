@@ -56,10 +56,10 @@ def carried_over(model: Model, earlier: Model | None, dataset: Dataset) -> Model
     return model
 
 
-def typed_in(earlier: Model | None) -> list[Statement]:
-    """The enforced rules that the user added to a model."""
-    rules = earlier.enforced if earlier else ()
-    return [Statement(rule.typed) for rule in rules if rule.typed and rule.by == "user"]
+def typed_in(earlier: Model | None, *, confirmed: bool = False) -> list[Statement]:
+    """The enforced rules that the user added to a model, and perhaps those `confirmed`."""
+    own = (rule for rule in (earlier.enforced if earlier else ()) if rule.by == "user")
+    return [Statement(rule.typed or rule.sentence) for rule in own if rule.typed or confirmed]
 
 
 def _with_rule(model: Model, rule: Rule, earlier: Model, wide: Model) -> Model:

@@ -117,7 +117,9 @@ def learn(
         progress("Reading the known constraints")
     known, told = known_of(options.known)
     dataset, known = _with_known(past.dataset, known)
-    given = known or as_given(dataset, told, typed_in(earlier))
+    # No question should be about what the user has confirmed.
+    settled = typed_in(earlier, confirmed=options.oracle is not None)
+    given = known or as_given(dataset, told, settled)
     with _questioner(options, dataset, past, transcript or Transcript()) as oracle:
         model = _learned(dataset, known, given, options, shared, progress, oracle)
     model = examples.with_layout(model, dataset)

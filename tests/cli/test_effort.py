@@ -7,7 +7,7 @@ import pytest
 from modelgen import parallel
 
 LEARNERS = {
-    "rules": "roster/past",
+    "rules": "../tests/fortnights/past",
     "flat": "open-day/programmes.csv",
     "count-cp": "queens --grammar count-cp",
     "costs": "open-day/programmes.csv --learner costs",

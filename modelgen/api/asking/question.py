@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import csv
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
-from modelgen.api.outcome import aligned
+from modelgen.api.asking.excerpt import excerpt
 from modelgen.data.write import solutions_text
 from modelgen.ir.model import Ints
 from modelgen.report.places import Places
-
-_ROWS = 20
-"""Of a longer table, only the header and the changed rows are shown."""
 
 
 class NoAnswerError(Exception):
@@ -38,24 +34,13 @@ class Question:
 
     def lines(self) -> Iterator[str]:
         """The example in its own layout, with the changed cells in brackets, and the changes."""
-        before, after = (self._table(values) for values in (self.example, self.values))
-        changed = [number for number, row in enumerate(after) if row not in before]
-        for number in changed:
-            old = before[number] if number < len(before) else []
-            cells = enumerate(after[number])
-            after[number] = [w if old[k : k + 1] == [w] else f"[{w or ' '}]" for k, w in cells]
-        rows = after if len(after) <= _ROWS else [after[k] for k in sorted({0, *changed})]
-        width = max(map(len, rows))
-        yield from aligned([row + [""] * (width - len(row)) for row in rows])
         places = self.places
+        yield from excerpt(
+            *(solutions_text(places.problem, v) for v in (self.example, self.values))
+        )
         for cell in np.flatnonzero(self.values != self.example).tolist():
-            old_value, new = (places.value(cell, int(v[cell])) for v in (self.example, self.values))
-            yield f"  {places.cell(cell)}: {new}, and not {old_value}"
-
-    def _table(self, values: Ints) -> list[list[str]]:
-        lines = solutions_text(self.places.problem, values).splitlines()
-        tabular = all("," in line for line in lines)
-        return list(csv.reader(lines)) if tabular else [line.split() for line in lines]
+            old, new = (places.value(cell, int(v[cell])) for v in (self.example, self.values))
+            yield f"  {places.cell(cell)}: {new}, and not {old}"
 
 
 @runtime_checkable

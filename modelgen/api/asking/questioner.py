@@ -191,8 +191,8 @@ class Questioner:
         if answers:
             self.notes.append(
                 f"The model accepts {counted(len(answers), 'assignment')} that the oracle called"
-                " invalid. Either it lacks a rule that it cannot learn, or the answers contradict"
-                " each other."
+                " invalid. More questions may find the rule, unless it is beyond the grammar or the"
+                " answers contradict each other."
             )
 
 

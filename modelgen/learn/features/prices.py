@@ -45,6 +45,8 @@ CLUE = 1.5
 COMPLEMENT = 0.7
 BACKWARDS = 2
 """A preference that the examples mostly break, or one for more of a number."""
+PERSONAL = 4
+"""A member's own preference that is about more than one cell's value."""
 KEY = 1
 """To give a preference a weight for each member, code or position."""
 

@@ -28,11 +28,13 @@ _UNSEEN, _FADING = 0.2, 0.75
 leaves of it."""
 _STAND_IN, _HALF = 0.25, 0.5
 """The chance that a rule from the answers is a stand-in, and what each test leaves of that."""
-_PER_CELL = 1e-4
-"""Of equally good questions, that with the fewest changes is asked."""
+_PER_CELL = 0.02
+"""How much of a question's doubt a person would give up for one changed cell less."""
 _POOLS = 5
 """A budget: how often the candidates are screened again."""
 _LIKELY = 0.5
+_FEWEST_ANSWERS = 2
+"""Some candidate explains any one answer, so a new rule has to foretell another."""
 
 
 def interview(
@@ -114,7 +116,8 @@ class _Session:
         stale = (self._belief.best != self._walked).any()
         if merit.max(initial=0) < (_LIKELY / 2 if stale else _SETTLED):
             return None
-        return int(np.argmax(merit - _PER_CELL * probes.changes * self._oracle.small_changes))
+        trouble = _PER_CELL * probes.changes * self._oracle.small_changes
+        return int(np.argmax(np.where(merit >= merit.max() / 2, merit - trouble, -np.inf)))
 
     def _mistrust(self, probes: Probes) -> Floats:
         """For each probe, the chance that the one rule it breaks only stands in for a true one.
@@ -168,6 +171,8 @@ class _Session:
 
     def _is_likely(self, row: int, doubts: Floats | None) -> bool:
         """Whether most rule sets reject what a candidate does, by it or by its like."""
+        if self._rejections[row].sum() < _FEWEST_ANSWERS:
+            return False
         if doubts is None or self._probes is None:
             return bool(self._belief.weights @ self._belief.sets[:, row] >= _LIKELY)
         others = self._belief.best.copy()

@@ -14,7 +14,7 @@ import numpy as np
 
 from modelgen.ir.members import named_sets
 from modelgen.ir.model import Ints
-from modelgen.ir.nodes import Expr, Index, is_boolean, names, walk
+from modelgen.ir.nodes import Expr, Index, Ref, is_boolean, names, walk
 from modelgen.learn.features import prices
 from modelgen.learn.features.fields import Lookup
 from modelgen.learn.features.scope import NUMBERS, Role
@@ -55,10 +55,11 @@ class Family:
     def cost(self) -> float:
         """The length of its description, without the choice of a group."""
         sloped = prices.WEIGHTED * (self.slope is not None)
-        # People mind a kind of thing, and seldom a number that it stands for.
-        rates = prices.WEIGHTED * any(key.members for key in self.keys)
-        rates *= not is_boolean(self.penalty.expr)
-        return self.penalty.cost + sum(key.cost for key in self.keys) + sloped + rates
+        # People mind a kind of thing: seldom a number that it stands for, or a pattern of it.
+        cells = {part for part in walk(self.penalty.expr) if isinstance(part, Ref) and part.indices}
+        odd = len(cells) > 1 or not is_boolean(self.penalty.expr)
+        personal = prices.PERSONAL * (odd and any(key.members for key in self.keys))
+        return self.penalty.cost + sum(key.cost for key in self.keys) + sloped + personal
 
     @property
     def effort(self) -> float:
