@@ -345,7 +345,9 @@ class _Builder:
         self.sizes_of_things = {sizes for _, sizes in self.extents} | set(self.scalars.values())
         for table, fields in tables.items():
             keys = records.key_fields(fields, self.data, self.sizes_of_things)
-            keys = keys if all(self.data[field][0].ndim == 1 for field in fields) else {}
+            # The items of lists are no key even where they all differ: their order may matter.
+            flat = all(self.data[field][0].ndim == 1 for field in fields)
+            keys = keys if flat and not records.is_ragged(fields) else {}
             for name in fields:
                 if name in keys:
                     continue

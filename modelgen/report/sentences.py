@@ -61,6 +61,7 @@ _OF_PLANS = (
     plans.band,
     timelines.spell,
     timelines.succession,
+    timelines.rest,
     timelines.company,
     bookings.sharing,
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,6 +15,7 @@ from modelgen.data.keyed import Field, Members
 from modelgen.data.schema.calendars import attribute_of, calendar_parameters
 from modelgen.data.schema.documents import axis_over, field_axes
 from modelgen.data.schema.join import Joined
+from modelgen.data.schema.labels import settled
 from modelgen.data.schema.sets import Sizes, universe
 from modelgen.data.schema.types import TEXT, type_of
 from modelgen.data.schema.values import aligned, encoded
@@ -80,9 +82,14 @@ def inputs_of(
         if name in joined[0].sets and name in joined[0].documented:
             continue
         if len(fields) < len(joined) or len({found.cells.ndim for found in fields}) > 1:
-            inputs.notes.append(f"{_title(name)}, which not all instances have")
+            inputs.notes.append(f"{title_of(name)}, which not all instances have")
         else:
             _add_field(inputs, fields, known, tabled=name not in joined[0].documented)
+    tabled = [
+        p for p in inputs.parameters if p.source and p.source.name not in joined[0].documented
+    ]
+    final = {p.source: p for p in settled(tabled, inputs.data)}
+    inputs.parameters = [final.get(p.source, p) for p in inputs.parameters]
     if any(own.plain for own in joined):
         _add_plain(inputs, joined, places)
     if shared := sorted(joined[0].shared):
@@ -90,8 +97,9 @@ def inputs_of(
     return inputs
 
 
-def _title(name: str) -> str:
-    return name.rpartition(".")[2]
+def title_of(name: str) -> str:
+    """A column's own name, without those of its sets. It may hold a full stop: `Max. nights`."""
+    return re.split(r"\.(?=\S)", name)[-1]
 
 
 def _add_field(inputs: Inputs, fields: list[Field], known: Sequence[Sizes], tabled: bool) -> None:
@@ -121,7 +129,7 @@ def _add_field(inputs: Inputs, fields: list[Field], known: Sequence[Sizes], tabl
             own[members.name] = members
         kind = Type("set", f"{first.name} member")
     axes += (inputs.axis(kind.of),) * (kind.kind == "set")
-    name = _title(first.name) if tabled else first.name
+    name = title_of(first.name) if tabled else first.name
     parameter = Parameter(
         name, source=Source("data", first.name), axes=axes, type=kind, labels=labels
     )

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from modelgen import limits
 from modelgen.data.keyed import Field, Members, Text
 from modelgen.data.positions import EPOCH, date_of, minutes_since
-from modelgen.data.words import ERRORS, OFF, decimal, fold, identity, minutes
+from modelgen.data.words import ERRORS, OFF, decimal, fold, identity, minutes, natural
 from modelgen.errors import InputError
 from modelgen.ir.model import Bools, Parameter
 from modelgen.ir.schema import Axis
@@ -97,7 +97,11 @@ def encoded(
 
 def _converter(parameter: Parameter, of: Members, cells: NDArray[Any]) -> Callable[[Any], Any]:
     kind = parameter.type.kind
-    places = places_of(Members(labels=parameter.labels) if kind == "code" else of)
+    labels = parameter.labels
+    if kind == "code" and not labels:  # Its words only group the rows of each instance.
+        own = {identity(str(cell or "")): str(cell or "") for cell in cells.flat}
+        labels = tuple(sorted(own.values(), key=natural))
+    places = places_of(Members(labels=labels) if kind == "code" else of)
 
     def place(cell: Any) -> int | None:
         word = (OFF if OFF in places else "") if cell is None else str(cell)

@@ -93,6 +93,7 @@ CELL_BY_CELL = (
 )
 MEASURES = (
     Operator(shapes.ends, prices.END),
+    Operator(lookups.singled_out, prices.END),
     Operator(shapes.diagonal, prices.OFF_DIAGONAL, bears=3, passes=9),
     Operator(tests.guarded, prices.GUARD, bears=3.5),
     Operator(scans.running, prices.RUNNING, passes=6, bears=3),

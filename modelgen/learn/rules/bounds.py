@@ -269,6 +269,8 @@ class _Heights:
         for found in counter.tallied(candidate, broken):
             drawn = sign * self.values[:, counter.drawn].astype(np.int64) - height
             seen = sign * self.seen.astype(np.int64) - height
+            if self.quantity.against is NOTHING:  # It may have a limit on its other side too.
+                drawn = np.append(drawn[drawn >= seen.min()], 0)
             tail, tally = evidence.tail(seen, drawn.ravel()), found.tally
             least = (counter.promise - found.head_start) * tally.clump
             if tail.beyond >= max(least, tally.slips / counter.nearly):

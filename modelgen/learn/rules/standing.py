@@ -11,10 +11,11 @@ import numpy as np
 from modelgen.ir.model import Status
 from modelgen.ir.nodes import Const
 from modelgen.learn import evidence
+from modelgen.learn.features.prices import LONGEST
 from modelgen.learn.rules.candidate import PROMISE, Candidate, Tally
 from modelgen.learn.rules.grammar import Grammar, Quantity
 from modelgen.learn.rules.judge import Choice, Judge
-from modelgen.learn.rules.prices import MARGIN, SLIPPING
+from modelgen.learn.rules.prices import MARGIN, SLIPPING, uses
 from modelgen.learn.rules.review import CLOSE_LOOK, in_reach
 from modelgen.learn.rules.trial import Trial
 from modelgen.learn.rules.weighing import Verdict
@@ -26,7 +27,8 @@ MOST_POSSIBLE = 5
 _LIMITS = 2
 """Limits that are given a looser form."""
 _OVERWHELMING = 2
-"""A rule with slips is enforced with this many times the evidence that it needs."""
+"""A rule with slips is enforced with this many times the evidence that it needs. So is a long one,
+while some rule seems to be missing."""
 _SIZES = 3
 """A limit that is reached at fewer sizes may stand for a formula: a line fits any two points."""
 
@@ -52,6 +54,7 @@ def standings(
 ) -> Standings:
     """The kept rules, and then the best of those that only lack the margin."""
     incomplete = bool(trial.differences or trial.seconds)
+    lacking = incomplete or bool(judge.prices.data.difference(*map(uses, choice.rules())))
 
     def weight(candidate: Candidate, verdict: Verdict, sizes: int = 1) -> float:
         """Where the model is incomplete, a rule may be the shadow of the one that it lacks."""
@@ -75,7 +78,9 @@ def standings(
             again = judge.weigh([rule], others, CLOSE_LOOK).verdicts[0]
             gain = max(gain, weight(rule, again, _SIZES))
         if not rule.tally.slips:
-            if gain >= min(least, verdict.evidence) or rule in choice.vouched:
+            # Among the countless long clauses, some shadow of a missing rule is bound to hold.
+            shadow = lacking and rule.cost > LONGEST and verdict.evidence < _OVERWHELMING * least
+            if (gain >= min(least, verdict.evidence) and not shadow) or rule in choice.vouched:
                 found.append(Standing(rule, "enforced", gain))
             else:
                 doubtful.append(rule)

@@ -48,7 +48,7 @@ def count(speaker: Speaker, rule: Rule) -> str | None:
     if group is None or (rest is None and not speaker.is_fixed(value)):
         return None
     place, during, word = _place(speaker, group), _during(group), speaker.value(cell, value)
-    if rest is not None and group.variable.type.kind == "member" and not group.subject:
+    if rest is not None and group.variable.type.of and not group.subject:
         return f"each {group.variable.type.of} appears {speaker.times(rule)}{during}"
     if rest is not None:
         return f"{place} has each value {speaker.times(rule)}{during}"

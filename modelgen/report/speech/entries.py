@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from modelgen.data.schema.inputs import title_of
 from modelgen.data.words import OFF
 from modelgen.english import listed
 from modelgen.ir.model import Variable
@@ -76,7 +77,7 @@ class Entries:
                 return name if several or len(facet.indices) < 2 else kind.of or "value"
             case Ref(name, owners) if name in speaker.parameters and owners:
                 source = speaker.source(facet)
-                title = source.name.rpartition(".")[2] if source and source.kind == "data" else name
+                title = title_of(source.name) if source and source.kind == "data" else name
                 if len(owners) == 1 and owners[0] in self.cells:
                     return f"the {self.noun(owners[0])}'s {title}"
                 return title * all(owner in self.loops for owner in owners)

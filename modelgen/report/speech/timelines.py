@@ -21,6 +21,8 @@ from modelgen.ir.nodes import (
 )
 from modelgen.ir.schema import WEEKDAYS
 from modelgen.learn.features.feature import substituted
+from modelgen.learn.rules.matching import match
+from modelgen.learn.rules.simplify import joined
 from modelgen.report.speech.entries import Entries
 from modelgen.report.speech.literal import Speaker
 from modelgen.report.speech.tallies import count_of
@@ -86,6 +88,24 @@ def succession(speaker: Speaker, rule: Rule) -> str | None:
         return None
     later = counted(steps, "calendar day" if dated else a[2])
     return f"no {a[0]} {a[1]}, and {later} later {b[1]}"
+
+
+def rest(speaker: Speaker, rule: Rule) -> str | None:
+    """ "No nurse has N, and within 2 days has E or has L." """
+    match rule.condition, rule.over:
+        case Op("not", (Op("and", (first, then)),)), Generator((*loops, step, later), ()):
+            found, here = match("min([n, i + reach])", later.stop), Index(step.name)
+        case _:
+            return None
+    if not found or found["i"] != here or later.start != minus(here, -1):
+        return None
+    states = (first, *(substituted(each, {later.name: here}) for each in joined(then, "or")))
+    said = [_state(speaker, state, (*loops, step), here) for state in states]
+    if not all(said):
+        return None
+    (whose, does, noun), *barred = filter(None, said)
+    within = counted(speaker.number(minus(found["reach"], 1)), noun)
+    return f"no {whose} {does}, and within {within} {listed([b[1] for b in barred], 'or')}"
 
 
 def company(speaker: Speaker, rule: Rule) -> str | None:

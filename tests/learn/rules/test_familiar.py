@@ -250,3 +250,38 @@ def test_hours_stay_in_a_band_round_each_contract(tmp_path, seed):
     assert said(learned(tmp_path / "past", data=data)) == {
         "Each nurse's total Hours is within 10 of Contract x days / 7."
     }
+
+
+def test_words_that_group_one_list_may_be_new_in_the_next(tmp_path):
+    rng = Random(6)
+
+    def dinner(number, split=False):
+        seats = [(party, rng.choice("ABCD")) for party in range(8)]
+        rows = [
+            (f"Guest {number}-{party}-{k}", f"Party {number}-{party}", f"Table {table}")
+            for party, table in seats
+            for k in range(3)
+        ]
+        if split:
+            rows[0] = *rows[0][:2], "Table A" if rows[1][2] != "Table A" else "Table B"
+        return [("Guest", "Party", "Table"), *rows]
+
+    for number in range(8):
+        write(tmp_path / "past" / f"{number}.csv", dinner(number))
+    model = learned(tmp_path / "past", decide=["Table"])
+    assert said(model) == {"Each Party has at most 1 Table."}
+    for split in (False, True):
+        results = model.check(write(tmp_path / "new.csv", dinner(9, split))).as_json()["results"]
+        assert results[0]["valid"] != split
+
+
+def test_columns_of_the_same_things_are_compared_though_one_lacks_some(tmp_path):
+    rng, towns = Random(7), ["Ayr", "Bath", "Cork", "Deal", "Ely"]
+    homes = {f"Judge {name}": towns[1 + k % 4] for k, name in enumerate("ABCDEFGH")}
+    data = write(tmp_path / "judges.csv", [("Judge", "Home"), *homes.items()])
+    for number in range(10):
+        shows = [(f"S{number}-{k}", rng.choice(towns)) for k in range(20)]
+        rows = [(*s, rng.choice([name for name in homes if homes[name] != s[1]])) for s in shows]
+        write(tmp_path / "past" / f"{number}.csv", [("Show", "Town", "Judge"), *rows])
+    (sentence,) = said(learned(tmp_path / "past", decide=["Judge"], data=[data]))
+    assert sentence == "For each show, Town is never the Judge's Home."

@@ -33,3 +33,10 @@ def test_an_amount_is_no_index(truth, added):
     model = learn_rules(problem.dataset(*data, count=20))
     assert (model.objective is not None) == added
     assert any("x[fee[" in rule_text(rule) for rule in model.rules) != added
+
+
+def test_a_setting_may_name_a_cell(truth):
+    problem = truth({"x": (["n"], 0, "n - 1")}, ["x[start] == end"])
+    data = [{"n": 5, "start": 1, "end": 3}, {"n": 4, "start": 2, "end": 0}]
+    data += [{"n": 5, "start": 4, "end": 2}, {"n": 4, "start": 0, "end": 1}]
+    problem.assert_exact(learn_rules(problem.dataset(*data)), {"n": 5, "start": 3, "end": 4})

@@ -10,7 +10,7 @@ from modelgen.ir.build import minus, times
 from modelgen.ir.nodes import ONE, ZERO, Call, Items, Op
 from modelgen.learn.features import prices
 from modelgen.learn.features.feature import Feature
-from modelgen.learn.features.scope import Role, loops, others, placed
+from modelgen.learn.features.scope import Role, Scope, loops, others, placed
 from modelgen.learn.features.stock import Stock
 from modelgen.learn.features.vocabulary import Pointer
 
@@ -25,6 +25,16 @@ def members(stock: Stock, feature: Feature) -> Iterator[Feature]:
     # It leaves at most one axis free, or the features would be countless.
     few = (named for named in _named(stock, feature, 2) if len(feature.axes) - len(named) < 2)
     return (_gathered(feature, named) for named in few)
+
+
+def singled_out(stock: Stock, feature: Feature) -> Iterator[Feature]:
+    """The cell of a list that a setting names, as the start of a route is."""
+    words, plain = stock.words, len(feature.axes) == 1 and not feature.steps
+    for setting, base in itertools.product(words.settings * plain, (0, 1)):
+        places = zip(words.scalars[setting], feature.axes[0].sizes, strict=True)
+        if all(0 <= place - base < size for place, size in places):
+            cell, price = feature.at((minus(setting, base),)), prices.END + base / 2
+            yield feature.measured(cell, feature.sort, price, Scope())
 
 
 def _named(stock: Stock, feature: Feature, rank: int) -> Iterator[dict[int, Pointer]]:

@@ -19,6 +19,7 @@ from modelgen.ir.nodes import names
 from modelgen.learn.features.vocabulary import Vocabulary
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.contrasts import Walker
+from modelgen.learn.rules.familiar import prices
 from modelgen.learn.rules.familiar.company import kept_apart
 from modelgen.learn.rules.familiar.comparisons import comparisons
 from modelgen.learn.rules.familiar.counts import counts
@@ -26,6 +27,7 @@ from modelgen.learn.rules.familiar.exclusions import exclusions
 from modelgen.learn.rules.familiar.implication import Implications
 from modelgen.learn.rules.familiar.intervals import intervals
 from modelgen.learn.rules.familiar.lines import lines
+from modelgen.learn.rules.familiar.matches import matches
 from modelgen.learn.rules.familiar.members import with_members
 from modelgen.learn.rules.familiar.plans import Plan, typed_arrays
 from modelgen.learn.rules.familiar.ranks import ranks
@@ -125,6 +127,11 @@ def _candidates(plan: Plan, counter: Counter) -> Iterator[Candidate]:
 
 
 def _tables(plan: Plan, counter: Counter) -> Iterator[Candidate]:
-    for claim in (*exclusions(plan), *kept_apart(plan), *comparisons(plan)):
-        found = tried(counter, claim.expr, claim.scope, claim.cost, claim.expected)
-        yield from (replace(each, rank=each.rank - claim.sooner) for each in found)
+    """The rules on single entries and pairs: of the whole plan, and of each of its posts."""
+    parts = [(plan, 0.0), *((layer, prices.ONE) for layer in plan.layers)]
+    claims = [(claim, 0.0) for claim in kept_apart(plan)]
+    for (part, price), form in itertools.product(parts, (exclusions, matches, comparisons)):
+        claims += ((claim, price) for claim in form(part))
+    for claim, price in claims:
+        found = tried(counter, claim.expr, claim.scope, claim.cost + price, claim.expected)
+        yield from (replace(each, rank=each.rank - claim.sooner + price) for each in found)

@@ -30,6 +30,8 @@ _TOP = 6
 """The highest values, whose spacing shows how far off their limit may be."""
 _SPACINGS = 3
 """A limit lies within this many spacings of the highest value, 19 times in 20."""
+_STEP, _STEPS = 15, 10
+"""A step of a tail holds this many values, and there are at least so many steps."""
 _PER_CENT = 100
 _SIDES: dict[Relation, int] = {"ge": -1, "le": 1}
 
@@ -107,6 +109,16 @@ def roundest(low: float, high: float) -> int:
     return next((each for each in multiples if each <= high), least)
 
 
+def _next_step(heights: Ints) -> float:
+    """How many would lie in the step past a limit, thinning as in the two before it."""
+    depths = np.sort(-heights[heights <= 0])
+    if not len(depths):
+        return 0
+    step = depths[min(_STEP, len(depths) // _STEPS)] + 1
+    at, before = np.diff(np.searchsorted(depths, [0, step, 2 * step])).tolist()
+    return float(at**2 / max(before, at / 2))
+
+
 def _tried(
     counter: Counter, total: Expr, scope: Scope, cost: float, limit: tuple[Relation, Expr]
 ) -> Iterator[Candidate]:
@@ -117,5 +129,7 @@ def _tried(
     # A bell-shaped total ends somewhere too, by thinning faster than any tilt.
     own = counter.sample.own(heights, over)
     bell = len(own) * math.erfc(-own.mean() / max(own.std(), 1e-9) / math.sqrt(2))
-    for found in pressed(tried(counter, total, scope, cost, min(tail.beyond, bell), limit)):
+    for found in pressed(
+        tried(counter, total, scope, cost, min(tail.beyond, max(bell, _next_step(own))), limit)
+    ):
         yield replace(found, bound_cost=prices.TOLERANCE)

@@ -1,6 +1,6 @@
 """Amounts of one entry that keep an order: a party fits its room, and a task ends when it is due.
 
-An entry may also name another, which has to end before it starts.
+An entry may also name another, which has to end before it starts, or to sit elsewhere.
 """
 
 from __future__ import annotations
@@ -43,6 +43,12 @@ def comparisons(plan: Plan) -> Iterator[Claim]:
         if task.is_step:
             yield from _ordered(plan, cell.ref, task.start, scope, [])
         yield from _ordered(plan, task.start if task.is_step else task.end, cell.ref, scope, [])
+    for (scope, *ends), facet in itertools.product(_links(plan), own):
+        # What two entries share is the same in either direction.
+        if facet.decided and ends[0] == plan.axes[0].index:
+            twin = substituted(facet.expr, {plan.axes[0].name: ends[1]})
+            yield Claim(Op("eq", (facet.expr, twin)), scope, prices.COMPARISON)
+            yield Claim(Op("ne", (facet.expr, twin)), scope, prices.COMPARISON)
     for task, (scope, first, then) in itertools.product(tasks, _links(plan)):
         name = plan.axes[0].name
         end, start = substituted(task.end, {name: first}), substituted(task.start, {name: then})

@@ -13,7 +13,20 @@ from modelgen.errors import InputError
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.globals import GLOBALS
 from modelgen.ir.model import Ints
-from modelgen.ir.nodes import ONE, ZERO, Call, Const, Each, Expr, Generator, Op, Ref, names, walk
+from modelgen.ir.nodes import (
+    ONE,
+    ZERO,
+    Call,
+    Const,
+    Each,
+    Expr,
+    Generator,
+    Index,
+    Op,
+    Ref,
+    names,
+    walk,
+)
 from modelgen.learn.features import prices as grammar_prices
 from modelgen.learn.features.beside import Base, data_beside
 from modelgen.learn.features.scope import Scope
@@ -29,6 +42,8 @@ from modelgen.learn.rules.familiar.trying import seen, tried
 from modelgen.learn.rules.grammar import Quantity
 from modelgen.learn.rules.tallies import Counter
 
+_EVEN = 0.25
+"""A kind that reaches a limit less than this often, against the others, may have none."""
 _BEND = 1.5
 """Three counts show how a tail bends to within about this factor."""
 
@@ -37,16 +52,25 @@ def counts(plan: Plan, found: Sequence[Selection], counter: Counter) -> Iterator
     """Cover, clashes, loads and hours, each with the cases that the examples show."""
     limits = Limits(plan, counter)
     for form, selection in itertools.product((_of_groups, _weighed), found):
-        lumps = any(part.lumps for part in selection.parts)
         with suppress(InputError):
-            for candidate in form(selection, limits) if selection.inner.loops else ():
-                clash = candidate.relation == "holds" or (candidate.relation, candidate.bound) == (
-                    "le",
-                    ONE,
-                )
-                yield from [candidate] * (
-                    not lumps or candidate.stated or clash or candidate.relation == "eq"
-                )
+            own = form(selection, limits) if selection.inner.loops else ()
+            yield from (each for each in own if _is_borne(each, selection))
+
+
+def _is_borne(limit: Candidate, selection: Selection) -> bool:
+    """Whether a limit is some member's or some day's, as one on a whole week's staff is not, and
+    each of a few kinds reaches it: one may have lent the others its evidence."""
+    own = any(part.key and not part.key.field for part in selection.parts)
+    if limit.stated or not own or limit.relation not in ("le", "ge"):
+        return limit.stated or own
+    scope, batch = Scope(limit.over.loops, limit.over.where), selection.plan.batch
+    keys = [part.key.span.name for part in selection.parts if part.lumps and part.key]
+    for name in set(keys).intersection(loop.name for loop in scope.loops):
+        kinds = np.unique(seen(batch, Index(name), scope), return_inverse=True)[1]
+        reached = np.bincount(kinds, seen(batch, Op("eq", (limit.expr, limit.bound)), scope))
+        if reached.min() < max(PROMISE, _EVEN * reached.mean()):
+            return False
+    return True
 
 
 def _of_groups(selection: Selection, limits: Limits) -> Iterator[Candidate]:
@@ -96,9 +120,7 @@ def _as_clash(selection: Selection, limit: Candidate, counter: Counter) -> Itera
 
 def _weighed(selection: Selection, limits: Limits) -> Iterator[Candidate]:
     outer = selection.outer()
-    # A load is some member's, or some day's.
-    borne = any(part.key and not part.key.field for part in selection.parts)
-    if not borne or sum(part.cost for part in selection.parts if not part.key) > prices.AT_WORK:
+    if sum(part.cost for part in selection.parts if not part.key) > prices.AT_WORK:
         return
     for weight, whole in _weights(selection):
         total = whole or selection.total(weight)
@@ -132,22 +154,28 @@ def _weights(selection: Selection) -> Iterator[tuple[Expr, Expr | None]]:
                 yield minus(end.ref, start.ref), None
 
 
-def _thinned(limit: Candidate, values: Ints) -> Candidate:
-    """The limit, with no more expected past it than its own tail would give if it went on.
+def _thinned(limit: Candidate, cases: list[Ints]) -> Candidate:
+    """The limit, with no more expected past it than the tails of its cases would give.
 
     Other rules make a count vary less than random draws do, so its tail thins ever faster.
     """
     assert isinstance(limit.bound, Const)
-    depths = (limit.bound.value - values) * (1 if limit.relation == "le" else -1)
-    at, before, earlier = [*np.unique(depths[depths >= 0], return_counts=True)[1].tolist(), 0, 0][
-        :3
-    ]
-    if not before:
-        return limit
-    bend = min(_BEND * at * earlier / before**2, 1) if earlier else 1
-    most, tally = at**2 / before * bend, limit.tally
-    next_to = most * (tally.next_to >= PROMISE)
+    sign, tally = 1 if limit.relation == "le" else -1, limit.tally
+    most = sum(_next_count(sign * (limit.bound.value - values)) for values in cases)
+    next_to = min(most, tally.next_to) if most == np.inf else most * (tally.next_to >= PROMISE)
     return replace(limit, tally=replace(tally, by_parts=min(tally.by_parts, most), next_to=next_to))
+
+
+def _next_count(depths: Ints) -> float:
+    """How many values would lie just past a limit, from the three counts nearest to it."""
+    levels, counts = np.unique(depths[depths >= 0], return_counts=True)
+    if not len(levels) or levels[0]:
+        return 0
+    at, before, earlier = [*counts.tolist(), 0, 0][:3]
+    if not before:
+        return np.inf
+    bend = min(_BEND * at * earlier / before**2, 1) if earlier else 1
+    return float(at**2 / before * bend)
 
 
 class Limits:
@@ -178,7 +206,9 @@ class Limits:
                     # An exact count may be a side effect, unless the data states it.
                     rank = candidate.rank if base.stated else max(candidate.rank, candidate.cost)
                     if candidate.fitted and not weighed:
-                        candidate = _thinned(candidate, seen(sample, total, own))
+                        parts = [scope.only(*g) for g in guards] if own is scope else []
+                        cases = [seen(sample, total, part) for part in parts or [own]]
+                        candidate = _thinned(candidate, cases)
                     yield replace(candidate, rank=rank)
 
     def _stated(self, scope: Scope, unit: int) -> Iterator[Base]:

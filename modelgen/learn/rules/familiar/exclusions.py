@@ -68,7 +68,7 @@ class Entries:
 def exclusions(plan: Plan) -> Iterator[Claim]:
     """The blocks of empty cells in the table of each two facets."""
     entries, batch = Entries(plan), plan.batch
-    facets = [facet for facet in (*plan.facets, *plan.levels) if facet.meanings]
+    facets = [facet for facet in (*plan.distinct, *plan.levels) if facet.meanings]
     codes = {facet: entries.meanings(facet) for facet in facets}
     for a, b in itertools.combinations(facets, 2):
         related = a.sources & b.sources or (a.span.of == b.span.of and a.names_members)
@@ -84,16 +84,18 @@ def exclusions(plan: Plan) -> Iterator[Claim]:
             (a, b, _blocks(a, b, observed, expected)),
             (b, a, _blocks(b, a, observed.T, expected.T)),
         ]
-        rows, columns, blocks = min(ways, key=lambda way: (_lateness(way[0]), len(way[2])))
+        rows, columns, blocks = max(ways, key=_worth)
         for claim in (_claim(plan, rows, columns, block) for block in blocks):
             # Of two tables that say the same, the one with fewer rules goes first.
             yield claim._replace(cost=claim.cost + math.log(len(blocks)) / 4)
-    yield from _matches(plan)
 
 
-def _lateness(facet: Facet) -> int:
-    """A rule is about a member, if there is one, and else about what is given."""
-    return 0 if facet.names_members and not facet.span.steady else 2 - facet.names_members
+def _worth(way: tuple[Facet, Facet, list[_Block]]) -> tuple[float, ...]:
+    """A rule is about a member who may leave. Otherwise the rows are those that say the most in
+    the fewest rules, and then those that are members."""
+    rows, _, blocks = way
+    said = sum(block.expected - MARGIN for block in blocks)
+    return rows.names_members and not rows.span.steady, round(said), rows.names_members
 
 
 def _blocks(rows: Facet, columns: Facet, observed: Ints, expected: Floats) -> list[_Block]:
@@ -102,8 +104,8 @@ def _blocks(rows: Facet, columns: Facet, observed: Ints, expected: Floats) -> li
     for row, (own, due) in enumerate(zip(observed, expected, strict=True)):
         empty = (own <= SLIPS * due) & (due > 0)
         gains = deviance(own, due) * empty
-        # Either each empty cell earns its own name, or the few others are named.
-        barred = gains > naming + 1
+        # Either each empty cell is beyond luck in a table so large, or the few others are named.
+        barred = gains > math.log(observed.size) + MARGIN
         spare = float((gains - naming)[barred].sum())
         others = np.count_nonzero(own[~empty])
         if (
@@ -172,27 +174,3 @@ def _of_member(axis: Facet, member: Expr, expr: Expr, scope: Scope) -> tuple[Exp
     tests = (substituted(test, places) for test in scope.where if test != axis.has(member))
     rest = tuple(loop for loop in scope.loops if loop.name not in places)
     return substituted(expr, places), Scope(rest, (Op("ge", (member, ZERO)), *tests))
-
-
-def _matches(plan: Plan) -> Iterator[Claim]:
-    """Two facets over one set always agree or never do; a flag of two facets is set, or is not."""
-    tests: list[tuple[Expr, list[Facet]]] = []
-    for a, b in itertools.combinations(plan.facets, 2):
-        if a.span.of == b.span.of and plan.words.model.set_named(a.span.of):
-            tests += [(Op("eq", (a.expr, b.expr)), [a, b])] * (
-                a.sources != b.sources and bool(a.decided or b.decided or a.field or b.field)
-            )
-    for cell in plan.words.lookups(tuple(f.role for f in plan.facets), nominal=True):
-        used = [plan.facets[k] for k in cell.used]
-        if cell.field.is_flag and len({facet.sources for facet in used}) == len(used):
-            tests.append((Op("eq", (cell.ref, ONE)), used))
-    for test, facets in tests:
-        arrays = {s for facet in facets for s in facet.sources if isinstance(s, str)}
-        busy = [own.at_work for own in map(plan.own, sorted(arrays)) if own.span.idle]
-        for wanted in (test, negated(test)):
-            if plan.chosen:
-                yield Claim(plan.chosen.holds(False), plan.cells.only(wanted), prices.MATCH)
-            elif arrays:
-                yield Claim(wanted, plan.cells, prices.MATCH)
-                if busy:
-                    yield Claim(Op("implies", (both(busy), wanted)), plan.cells, prices.MATCH + 1)

@@ -8,13 +8,14 @@ Whatever is undecided is kept, and pruning has the last word.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from modelgen.ir.model import Bools, Ints
-from modelgen.ir.nodes import Call, Generator, Ref, names, walk
+from modelgen.ir.nodes import Call, Const, Generator, Op, Ref, names, walk
 from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.contrasts import Rules
 from modelgen.learn.rules.judge import Judge
@@ -25,10 +26,16 @@ MORE_OFTEN = 3
 """A rule with slips says something if contrasts break it this many times as often as examples."""
 _FEW = 6
 """The most rules on several entries that a walk keeps to."""
-_STIRRED = 0.3
+_STIRRED = 0.2
 """A walk that changes a smaller share of the cells shows too little."""
 _WALKS = 48
 """With fewer walks in all, each has to be longer."""
+_LOAD = 4.5
+"""The length of a limit on each member's entries in a day."""
+_NEIGHBOURS = 20
+"""So many that one rule rejects as another does are no accident."""
+_ARRIVALS = 150
+"""Of so many tuples that reach a limit, some would go past it, were it one in 30."""
 _VALUES = 1_000_000
 """A budget: the cells of the random assignments on which rules about one entry are compared."""
 
@@ -90,6 +97,14 @@ class Implications:
             return self._is_within(rule, narrowing)
         rest = [each for each in rules if each not in narrowing and not _are_twins(each, rule)]
         rejected = near.rejects(rule)
+        # A limit on some entries is part of the same limit on more of them.
+        alike = (r for r in rest if (r.relation, r.bound) == (rule.relation, rule.bound))
+        if (
+            rule.relation == "le"
+            and rejected.sum() >= _NEIGHBOURS
+            and any(near.covers(r, rejected) for r in alike)
+        ):
+            return True
         causes = self._cover(rejected & near.allowed(narrowing), rest)
         while (narrowing or causes) and self._may_break(rule, [*narrowing, *causes]):
             more = self._cover(rejected, [each for each in rest if each not in causes])[:1]
@@ -150,7 +165,7 @@ class Implications:
         """Whether walks under the causes break a rule beyond its slips, or cannot tell."""
         sample = self._judge.sample
         for effort in (1, CLOSE_LOOK):
-            columns, clean, stirred = self._walk(causes, effort)
+            columns, clean, stirred = found = self._walk(causes, effort)
             counts = rule.breaches(sample.stack, columns)
             if rule.tally.slips:
                 slips = rule.breaches(sample.stack, sample.examples)[sample.real].sum()
@@ -158,9 +173,33 @@ class Implications:
                     return True
             elif counts[clean].any():
                 return True
-            if stirred >= _STIRRED and (clean.size >= _WALKS or effort > 1):
+            far = stirred >= _STIRRED and (clean.size >= _WALKS or effort > 1)
+            if far and self._is_pressed(rule, found):
                 return False
         return True
+
+    def _is_pressed(self, rule: Candidate, found: _Walk) -> bool:
+        """Whether walks have put a limit to the test: they often reach it, or never move it."""
+        # Walks seldom overload a member, whose load many rules bear on. Other limits they do break.
+        codes = (n for n in walk(rule.expr) if isinstance(n, Op) and isinstance(n.args[-1], Const))
+        if rule.relation not in ("le", "ge") or rule.cost > _LOAD or any(codes):
+            return True
+        stack, starts = self._judge.sample.stack, self._starts(found.columns)
+        total, on_it = stack.compiled(rule.expr, rule.over), replace(rule, relation="ne")
+        arrivals = on_it.broken(stack, found.columns) & ~on_it.broken(stack, starts)
+        still = (total.values(found.columns) == total.values(starts)).all()
+        return bool(still or np.count_nonzero(arrivals) >= _ARRIVALS)
+
+    def _starts(self, ends: Ints) -> Ints:
+        """For the end of each walk, the nearest example."""
+        sample = self._judge.sample
+        edges = sample.stack.starts
+        apart = [
+            np.add.reduceat(ends != own[:, None], edges[:-1], dtype=np.int32)
+            for own in sample.examples.T
+        ]
+        nearest = np.repeat(np.argmin(apart, axis=0), np.diff(edges), axis=0)
+        return np.take_along_axis(sample.examples, nearest, axis=1)
 
     def _walk(self, rules: list[Candidate], effort: int) -> _Walk:
         if (key := (frozenset(rules), effort)) not in self._walks:

@@ -16,7 +16,7 @@ from modelgen.ir.nodes import ONE, ZERO, Const, Expr, Op, Ref
 from modelgen.learn.expressions import every
 from modelgen.learn.features.feature import FEW_VALUES, Feature
 from modelgen.learn.features.fields import Field, Lookup
-from modelgen.learn.features.scope import NUMBERS, Role, Scope, Span, loops, placed
+from modelgen.learn.features.scope import NUMBERS, Role, Scope, Span, loops, others, placed
 from modelgen.learn.features.stock import Stock
 from modelgen.learn.features.vocabulary import Vocabulary
 from modelgen.learn.rules.familiar.trying import either, seen
@@ -24,6 +24,8 @@ from modelgen.learn.rules.sample import Batch
 
 _NAMEABLE = 3 * FEW_VALUES
 """Up to this many codes or numbered positions, a rule may name one."""
+_POSTS = 6
+"""An axis of so few names lists kinds of work, and not people."""
 _LEVELS, _KINDS = 12, 4
 """A decided number with so few values is a slot, and a number in the data is a kind."""
 
@@ -128,13 +130,44 @@ class Plan:
         found = self.words.lookups(tuple(facet.role for facet in own), nominal=True)
         return own + [facet for cell in found if (facet := self._attribute(cell, own))]
 
+    def kinds(self, axis: int) -> int:
+        """How many positions an axis has, if each is a kind of work: a post, a shift, a period."""
+        span = self.axes[axis]
+        # The rows of a grid of codes are people, and its columns days.
+        values = (facet for facet in self.facets if facet.decided and not facet.field)
+        names = any(facet.names_members or len(facet.meanings) > FEW_VALUES for facet in values)
+        fixed = span.steady and len(set(span.sizes)) == 1 and len(self.axes) > 2 - names
+        short = span.sizes[0] <= (_LEVELS if span.ordered else _POSTS)
+        return span.sizes[0] * (fixed and short and not self.of_calendar(axis, "weekday"))
+
+    @property
+    def layers(self) -> Iterator[Plan]:
+        """The part of it that is about each post, if an axis names a few."""
+        for axis in (k for k, span in enumerate(self.axes) if not span.of.startswith(NUMBERS)):
+            for position in map(Const, range(self.kinds(axis))):
+                cell, rest = placed(self.axes, {axis: position}), others(self.axes, axis)
+                yield replace(
+                    self, arrays=tuple(a.reread(a.at(cell), rest, 0) for a in self.arrays)
+                )
+
+    @cached_property
+    def distinct(self) -> list[Facet]:
+        """The facets, less each attribute that only repeats a decision."""
+        values = [facet for facet in self.facets if facet.decided and not facet.field]
+
+        def repeats(facet: Facet) -> bool:
+            alike = (own for own in values if facet.field and own.span.of == facet.span.of)
+            return any(seen(self.batch, own.has(facet.expr), self.cells).all() for own in alike)
+
+        return [facet for facet in self.facets if not repeats(facet)]
+
     def own(self, source: int | str) -> Facet:
         """The position on an axis, or the value of an array."""
         return next(facet for facet in self.facets if facet.sources == {source})
 
     def attributes(self, source: int | str) -> list[Facet]:
         """The attributes of that position or value."""
-        return [facet for facet in self.facets if facet.sources == {source} and facet.field]
+        return [facet for facet in self.distinct if facet.sources == {source} and facet.field]
 
     def of_calendar(self, axis: int | str, name: str) -> Facet | None:
         """One attribute of the days along an axis."""

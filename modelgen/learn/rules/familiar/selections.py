@@ -154,7 +154,7 @@ def _either_role(selection: Selection) -> Iterator[Selection]:
 
 def _of_axis(plan: Plan, axis: int) -> Iterator[Part]:
     own, span = plan.own(axis), plan.axes[axis]
-    kinds = _kinds(plan, axis)
+    kinds = plan.kinds(axis)
     named = bool(kinds) and not span.ordered
     yield Part(axis, 0, inner=span.loop(), blends=named)
     yield Part(axis, prices.EACH_POSITION, own, lumps=named)
@@ -175,16 +175,6 @@ def _of_axis(plan: Plan, axis: int) -> Iterator[Part]:
     if weekend and week:
         days = span.loop().only(week.has(week.span.index), weekend.has(ONE))
         yield Part(axis, prices.WEEKEND - prices.ONE_CLASS + prices.ONE, week, days)
-
-
-def _kinds(plan: Plan, axis: int) -> int:
-    """How many positions an axis has, if each is a kind of work: a post, a shift or a period."""
-    span = plan.axes[axis]
-    # The rows of a grid of codes are people, and its columns days.
-    names = any(facet.decided and facet.names_members for facet in plan.facets)
-    fixed = span.steady and len(set(span.sizes)) == 1 and len(plan.axes) > 2 - names
-    short = span.sizes[0] <= (_CODES if span.ordered else _SHIFTS)
-    return span.sizes[0] * (fixed and short and not plan.of_calendar(axis, "weekday"))
 
 
 def _classes(facet: Facet) -> tuple[Expr, ...]:

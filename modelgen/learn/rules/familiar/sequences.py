@@ -17,7 +17,7 @@ from modelgen.errors import InputError
 from modelgen.ir.build import plus
 from modelgen.ir.nodes import ONE, ZERO, Call, Const, Expr, Items, Op
 from modelgen.ir.schema import WEEKDAYS
-from modelgen.learn.evidence import ERRORS, NEARLY
+from modelgen.learn.evidence import ERRORS, NEARLY, SLIPS
 from modelgen.learn.features.feature import negated
 from modelgen.learn.features.scope import Scope
 from modelgen.learn.rules.candidate import PROMISE, Candidate
@@ -32,6 +32,8 @@ _REACH = 3
 """The most steps from one cell of a succession to the other."""
 _LONGEST = 14
 """The longest run or rest that a rule names: a fortnight."""
+_AMPLE = 25
+"""With so many expected, a succession has the evidence alone."""
 _SATURDAY = WEEKDAYS.index("Sat")
 
 
@@ -41,9 +43,9 @@ def sequences(found: Sequence[Line], counter: Counter) -> Iterator[Candidate]:
         yield from _longest(line, counter)
         for form in (_shortest, _weeks, _whole) if line.date is None else ():
             yield from form(line, counter)
-    for a, b in itertools.permutations(found, 2):
-        if (a.part, a.date) == (b.part, b.date) and a.whose.generator == b.whose.generator:
-            yield from _successions(a, b, counter)
+        alike = (b for b in found if (b.part, b.date) == (line.part, line.date) and b is not line)
+        others = [b for b in alike if b.whose.generator == line.whose.generator]
+        yield from _successions(line, others, counter)
 
 
 def _rare(observed: Any, expected: float) -> bool:
@@ -122,17 +124,37 @@ def _weeks(line: Line, counter: Counter) -> Iterator[Candidate]:
                 yield from (candidate for candidate in found if candidate.relation == "le")
 
 
-def _successions(a: Line, b: Line, counter: Counter) -> Iterator[Candidate]:
+def _successions(a: Line, others: list[Line], counter: Counter) -> Iterator[Candidate]:
     """One kind of entry is never followed by another, at once or some steps later."""
-    for steps in range(1, min(_REACH, a.left.max()) + 1):
+    barred: dict[tuple[Line, int], float] = {}
+    for b, steps in itertools.product(others, range(1, min(_REACH, a.left.max()) + 1)):
         ends = np.count_nonzero(a.flags & ~a.later(1) & (a.left >= steps))
         # After a run, any other kind could come. After a gap, any could start.
         free = ~a.flags if steps == 1 else ~np.roll(a.flags | b.flags, 1)
         expected = ends * float(b.flags[free].mean()) if free.any() else 0
-        if _rare(np.count_nonzero(a.flags & b.later(steps)), expected):
+        if _rare(observed := np.count_nonzero(a.flags & b.later(steps)), expected):
             never = Op("not", (Op("and", (a.at(0), b.at(steps))),))
             cost = (a.selection.cost + b.selection.cost) / 2 + prices.RUN + prices.STEP * steps
             yield from tried(counter, never, a.starts(steps), cost, expected)
+            if b.selection.cost == a.selection.cost and observed <= SLIPS * expected:
+                barred[b, steps] = expected
+    yield from _rest(a, barred, counter) if a.date is None else ()
+
+
+def _rest(a: Line, barred: dict[tuple[Line, int], float], counter: Counter) -> Iterator[Candidate]:
+    """Successions that are too rare to tell one by one may make one rule: a rest after nights."""
+    kinds = [b for b, steps in barred if steps == 1]
+    reach = 1
+    while kinds and all((b, reach + 1) in barred for b in kinds):
+        reach += 1
+    parts = [barred[b, steps] for b in kinds for steps in range(1, reach + 1)]
+    if len(parts) > 1 and min(parts) < _AMPLE:
+        time, later = a.time, a.time.copy()
+        stop = Call("min", (Items((time.stop, plus(time.index, reach + 1))),))
+        steps = Scope((time.loop() + later.loop(plus(time.index, 1), stop)).loops)
+        never = Op("not", (Op("and", (a.at(0), either(b.at(later.index) for b in kinds))),))
+        cost = a.selection.cost + prices.RUN + prices.STEP * (reach + len(kinds))
+        yield from tried(counter, never, a.whose + steps, cost, sum(parts))
 
 
 def _whole(line: Line, counter: Counter) -> Iterator[Candidate]:

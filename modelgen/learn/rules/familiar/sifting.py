@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from modelgen.ir.nodes import names
+from modelgen.ir.nodes import Call, Const, Op, names, walk
 from modelgen.learn.evidence import ERRORS, NEARLY, deviance, in_doubt
 from modelgen.learn.rules.candidate import PROMISE, Candidate
 from modelgen.learn.rules.familiar.implication import MORE_OFTEN, Implications
@@ -20,6 +20,8 @@ from modelgen.learn.rules.sample import Sample
 from modelgen.learn.rules.standing import is_routine
 from modelgen.learn.rules.weighing import Verdict
 
+_BEYOND_DOUBT = 2
+"""What may be a shadow needs this many times the evidence."""
 _SEVERAL = 4
 """Examples of one instance that show which of its tuples never vary."""
 
@@ -49,7 +51,13 @@ def sift(
     sure = [c for c in found if _is_sure(c, verdicts[c], [], judge, slips)]
     # Data that is a limit weighs nothing.
     spent = names(*(c.bound for c in sure if c.stated))
-    sure = [c for c in sure if c.stated or spent.isdisjoint(names(c.expr))]
+    sure = [
+        c
+        for c in sure
+        if c.stated or not isinstance(c.expr, Call) or spent.isdisjoint(names(c.expr))
+    ]
+    shadows = {c for c in found if _is_shadow(c, verdicts[c], sure, judge)}
+    found, sure = ([c for c in some if c not in shadows] for some in (found, sure))
     implications = Implications(usual, choice.known)
     kept = implications.needed(sure)
     # What has one limit has the other as often as not.
@@ -84,6 +92,24 @@ def _is_sure(
     if (verdict.next_to if halves else evidence) < candidate.cost + MARGIN - credit:
         return False
     return not (slipping and is_routine(candidate, judge)) and _holds_throughout(candidate, judge)
+
+
+def _is_shadow(limit: Candidate, verdict: Verdict, rules: list[Candidate], judge: Judge) -> bool:
+    """Whether a load may only seem to have a limit because the data or its parts give it one.
+
+    Full days make weeks that are nearly full, and those end short of what the days allow.
+    """
+    same = (
+        r for r in rules if (r.expr, r.over, r.relation) == (limit.expr, limit.over, limit.relation)
+    )
+    if isinstance(limit.bound, Const) and any(names(r.bound) & judge.prices.data for r in same):
+        return True
+    weights, tuples = names(limit.expr) & judge.prices.data, judge.sample.stack.tuples
+    alike = (r for r in rules if r.relation == limit.relation and weights & names(r.expr))
+    finer = any(tuples(rule.over).sum() > tuples(limit.over).sum() for rule in alike)
+    weighed = any(isinstance(node, Op) and node.op == "mul" for node in walk(limit.expr))
+    weak = own_evidence(limit, verdict) < _BEYOND_DOUBT * (limit.cost + MARGIN)
+    return limit.fitted and weighed and finer and weak
 
 
 def _free_share(limit: Candidate, sample: Sample) -> float:

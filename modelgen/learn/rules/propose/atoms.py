@@ -104,6 +104,10 @@ class Table:
             meet = (self.values[a, : self.seen] == self.values[b, : self.seen]).any()
             if not (meet or left.static or left.unit == right.unit):
                 continue
+            # A position is set only against data that could be positions too.
+            beyond = right.stated and self.values[b].max() > self.values[a].max() + 1
+            if beyond and not left.static and _is_position(left):
+                continue
             for op, test in _TESTS.items():
                 if op == "eq" or "code" not in (left.sort, right.sort):
                     write = partial(Op, op, (left.expr, right.expr))
@@ -180,6 +184,15 @@ def _are_comparable(a: Term, b: Term) -> bool:
     # A position, or the end of a domain, is set only against the values of an array.
     own = bool(moving.values) and fixed.unit in (NUMBERS, moving.unit)
     return fixed.stated or own
+
+
+def _is_position(term: Term) -> bool:
+    """Whether it is a variable with as many values as its array has places along some axis."""
+    feature = term.feature
+    if feature is None or feature.values is None or not feature.bare:
+        return False
+    sizes = feature.values.sizes
+    return len(set(sizes)) > 1 and any(span.sizes == sizes for span in feature.axes)
 
 
 def _is_set(flag: Expr) -> Expr:
