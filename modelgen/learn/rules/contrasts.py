@@ -39,7 +39,7 @@ _DETOUR = 0.1
 _WALKS, _VALUES = 480, 60_000
 """Budgets: the walks of all instances together, and the cells of them all."""
 _AMPLE = 16
-"""Walks for each example. More would hardly add to what the examples themselves can show."""
+"""Walks for each example. More add little to what the examples can show, so they must be cheap."""
 _SMALL = 8
 """The most cells that a small move changes: a short cycle or stretch between two lines."""
 _APART = 24
@@ -151,7 +151,8 @@ class Walker:
         state = starts.copy()
         swept = self._sweeps(state, rules, self._small, effort)
         if effort > 1 and not swept:
-            ample = max(_AMPLE * self.sample.examples.shape[1], self.walks)
+            cheap = _VALUES // self.sample.stack.cells // WORD * WORD
+            ample = max(_AMPLE * self.sample.examples.shape[1], self.walks, cheap)
             starts = self._starts(min(self.walks * effort, ample))
             state = starts.copy()
         # Sweeps have made the small moves by the hundred, so the rest get only their share.
