@@ -86,6 +86,11 @@ class Implications:
 
     def _follows(self, rule: Candidate, others: Sequence[Candidate]) -> bool:
         near, rules = self._near, (*self._known, *others)
+        rejected = near.rejects(rule)
+        # A move that only shifts a slip breaks the rule that has it no more than before.
+        slipping = (r for r in rules if r.tally.slips and not (r.exact_sum or _are_twins(r, rule)))
+        if rejected.sum() >= _NEIGHBOURS and any(near.covers(r, rejected) for r in slipping):
+            return True
         if (self._is_alone(rule, others) and not rule.tally.slips) or self._judge.deadline.passed():
             return False
         # Data is given for a reason.
@@ -96,7 +101,6 @@ class Implications:
         if self._entry(rule):
             return self._is_within(rule, narrowing)
         rest = [each for each in rules if each not in narrowing and not _are_twins(each, rule)]
-        rejected = near.rejects(rule)
         # A limit on some entries is part of the same limit on more of them.
         alike = (r for r in rest if (r.relation, r.bound) == (rule.relation, rule.bound))
         if (
@@ -182,7 +186,12 @@ class Implications:
         """Whether walks have put a limit to the test: they often reach it, or never move it."""
         # Walks seldom overload a member, whose load many rules bear on. Other limits they do break.
         codes = (n for n in walk(rule.expr) if isinstance(n, Op) and isinstance(n.args[-1], Const))
-        if rule.relation not in ("le", "ge") or rule.cost > _LOAD or any(codes):
+        if (
+            rule.relation not in ("le", "ge")
+            or rule.cost > _LOAD
+            or any(codes)
+            or len(rule.over.loops) < 2
+        ):
             return True
         stack, starts = self._judge.sample.stack, self._starts(found.columns)
         total, on_it = stack.compiled(rule.expr, rule.over), replace(rule, relation="ne")
