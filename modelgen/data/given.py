@@ -22,6 +22,8 @@ _ROWS = 10_000
 """Examples of an instance that are enough to tell."""
 _FAR = 2
 """A plan is unlike the past with over this many times the most that any example had of a code."""
+_RARE = 0.1
+"""A code that fills less of any example, and that the user has entered, is for nobody to add."""
 
 
 def with_given_only(model: Model) -> Model:
@@ -105,11 +107,9 @@ def overused(
             counts = (solutions[:, cells] == code).sum(axis=1) - np.count_nonzero(
                 np.equal(entered, code)
             )
-            if (
-                label not in ruled
-                and fold(label) != OFF
-                and counts.max() > _FAR * shares.get(label, 1) * len(cells)
-            ):
+            share = shares.get(label, 1)
+            allowed = 0 if code in entered and share < _RARE else _FAR * share * len(cells)
+            if label not in ruled and fold(label) != OFF and counts.max() > allowed:
                 found.setdefault(name, {})[label] = code in entered
     return found
 

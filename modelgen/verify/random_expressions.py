@@ -24,6 +24,7 @@ from modelgen.ir.nodes import (
     Ref,
     Table,
     Vector,
+    names,
 )
 from modelgen.ir.problem import Problem
 
@@ -66,7 +67,11 @@ class Expressions:
         op, first = self.random.choice(_ARITHMETIC), self.number(depth - 1)
         if op in ("neg", "abs"):
             return Op(op, (first,))
-        return Op(op, (first, self._divisor() if op in ("div", "mod") else self.number(depth - 1)))
+        second = self._divisor() if op in ("div", "mod") else self.number(depth - 1)
+        # A length takes data only, so it stands in for some differences of data.
+        if op == "sub" and names(first, second).isdisjoint(self.problem.shapes):
+            op = "hypot" if isinstance(first, Const) else op
+        return Op(op, (first, second))
 
     def truth(self, depth: int) -> Expr:
         """A truth value."""
@@ -143,8 +148,8 @@ class Expressions:
         else:
             shapes = {name: value.shape for name, value in self.problem.values.items()}
             shapes = shapes if self.chance(0.6) else {}
-        if names := [name for name, shape in shapes.items() if 0 not in shape]:
-            name = self.random.choice(names)
+        if filled := [name for name, shape in shapes.items() if 0 not in shape]:
+            name = self.random.choice(filled)
             return Ref(name, tuple(self._index(extent, depth) for extent in shapes[name]))
         return Const(self.random.randint(-2, 4))
 

@@ -109,6 +109,7 @@ MEANING = {
     **{function.__name__: function for function in NAMESAKES},
     "div": lambda a, b: int(Fraction(a, b)),
     "mod": lambda a, b: a - b * int(Fraction(a, b)),
+    "hypot": lambda a, b: round((a * a + b * b) ** 0.5),
     "and": lambda a, b: bool(a and b),
     "or": lambda a, b: bool(a or b),
     "not": lambda a: not a,

@@ -196,7 +196,9 @@ class Scope:
 
     def _call(self, node: ast.Call, word: str) -> Expr:
         inner, args = self._deeper(), list(node.args)
-        known = word in _FUNCTIONS or word in ("int", "abs") or word in self.declared.helpers
+        known = (
+            word in _FUNCTIONS or word in ("int", "abs", "round") or word in self.declared.helpers
+        )
         keywords = [each.arg for each in node.keywords]
         if word == "cp.Cumulative" and (len(args), keywords) == (2, ["demand", "capacity"]):
             args += [each.value for each in node.keywords]
@@ -209,6 +211,8 @@ class Scope:
                 return self.expr(value)
             case ("abs", [_]) | ("div" | "mod", [_, _]):
                 return Op(function, tuple(map(inner.expr, args)))
+            case "round", [ast.Call(length, [_, _] as sides, [])] if dotted(length) == "np.hypot":
+                return Op("hypot", tuple(map(inner.expr, sides)))
             case "table", [items, rows]:
                 return Table(inner.vector(items), self._array(rows)[0])
             case _, [items] if function in AGGREGATES:
