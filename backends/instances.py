@@ -8,7 +8,7 @@ import numpy as np
 
 from modelgen import limits
 from modelgen.backend.names import comment, file_stems
-from modelgen.ir.model import Ints, Rule
+from modelgen.ir.model import Ints, Model, Rule
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import rule_text
 from modelgen.rewrite.survey import survey
@@ -50,3 +50,9 @@ def matrix(problem: Problem, rows: Sequence[Sequence[int]]) -> Ints:
     """The different assignments of the cells, from rows that may go on with helpers."""
     different = dict.fromkeys(tuple(row[: problem.cells]) for row in rows)
     return np.array(list(different), np.int64).reshape(len(different), problem.cells)
+
+
+def is_transcribed(model: Model) -> bool:
+    """Whether it states one instance in plain numbers, none of which was learned."""
+    derived = any(p.source or p.formula is not None for p in model.parameters)
+    return len(model.instances) == 1 and not derived and not any(r.evidence for r in model.rules)

@@ -53,6 +53,18 @@ def mixed(count):
     return instance(count, "".join(lines))
 
 
+def supports(count):
+    """Binary tables of supports, each drawn on its own."""
+    rows, rng = scopes(count, 2)
+    pairs = [f"({a},{b})" for a in range(VALUES) for b in range(VALUES)]
+    lines = (
+        f"<extension><list> x[{a}] x[{b}] </list><supports> "
+        f"{''.join(sorted(rng.sample(pairs, rng.randint(6, 12))))} </supports></extension>\n"
+        for a, b in rows
+    )
+    return instance(count, "".join(lines))
+
+
 def wcsp(count):
     """Binary cost functions with two tuples each."""
     rows, rng = scopes(count, 2)
@@ -64,7 +76,13 @@ def wcsp(count):
     return header + "".join(tables)
 
 
-FILES = {"clauses.cnf": cnf, "group.xml": group, "mixed.xml": mixed, "tables.wcsp": wcsp}
+FILES = {
+    "clauses.cnf": cnf,
+    "group.xml": group,
+    "mixed.xml": mixed,
+    "supports.xml": supports,
+    "tables.wcsp": wcsp,
+}
 
 
 def seconds(*arguments):

@@ -151,8 +151,10 @@ class Files:
 
     def _cardinality(self, found: Cardinality) -> str:
         cells, values = self.printer.comparable((found.cells, found.values), sliced=True)
-        self.printer.includes.add("global_cardinality")
-        return f"global_cardinality({cells}, {values}, {self.printer.vector(found.counts)})"
+        name = "global_cardinality" if len(found.counts) == 1 else "global_cardinality_low_up"
+        self.printer.includes.add(name)
+        counts = ", ".join(map(self.printer.vector, found.counts))
+        return f"{name}({cells}, {values}, {counts})"
 
     def _data(self, problem: Problem) -> dict[str, object]:
         return {

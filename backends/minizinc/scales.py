@@ -30,6 +30,8 @@ from modelgen.ir.nodes import (
 )
 from modelgen.rewrite.linear import Linear, difference, linear, term
 
+from ..instances import is_transcribed
+from .index_sets import index_sets
 from .origins import Constant, Data, Origins, Position
 
 _WHOLE, _EXACT, _SHIFTED = 8, 4, 1
@@ -92,6 +94,8 @@ class Scales:
         parts += [list(walk(expr)) for expr in goal]
         for nodes in parts:
             self._index_by_codes(nodes)
+        if is_transcribed(model):
+            self._name_ranges(parts)
         formulas = (e for p in model.parameters for e in (*p.shape, p.formula, p.otherwise) if e)
         limits = (e for v in model.variables for e in (*v.shape, v.lower, v.upper))
         parts += [list(walk(expr)) for expr in (*formulas, *limits)]
@@ -202,6 +206,13 @@ class Scales:
                 enum = self._coded(place) or compared.get(place)
                 if enum and self._equal(array.shape[axis], Const(len(enum.labels))):
                     self._axes[array.name, axis] = self.enums[enum]
+
+    def _name_ranges(self, rules: Sequence[Sequence[Node]]) -> None:
+        unnamed = {axis: scale for axis, scale in self._axes.items() if not scale.name}
+        for wanted, axes in index_sets(self._listing.model, unnamed, rules):
+            scale = replace(unnamed[axes[0]], name=self._spelling.set_name(wanted))
+            self.sets[f"the range {scale.name}"] = scale
+            self._axes.update(dict.fromkeys(axes, scale))
 
     def _relations(self, nodes: list[Node]) -> dict[str, tuple[int, ...]]:
         """Shifting the items instead would hide the holes in their domains from Gecode."""

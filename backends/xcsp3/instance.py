@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from modelgen.ir.ground import ground
-from modelgen.ir.model import FORBIDDEN, CostTable, Ints
+from modelgen.ir.model import FORBIDDEN, Bools, CostTable, Ints
 from modelgen.ir.nodes import (
     COMPARISONS,
     ONE,
@@ -27,6 +27,7 @@ from modelgen.ir.nodes import (
 from modelgen.ir.problem import Problem
 from modelgen.rewrite.conditions import MIRRORED, items_of, requirements
 from modelgen.rewrite.decompose import decompose
+from modelgen.rewrite.lookups import as_table
 from modelgen.rewrite.patterns import pattern_of
 from modelgen.rewrite.weighted import weighted
 
@@ -52,6 +53,7 @@ class Instance(Trees):
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
+        self._limits = list(zip(problem.lower.tolist(), problem.upper.tolist(), strict=True))
         self._patterns: dict[Hashable, tuple[tuple[int, ...], list[tuple[XmlElement, Use]]]] = {}
 
     def narrow(self, condition: Expr) -> bool:
@@ -68,6 +70,8 @@ class Instance(Trees):
 
     def require(self, condition: Expr) -> None:
         """Add the constraints that make a ground expression true."""
+        if table := as_table(condition, self._limits):
+            return self._supports(*table)
         if (pattern := pattern_of(condition)) is None:
             return self._work_out(condition)
         out, cells = self.out, pattern.cells
@@ -87,6 +91,13 @@ class Instance(Trees):
         ):
             self._patterns[key] = cells, added
         return None
+
+    def _supports(self, scope: Sequence[int], allowed: Bools) -> None:
+        rows = np.argwhere(allowed) + [self._limits[position][0] for position in scope]
+        for column, position in enumerate(scope):
+            if len(domain := self.variables.domains[position]) < allowed.shape[column]:
+                rows = rows[np.isin(rows[:, column], domain)]
+        return self.out.extension(list(map(Cell, scope)), rows) if len(rows) else self._contradict()
 
     def _work_out(self, condition: Expr) -> None:
         match condition:

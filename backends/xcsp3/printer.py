@@ -12,8 +12,9 @@ from modelgen.ir.nodes import Cell
 from modelgen.ir.problem import Problem
 from modelgen.rewrite.recognise import recognise
 
-from ..instances import legends, remark
+from ..instances import is_transcribed, legends, remark
 from .blocks import Draft, laid_out
+from .cardinality import join_counts
 from .instance import Instance
 
 _DROPPED = ("intension", "extension", "ordered")
@@ -30,9 +31,12 @@ class Printed(NamedTuple):
 def write(problem: Problem, templates: Path | None, *, costs: bool = True) -> Printed:
     """The file. Without `costs` it has no objective, so that a solver enumerates."""
     instance, drafts = Instance(problem), list[Draft]()
+    joins = is_transcribed(problem.model)
 
     def close(note: str, role: Role = "") -> None:
         if uses := instance.out.take():
+            if joins:
+                join_counts(uses)
             drafts.append(Draft(note, role, uses))
 
     recognised = recognise(problem.model, [problem]).enforced

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,6 +17,7 @@ from modelgen.data import files
 from modelgen.data.examples import Dataset
 from modelgen.data.models import read_model
 from modelgen.data.models.read import OWN, READERS
+from modelgen.data.models.source import NoDataError
 from modelgen.errors import InputError
 from modelgen.ir.model import Model
 from modelgen.language.statements import Statement, statements
@@ -45,6 +47,17 @@ def rules_of(**given: Iterable[Any]) -> list[Statement]:
     return found
 
 
+def _read(path: Path) -> Model:
+    try:
+        return read_model(path)
+    except NoDataError as error:
+        raise InputError(
+            f"{str(error).partition(';')[0]}, and --known takes no data file; run `modelgen export"
+            f" {shlex.quote(str(path))} --instance DATA --emit minizinc -o known`, and give"
+            " --known known/model.mzn"
+        ) from None
+
+
 def known_of(known: Any) -> tuple[Model | None, list[Statement]]:
     """A model, or else rules. A text is a path if it has a model's or a text file's suffix."""
     if known is None or isinstance(known, Model):
@@ -55,7 +68,7 @@ def known_of(known: Any) -> tuple[Model | None, list[Statement]]:
         if suffix in TEXT_SUFFIXES:
             return None, rules_in(path)
         if isinstance(known, os.PathLike) or suffix in (OWN, *READERS) or os.path.isfile(known):
-            return read_model(path), []
+            return _read(path), []
     return None, rules_of(known=[known])
 
 

@@ -13,7 +13,7 @@ from modelgen.cli.manage import SOURCE, TARGET, change, saved
 from modelgen.cli.output import Command, finish, progress
 
 if TYPE_CHECKING:
-    from modelgen import ReadOptions
+    from modelgen import Model, ReadOptions
 
 _EXAMPLES = click.option(
     "--examples",
@@ -34,7 +34,7 @@ _EXAMPLES = click.option(
     modelgen add out --file rules.txt
     """,
 )
-@SOURCE
+@options.source
 @click.argument("rules", nargs=-1, metavar="RULE...")
 @click.option("--file", type=options.PATH, metavar="FILE", help="A text file with a rule a line.")
 @click.option(
@@ -49,6 +49,7 @@ _EXAMPLES = click.option(
 @options.together(TARGET, options.reading, options.json)
 def add(
     source: Path,
+    model: Model,
     rules: tuple[str, ...],
     file: Path | None,
     weight: int | None,
@@ -65,7 +66,7 @@ def add(
     Added rules outlive learning again into the same folder.
     """
     with progress("Trying the rules on the examples"):
-        model = modelgen.Model.load(source).add(
+        model = model.add(
             *rules,
             *filter(None, [file]),
             weight=weight,
@@ -80,16 +81,18 @@ def add(
 
 
 @click.command(cls=Command, epilog="modelgen weigh out/model.json r7 5")
-@SOURCE
+@options.source
 @click.argument("name", metavar="RULE")
 @click.argument("weight", type=click.IntRange(1))
 @options.together(TARGET, options.json)
-def weigh(source: Path, name: str, weight: int, output: Path | None, as_json: bool) -> None:
+def weigh(
+    source: Path, model: Model, name: str, weight: int, output: Path | None, as_json: bool
+) -> None:
     """Make a rule soft, or give a soft one another weight.
 
     Each breach then costs WEIGHT. `confirm` enforces the rule again.
     """
-    change(source, modelgen.Model.load(source).weigh(name, weight), output, as_json)
+    change(source, model.weigh(name, weight), output, as_json)
 
 
 @click.command(

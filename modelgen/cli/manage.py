@@ -98,24 +98,28 @@ def change(source: Path, changed: Model, output: Path | None, as_json: bool) -> 
 
 
 @click.command(cls=Command, epilog="modelgen drop out/model.json r3")
-@options.together(SOURCE, _RULES, TARGET, options.json)
-def drop(source: Path, names: tuple[str, ...], output: Path | None, as_json: bool) -> None:
+@options.together(options.source, _RULES, TARGET, options.json)
+def drop(
+    source: Path, model: Model, names: tuple[str, ...], output: Path | None, as_json: bool
+) -> None:
     """Switch rules off, hard or soft.
 
     `modelgen show` lists their names. They stay in model.json, and `confirm` brings them back.
     Rules that were implied become merely possible.
     """
-    change(source, modelgen.Model.load(source).drop(*names), output, as_json)
+    change(source, model.drop(*names), output, as_json)
 
 
 @click.command(cls=Command, epilog="modelgen confirm out/model.json r7 r8 -o confirmed")
-@options.together(SOURCE, _RULES, TARGET, options.json)
-def confirm(source: Path, names: tuple[str, ...], output: Path | None, as_json: bool) -> None:
+@options.together(options.source, _RULES, TARGET, options.json)
+def confirm(
+    source: Path, model: Model, names: tuple[str, ...], output: Path | None, as_json: bool
+) -> None:
     """Enforce possible, nearly true, soft or dropped rules.
 
     `modelgen show` lists their names. A soft rule that was dropped comes back as soft.
     """
-    change(source, modelgen.Model.load(source).confirm(*names), output, as_json)
+    change(source, model.confirm(*names), output, as_json)
 
 
 @click.command(
@@ -125,7 +129,7 @@ def confirm(source: Path, names: tuple[str, ...], output: Path | None, as_json: 
     modelgen prune out/model.json --backend cnf -o pruned.json
     """,
 )
-@options.together(SOURCE, TARGET)
+@options.together(options.source, TARGET)
 @click.option(
     "--backend",
     "backends",
@@ -135,13 +139,13 @@ def confirm(source: Path, names: tuple[str, ...], output: Path | None, as_json: 
 )
 @options.time_limit(60, "For the whole run. Rules still undecided are kept.")
 @options.together(options.seed, options.workers, options.json)
-def prune(source: Path, output: Path | None, as_json: bool, **search: Any) -> None:
+def prune(source: Path, model: Model, output: Path | None, as_json: bool, **search: Any) -> None:
     """Mark the rules that the others imply.
 
     They stay in model.json, and `export --redundant` emits them.
     """
     with progress("Pruning"):
-        pruned = modelgen.Model.load(source).prune(**search)
+        pruned = model.prune(**search)
     change(source, pruned, output, as_json)
 
 

@@ -171,6 +171,12 @@ def _sizes(context: click.Context, option: click.Parameter, given: list[str]) ->
         raise click.BadParameter("write a name and a whole number, as in n=16.") from None
 
 
+def _set(text: str) -> Any:
+    return click.option(
+        "--set", "sizes", multiple=True, callback=_sizes, metavar="NAME=VALUE", help=text
+    )
+
+
 def _one_of_several(loaded: modelgen.Model, sizes: Collection[str]) -> str | None:
     """The default instance's name, if another stored one would pose another problem."""
     stored = loaded.ir.instances
@@ -194,16 +200,33 @@ instance = together(
         help="Take sizes, data and names from this file.  [default: those of the examples"
         " given or, with none, of the last instance learned from]",
     ),
-    click.option(
-        "--set",
-        "sizes",
-        multiple=True,
-        callback=_sizes,
-        metavar="NAME=VALUE",
-        help="Set a parameter, such as a size. Can be repeated.",
-    ),
+    _set("Set a parameter, such as a size. Can be repeated."),
 )
 """The options that pick an instance."""
+
+
+def source(handler: Handler) -> Handler:
+    """The MODEL argument of a command that changes it, and the options that give a .mzn or .py
+    file its data. The handler gets the path as `source`, and the `model`."""
+
+    @functools.wraps(handler)
+    def load(source: Path, instance: Path | None, sizes: dict[str, int], **given: Any) -> None:
+        from modelgen.data.models.read import takes_data
+
+        if (instance or sizes) and not takes_data(source):
+            raise click.UsageError(
+                f"A change to {source} holds for all its instances; leave out --instance and"
+                " --set, which give a .mzn or .py model its data."
+            )
+        handler(source=source, model=modelgen.Model.load(source, instance, sizes), **given)
+
+    return together(
+        click.argument("source", type=PATH, metavar="MODEL"),
+        click.option(
+            "--instance", type=PATH, metavar="FILE", help="The data of a .mzn or .py model."
+        ),
+        _set("Set a parameter of such a model. Can be repeated."),
+    )(load)
 
 
 def model(handler: Handler) -> Handler:

@@ -6,6 +6,9 @@ A ground expression holds only `Const`, `Cell`, `Element`, `Op`, and `Call` and 
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import lru_cache
+
 import numpy as np
 
 from modelgen.ir.model import Rule
@@ -25,6 +28,9 @@ from modelgen.ir.nodes import (
     Vector,
 )
 from modelgen.ir.space import Space, Tuples
+
+_constant = lru_cache(maxsize=2**10)(Const)
+"""The entries of large arrays repeat, and so share their nodes."""
 
 
 def ground(space: Space, expr: Expr, over: Generator = ONCE) -> list[Expr]:
@@ -75,11 +81,12 @@ def _lists(space: Space, vector: Vector, tuples: Tuples) -> list[Items]:
 
 def _element(space: Space, name: str, indices: tuple[Expr, ...]) -> Expr:
     """Slice the array at its constant indices, and look the rest up by one row-major index."""
+    node: Callable[[int], Expr]
     node, array = (
-        (Cell, space.positions(name)) if name in space.shapes else (Const, space.values[name])
+        (Cell, space.positions(name)) if name in space.shapes else (_constant, space.values[name])
     )
     part = array[tuple(i.value if isinstance(i, Const) else slice(None) for i in indices)]
-    items = tuple(node(value) for value in np.ravel(part).tolist())
+    items = tuple(map(node, np.ravel(part).tolist()))
     place: Expr = ZERO
     moving = [index for index in indices if not isinstance(index, Const)]
     for index, extent in zip(moving, np.shape(part), strict=True):

@@ -75,7 +75,9 @@ def _check_names(model: Model) -> None:
         require(f"parameters[{k}].shape", parameters, *parameter.shape)
         if parameter.formula is not None:
             require(f"parameters[{k}].formula", set(data[:k]), parameter.formula)
-        require(f"parameters[{k}].otherwise", parameters - {parameter.name}, parameter.otherwise)
+        if parameter.otherwise is not None:
+            others = parameters - {parameter.name}
+            require(f"parameters[{k}].otherwise", others, parameter.otherwise)
     for k, each in enumerate(model.sets):
         require(f"sets[{k}]", parameters, each.size, each.first)
     for k, variable in enumerate(model.variables):

@@ -9,7 +9,9 @@ from functools import cache
 
 import numpy as np
 
-from modelgen.data.models.rolling import ALIKE, MANY, Roller
+from modelgen.data.models.ground.algebra import LIST
+from modelgen.data.models.ground.loops import Store
+from modelgen.data.models.ground.rolling import MANY, Roller
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import FORBIDDEN, Bools, CostTable, Ints, Objective, Rule
 from modelgen.ir.nodes import Call, Const, Expr, Items, Op, Ref, Table
@@ -94,14 +96,14 @@ class _Tables:
                 alike.setdefault(key, []).append((table, costs))
         terms, step = list[Expr](), cache(self._step)
         for members in alike.values():
-            if len(members) < ALIKE:
+            if len(members) < LIST:
                 terms += [self._lookup(*member) for member in members]
                 continue
             name = self._data("cost", "layers", np.stack([costs for _, costs in members]))
             for layer, (table, _) in enumerate(members):
                 terms.append(Ref(name, (Const(layer), *map(step, table.scope))))
         taken = {*self.problem.values, *self.problem.shapes}
-        roller = Roller(lambda values, what: self._data("cost", what, values), taken, {})
+        roller = Roller(Store(lambda what, values: self._data("cost", what, values), taken))
         return roller.expression(Call("sum", (Items(tuple(terms)),)))
 
     def _finite(self, table: CostTable) -> Ints | None:

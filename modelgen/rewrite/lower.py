@@ -16,6 +16,7 @@ from modelgen.ir.terms import magnitude_of
 from modelgen.rewrite.builder import Builder
 from modelgen.rewrite.conditions import as_truth, items_of, requirements
 from modelgen.rewrite.decompose import decompose
+from modelgen.rewrite.lookups import as_table
 from modelgen.rewrite.network import (
     AllDifferent,
     Constraint,
@@ -60,6 +61,10 @@ class Lowering(Builder):
 
     def require(self, condition: Expr) -> None:
         """Post the constraints that make a ground expression true."""
+        if not self._defining and (table := as_table(condition, self._domains)):
+            scope, allowed = table
+            axes = sorted(range(len(scope)), key=scope.__getitem__)
+            return self.post(Relation(tuple(sorted(scope)), allowed.transpose(axes)))
         pattern, network = pattern_of(condition), self.network
         if pattern is None or self._defining or max(pattern.cells, default=0) >= self.problem.cells:
             return self._work_out(condition)

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from modelgen import Model, SolverError, doctor
+from modelgen.backend import process
 from modelgen.backend.registry import find_backend, load_backend
 from modelgen.errors import InputError
 from modelgen.ir.build import model_from_text
@@ -52,3 +53,29 @@ def test_a_solver_that_is_not_there_is_named():
         find_backend("cpmpy:abacus")
     with pytest.raises(InputError, match="cnf has only one solver"):
         find_backend("cnf:abacus")
+
+
+def test_given_cells_repairs_and_counts_go_to_the_solver_that_is_named(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("ortools.sat.python.cp_model.CpSolver", None)
+    asked, run = [], process.run
+
+    def noted(command, files, **limits):
+        asked.append(json.loads(files["request.json"])["solver"])
+        return run(command, files, **limits)
+
+    monkeypatch.setattr(process, "run", noted)
+    Model(model_from_text({"x": ([3], 1, 3)}, ["x[0] < x[1]", "x[1] < x[2]"])).save(
+        tmp_path / "m.json"
+    )
+    (tmp_path / "part.json").write_text('{"x": [1, null, null]}')
+    (tmp_path / "bad.json").write_text('{"x": [1, 3, 3]}')
+    for command in (
+        ("solve", "m.json", "--given", "part.json", "-o", "full.json"),
+        ("repair", "m.json", "bad.json", "-o", "mended.json"),
+        ("count", "m.json"),
+    ):
+        asked.clear()
+        assert cli(*command, "--backend", "cpmpy:pysat").status == 0
+        assert set(asked) == {"pysat"}
+    for name in ("full.json", "mended.json"):
+        assert json.loads((tmp_path / name).read_text()) == {"x": [1, 2, 3]}

@@ -123,3 +123,26 @@ def test_a_model_that_the_compiler_refutes_has_no_solution(tmp_path):
 def test_errors_give_the_users_place(tmp_path, text, data, message):
     with pytest.raises(InputError, match=message):
         load(tmp_path, text, data)
+
+
+RISING = "int: n; array[1..n] of var 1..4: x; constraint forall(i in 2..n)(x[i - 1] < x[i]);"
+
+
+def test_a_model_with_a_data_file_can_be_changed(cli, tmp_path):
+    (name,) = (rule.name for rule in load(tmp_path, RISING, "n = 4;").ir.rules)
+    for command, count in (
+        (("prune", "m.mzn", "--instance", "d.dzn"), 1),
+        (("drop", "m.mzn", name, "--instance", "d.dzn"), 4**4),
+        (("add", "m.mzn", "sum(x) <= 4", "--set", "n=2"), 2),
+    ):
+        assert cli(*command, "-o", "changed.json").status == 0
+        assert modelgen.Model.load(tmp_path / "changed.json").count().count == count
+    assert "leave out --instance" in cli("prune", "changed.json", "--instance", "d.dzn").err
+
+
+def test_the_advice_on_a_known_model_with_no_data_can_be_followed(cli, tmp_path):
+    load(tmp_path, RISING, "n = 3;")
+    (tmp_path / "seen.json").write_text('[{"x": [1, 2, 3]}, {"x": [1, 3, 4]}, {"x": [2, 3, 4]}]')
+    advice = " ".join(cli("learn", "seen.json", "--known", "m.mzn").err.split())
+    assert cli(*advice.split("`")[1].replace("DATA", "d.dzn").split()[1:]).status == 0
+    assert "known rule" in cli("learn", "seen.json", "--known", advice.split()[-1].rstrip(".")).out

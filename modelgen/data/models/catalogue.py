@@ -13,7 +13,10 @@ from typing import TypeAlias
 import numpy as np
 
 from modelgen import limits
-from modelgen.data.models.rolling import MANY, Roller
+from modelgen.data.models.ground.draft import PACKED
+from modelgen.data.models.ground.loops import Store
+from modelgen.data.models.ground.rolling import MANY, Roller
+from modelgen.data.models.stacking import stacked
 from modelgen.errors import InputError
 from modelgen.ir.model import (
     Binding,
@@ -53,17 +56,11 @@ TERM = 4
 memory of a value in a table, or more."""
 NEVER = Op("ne", (ZERO, ZERO))
 """The condition that nothing meets."""
-PACKED = (
-    "The file has too many constraints to keep its single variables apart, so they are the cells"
-    " of arrays, in the file's order. Tables of examples and answers still have their names."
-)
 
 _UNROLLED = 2 * MANY
 """The most separate rules that are kept for the sake of their variables' names."""
 _TABLES_A_RULE = 5
 """So many cost tables take an export as long as one separate rule."""
-_CONFLICTS = 16
-"""So many clauses take an export about as long as one separate rule."""
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
 
 
@@ -246,15 +243,18 @@ class Catalogue:
         looped = [rule for rule in self.rules if not _is_plain(rule)]
         plain = list(filter(_is_plain, self.rules))
         if len(self._values) > _UNROLLED:
-            plain = [part for rule in plain for part in self._as_clauses(rule)]
+            plain = stacked(plain, self._values, self._ends, self.data)
         variables, places = tuple(self.variables.values()), dict[Ref, Ref]()
-        roller = Roller(self.data, self.shapes, places)
-        families = roller.families(plain)
+        store = Store(lambda what, values: self.data(values, what), self.shapes)
+        families = _families(plain, roller := Roller(store))
         if len(families) + len(costs) // _TABLES_A_RULE > _UNROLLED and not looped:
             variables, places = self._packed()
-            roller = Roller(self.data, self.shapes, places)
-            families = roller.families(plain)
-        rules = [rule for family in families for rule in roller.rules(*family)]
+            families = _families(plain, roller := Roller(store, places))
+        rules = [
+            replace(first, expr=rule.expr, over=rule.over)
+            for first, conditions in families
+            for rule in roller.rules(conditions)
+        ]
         objective = objective and replace(objective, expr=roller.expression(objective.expr))
         if places:
             costs = [CostTable(tuple(places.get(c, c) for c in t.scope), t.costs) for t in costs]
@@ -272,18 +272,6 @@ class Catalogue:
             instances=(Binding("instance", values),),
             notes=(PACKED,) if places else (),
         )
-
-    def _as_clauses(self, rule: Rule) -> list[Rule]:
-        """A short table of conflicts as a rule for each row. Unlike tables, those share a loop."""
-        match rule.expr:
-            case Op("not", (Table(Items(scope), name),)) if len(self._values[name]) <= _CONFLICTS:
-                rows = self._values[name].tolist()
-                clauses = (
-                    Items(tuple(Op("ne", (x, Const(v))) for x, v in zip(scope, row, strict=True)))
-                    for row in rows
-                )
-                return [replace(rule, expr=Call("any", (clause,))) for clause in clauses]
-        return [rule]
 
     def _packed(self) -> tuple[tuple[Variable, ...], dict[Ref, Ref]]:
         """The variables with an array for each run of scalars, and the cell of each scalar."""
@@ -303,6 +291,24 @@ class Catalogue:
             variables.append(replace(array, columns=columns))
             places |= {cell: Ref(name, (Const(k),)) for k, cell in enumerate(cells)}
         return tuple(variables), places
+
+
+def _families(rules: Sequence[Rule], roller: Roller) -> list[tuple[Rule, list[Expr]]]:
+    """The first rule of each form, and the conditions of all. Past `MANY`, rules give up first
+    their names and then their sentences to share a loop."""
+    forms = [roller.form(rule.expr) for rule in rules]
+    for kept in (2, 1, 0):
+        found: dict[object, tuple[Rule, list[Expr]]] = {}
+        for rule, form in zip(rules, forms, strict=True):
+            key = form, rule.role, (rule.sentence, rule.name)[:kept]
+            if key not in found:
+                found[key] = rule if kept else replace(rule, sentence=""), []
+            found[key][1].append(rule.expr)
+            if kept and len(found) > MANY:
+                break
+        else:
+            break
+    return list(found.values())
 
 
 def _is_plain(rule: Rule) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from modelgen.data import files
+from modelgen.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -24,3 +25,7 @@ class ModelFile:
     def text(self) -> str:
         """The content as Unicode."""
         return files.decode_unicode(self.content, "its text")
+
+
+class NoDataError(InputError):
+    """A model needs the data of an instance, and has none."""

@@ -55,7 +55,7 @@ class Spelling:
         self._add_enums()
         axes = (axis for array in self._arrays.values() for axis in array.axes)
         for key in dict.fromkeys(axis.key for axis in axes if axis.name):
-            self.sets[key] = self.sets.get(key) or self._set_name(key)
+            self.sets[key] = self.sets.get(key) or self.set_name(key)
 
     def name(self, identifier: str) -> str:
         """The model's name for what a file calls `identifier`."""
@@ -143,7 +143,8 @@ class Spelling:
         self._originals |= {given[key]: wanted[key] for key in wanted}
         return {key: quoted(given[key]) for key in wanted}
 
-    def _set_name(self, name: str) -> str:
+    def set_name(self, name: str) -> str:
+        """A new identifier for a set."""
         title = name.upper().replace(" ", "_")
         return quoted(self._fresh(f"{title}_SET" if title in self.taken else title))
 
@@ -173,7 +174,7 @@ class Spelling:
             self._spell_set(each)
         for each in sets:
             name = self.sets.get(each.name) or anonymous_name(each.members)
-            own = Enum(name or self._set_name(each.name), each.members, each)
+            own = Enum(name or self.set_name(each.name), each.members, each)
             enum = self._enums[each.name] = self._enums.setdefault(_key(own), own)
             self.sets.setdefault(each.name, enum.name)
         for array in coded:

@@ -160,9 +160,9 @@ class Speaker(LoopSpeaker):
 
     def _unit(self, expr: Expr) -> Type:
         """The type of a time or a decimal, or of a sum of decimals."""
-        arrays = self.parameters | self.variables
         if isinstance(expr, Ref):
-            return arrays[expr.name].type if expr.name in arrays else QUANTITY
+            array = self.variables.get(expr.name) or self.parameters.get(expr.name)
+            return array.type if array else QUANTITY
         if is_boolean(expr) or not isinstance(expr, Op | Call):
             return QUANTITY
         parts = (

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, product
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,8 @@ from modelgen.rewrite.network import (
     reach,
 )
 
+_GAP = re.compile(rb"\x00+")
+"""A run of false entries, in the bytes of a row."""
 _DENSE = 10_000
 _REMEMBERED = 1_000
 """The entries of the largest relation whose clauses are planned once for all its uses."""
@@ -160,7 +163,7 @@ class Encoder:
 def _runs(table: Ints | Bools) -> Iterator[tuple[tuple[int, ...], int, range]]:
     """Each run of one value along the last axis, after the indices of its row."""
     rows: Sequence[Sequence[int]] = table.reshape(-1, table.shape[-1]).tolist()
-    for place, row in zip(np.ndindex(table.shape[:-1]), rows, strict=True):
+    for place, row in zip(product(*map(range, table.shape[:-1])), rows, strict=True):
         start = 0
         for value, run in groupby(row):
             stop = start + len(list(run))
@@ -183,12 +186,19 @@ def _plan(shape: tuple[int, ...], entries: bytes) -> Iterable[_Step]:
     allowed = np.frombuffer(entries, bool).reshape(shape)
     # A pair is written from both sides, so that the bounds of each narrow the other.
     for reverse, table in [(False, allowed), (True, allowed.T)][: 2 if len(shape) == 2 else 1]:
-        for place, value, run in _runs(table):
-            if not value and not (reverse and len(run) == 1):
-                yield _Step(reverse, place, run)
-        for row in np.argwhere(table.sum(axis=-1) == 1).tolist() if table.shape[-1] > 2 else ():
-            only = int(table[tuple(row)].argmax())
-            yield _Step(reverse, tuple(row), range(only, only + 1), is_only=True)
+        places, flat, width = (
+            product(*map(range, table.shape[:-1])),
+            table.tobytes(),
+            table.shape[-1],
+        )
+        lines = [(place, flat[k * width : (k + 1) * width]) for k, place in enumerate(places)]
+        for place, line in lines:
+            for gap in _GAP.finditer(line):
+                if not (reverse and len(gap[0]) == 1):
+                    yield _Step(reverse, place, range(*gap.span()))
+        for place, line in lines if width > 2 else ():
+            if line.count(1) == 1:
+                yield _Step(reverse, place, range(only := line.index(1), only + 1), is_only=True)
 
 
 @lru_cache(maxsize=256)

@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 from modelgen import Model
+from modelgen.backend.registry import find_backend, load_backend
 from modelgen.data.models import read_model
 from modelgen.errors import InputError, LimitError
 from modelgen.ir import evaluate, modelfile
 from modelgen.ir.problem import Problem
 from modelgen.ir.text import rule_text
+from modelgen.verify.assignments import every_assignment
 
 VARIABLES = '<array id="x" size="[4]"> 0..3 </array> <var id="y"> -1..3 </var>'
 ROWS = [*product(*[range(4)] * 4, range(-1, 4))]
@@ -253,3 +255,36 @@ def test_what_is_not_read_is_refused_by_name(tmp_path, change, message):
 def test_a_short_text_that_spells_out_too_much_is_refused(tmp_path, constraint):
     with pytest.raises(LimitError):
         read_model(written(tmp_path, constraint))
+
+
+CARDINALITY = """<cardinality><list> g[0][] </list><values> 0 1 3 </values><occurs> 1 0 2 </occurs></cardinality>
+    <cardinality><list> g[1][] </list><values> 0 2 3 </values><occurs> 0..1 1..2 1..4 </occurs></cardinality>"""
+
+
+@pytest.mark.parametrize(
+    ("name", "kept"),
+    [
+        ("minizinc", "constraint global_cardinality"),
+        ("xcsp3", "<cardinality>"),
+        ("xcsp3:choco", "<cardinality>"),
+    ],
+)
+def test_cardinality_is_exported_as_a_global(tmp_path, name, kept):
+    if load_backend(name.partition(":")[0]).missing():
+        pytest.skip(f"needs {name}")
+    path = written(tmp_path, CARDINALITY, '<array id="g" size="[2][4]"> 0..3 </array>')
+    problem, backend = Problem(read_model(path)), find_backend(name)
+    assert "".join(backend.emit([problem]).values()).count(kept) == 2
+    expected = int(evaluate.valid(problem, every_assignment(problem)).sum())
+    assert backend.count(problem).solutions == expected > 0
+
+
+def test_minizinc_names_the_index_sets_after_their_arrays(tmp_path):
+    constraints = "<sum><list> x[] </list><coeffs> 3 1 4 1 5 9 2 6 5 </coeffs><condition> (le,20) </condition></sum>"
+    variables = '<array id="x" size="[9]"> 0..3 </array><array id="g" size="[9][2]"> 0..3 </array>'
+    problem = Problem(read_model(written(tmp_path, constraints, variables)))
+    assert {
+        "set of int: X_INDEX = 1..9;",
+        "array[X_INDEX] of int: coefficient;",
+        "array[G_ROW, G_COLUMN] of var 0..3: g;",
+    } <= set(load_backend("minizinc").emit([problem])["model.mzn"].splitlines())

@@ -19,7 +19,7 @@ from modelgen.data.models.flatzinc import library
 from modelgen.data.models.flatzinc.arrays import Words
 from modelgen.data.models.flatzinc.reader import translate
 from modelgen.data.models.flatzinc.syntax import Array, FlatZinc, Kind, is_introduced, parse
-from modelgen.data.models.source import ModelFile
+from modelgen.data.models.source import ModelFile, NoDataError
 from modelgen.data.zinc.program import INSTALL, program
 from modelgen.data.zinc.scanner import is_name
 from modelgen.english import listed
@@ -98,7 +98,7 @@ class _Compiler:
     def flatten(self) -> tuple[str, _Compiler]:
         interface = self._report("--model-interface-only", "output")
         if lacking := [name for name, of in interface["input"].items() if not of.get("optional")]:
-            raise InputError(
+            raise NoDataError(
                 f"{listed(lacking[:6])} {'has' if len(lacking) == 1 else 'have'} no value; give"
                 " the data with --instance, or assign it in the model"
             )

@@ -11,17 +11,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from modelgen import limits
-from modelgen.data.models.catalogue import PACKED
 from modelgen.data.models.ground.algebra import operands
-from modelgen.data.models.ground.rolling import Roller
+from modelgen.data.models.ground.loops import Store
+from modelgen.data.models.ground.rolling import MANY, Roller
 from modelgen.data.models.ground.tables import Tables
-from modelgen.data.models.rolling import MANY
 from modelgen.errors import InputError
 from modelgen.ir.model import Binding, Ints, Model, Objective, Role, Rule, Sense, Variable
 from modelgen.ir.nodes import ONE, Call, Const, Expr, Items, Node, Op, Ref, children, is_boolean
 from modelgen.ir.schema import Set
 
 Bounds = tuple[int, int]
+
+PACKED = (
+    "The file has too many constraints to keep its single variables apart, so they are the cells"
+    " of arrays, in the file's order. Tables of examples and answers still have their names."
+)
 
 _FEW_SCALARS = 20
 """So few single variables keep their names in any model."""
@@ -158,7 +162,7 @@ class Draft:
             self.declare(self.helpers, (len(self._helpers),), self._helpers)
         if not self.variables:
             raise InputError("no variables; give a model that has some")
-        roller, names = Roller(self.tables), Tables()
+        roller, names = Roller(Store(self.tables.add, self.variables)), Tables()
         rules: list[Rule] = []
         for origin, constraints in self._constraints.items():
             own = roller.rules(list(constraints))

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 
 import numpy as np
 
-from modelgen.data.models.ground.tables import Tables
 from modelgen.ir.build import minus, plus, times
 from modelgen.ir.model import Ints
 from modelgen.ir.nodes import ZERO, Const, Expr, Generator, Index, Loop, Op, Ref
@@ -20,6 +19,14 @@ _SPARSE, _SMALL = 8, 1000
 loops read a sixth of their box."""
 _EXACT = 2**40
 """Numbers below this survive a least-squares fit in floating point."""
+
+
+@dataclass(frozen=True)
+class Store:
+    """`add` keeps a table under a name like the one given. No index takes a name in `taken`."""
+
+    add: Callable[[str, Ints], str]
+    taken: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -79,7 +86,7 @@ def _is_dense(columns: Iterable[Ints], rows: int) -> bool:
     return math.prod(int(column.max()) + 1 for column in columns) <= _SPARSE * rows + _SMALL
 
 
-def formula(values: Ints, tuples: Tuples, tables: Tables, noun: str) -> Expr:
+def formula(values: Ints, tuples: Tuples, store: Store, noun: str) -> Expr:
     """The values in terms of the indices: affine, or else from a table called `noun`."""
     if (found := affine(values, tuples)) is not None:
         return found
@@ -91,15 +98,17 @@ def formula(values: Ints, tuples: Tuples, tables: Tables, noun: str) -> Expr:
     # Entries that no tuple reads hold a value that some tuple does, so that the limits stay.
     table = np.full([int(own.max()) + 1 for own in keys.values()], values.min(), np.int64)
     table[tuple(keys.values())] = values
-    return Ref(tables.add(noun, table), tuple(map(Index, keys)))
+    return Ref(store.add(noun, table), tuple(map(Index, keys)))
 
 
-def _fresh(tuples: Tuples) -> str:
+def _fresh(tuples: Tuples, store: Store) -> str:
     names = chain("ijklpq", (f"i{number}" for number in count(2)))
-    return next(name for name in names if name not in tuples.indices)
+    return next(name for name in names if name not in tuples.indices and name not in store.taken)
 
 
-def regular(outer: Tuples, parents: Ints, columns: Sequence[Ints], *, ordered: bool) -> Nest | None:
+def regular(
+    outer: Tuples, parents: Ints, columns: Sequence[Ints], store: Store, *, ordered: bool
+) -> Nest | None:
     """Loops over some of the columns, with affine limits, that give each row just once.
 
     `parents` has the outer tuple of each row. With `ordered`, the rows must come in their order.
@@ -117,7 +126,7 @@ def regular(outer: Tuples, parents: Ints, columns: Sequence[Ints], *, ordered: b
         finer, more = _groups(groups, column)
         if ordered and (np.diff(finer) < 0).any():
             continue
-        if found := _loop(tuples, groups, size, column, more):
+        if found := _loop(_fresh(tuples, store), tuples, groups, size, column, more):
             loops.append(found[0])
             tests += found[1]
             tuples.indices[found[0].name], groups, size = column, finer, more
@@ -127,10 +136,10 @@ def regular(outer: Tuples, parents: Ints, columns: Sequence[Ints], *, ordered: b
 
 
 def _loop(
-    tuples: Tuples, groups: Ints, size: int, column: Ints, pairs: int
+    name: str, tuples: Tuples, groups: Ints, size: int, column: Ints, pairs: int
 ) -> tuple[Loop, list[Expr]] | None:
     """The loop that gives each group its values in `column`: a range, or all but another index."""
-    name, firsts = _fresh(tuples), np.zeros(size, np.int64)
+    firsts = np.zeros(size, np.int64)
     firsts[groups] = np.arange(len(groups))
     each = tuples.take(firsts)
     low, high = np.full(size, column.max()), np.full(size, column.min())
@@ -148,18 +157,18 @@ def _loop(
     return None
 
 
-def counting(outer: Tuples, lengths: Ints, tables: Tables) -> Nest:
+def counting(outer: Tuples, lengths: Ints, store: Store) -> Nest:
     """One loop that counts the rows of each outer tuple. Very uneven lists lie end to end."""
-    name, ends = _fresh(outer), np.cumsum(lengths)
+    name, ends = _fresh(outer, store), np.cumsum(lengths)
     tuples = outer.take(np.repeat(np.arange(outer.count), lengths))
     rows = np.arange(tuples.count)
     within = rows - np.repeat(ends - lengths, lengths)
     if _is_dense([*tuples.indices.values(), within], tuples.count):
-        loop = Loop(name, ZERO, formula(lengths, outer, tables, "length"))
+        loop = Loop(name, ZERO, formula(lengths, outer, store, "length"))
         tuples.indices[name] = within
     else:
-        start = formula(ends - lengths, outer, tables, "start")
-        loop = Loop(name, start, formula(ends, outer, tables, "stop"))
+        start = formula(ends - lengths, outer, store, "start")
+        loop = Loop(name, start, formula(ends, outer, store, "stop"))
         # This index alone gives the row, so the outer ones are of no more use to a table.
         tuples.indices = {key: own * 0 for key, own in tuples.indices.items()} | {name: rows}
     return Nest(Generator((loop,)), tuples)

@@ -26,6 +26,7 @@ _SIGNS: dict[str, Operator] = {
 """The signs of hybrid tuples. XML would need `<` escaped, so the last two are small forms."""
 _COMPLEMENT = "∁"
 _PLAIN = re.compile(r"[^.{" + _COMPLEMENT + "".join(_SIGNS) + "]*")
+_BLANKS = str.maketrans("(,)", "   ")
 _COLUMN = re.compile(r"[c%]([0-9]{1,6})")
 _GROWTH = 20
 """Stars are spelt out as rows where that makes a table at most so many times longer."""
@@ -57,9 +58,23 @@ def _has_star(text: str) -> bool:
     return "*" in text
 
 
+@lru_cache(maxsize=64)
+def _of_numbers(width: int) -> re.Pattern[str]:
+    """Tuples of plain numbers, as most tables have. NumPy reads those at once."""
+    number = "-?[0-9]{1,18}"
+    return re.compile(rf"(?: *+\({number}(?:,{number}){{{max(width - 1, 0)}}}\))++ *+")
+
+
 def _table(
     terms: Terms, text: str, width: int, domains: Sequence[Domain], hybrid: bool, allowed: bool
 ) -> Callable[[Sequence[Expr]], Expr]:
+    name = "allowed" if allowed else "forbidden"
+    if width and not terms.symbols and _of_numbers(width).fullmatch(text):
+        terms.spend(text.count("(") * width)
+        listed = terms.data(
+            np.fromstring(text.translate(_BLANKS), np.int64, sep=" ").reshape(-1, width), name
+        )
+        return lambda scope: Table(Items(tuple(scope)), listed)
     unary = width == 1 and "(" not in text
     rows = [[word] for word in text.split()] if unary else tuples(text)
     if any(len(row) != width for row in rows):
@@ -70,7 +85,7 @@ def _table(
         return lambda scope: _some_row(terms, rows, scope)
     else:
         values = _spelt_out(terms, rows, width, domains)
-    relation = terms.data(values, "allowed" if allowed else "forbidden")
+    relation = terms.data(values, name)
     return lambda scope: Table(Items(tuple(scope)), relation)
 
 
