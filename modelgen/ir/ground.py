@@ -81,10 +81,8 @@ def _lists(space: Space, vector: Vector, tuples: Tuples) -> list[Items]:
 
 def _element(space: Space, name: str, indices: tuple[Expr, ...]) -> Expr:
     """Slice the array at its constant indices, and look the rest up by one row-major index."""
-    node: Callable[[int], Expr]
-    node, array = (
-        (Cell, space.positions(name)) if name in space.shapes else (_constant, space.values[name])
-    )
+    node: Callable[[int], Expr] = Cell if name in space.shapes else _constant
+    array = space.positions(name) if name in space.shapes else space.values[name]
     part = array[tuple(i.value if isinstance(i, Const) else slice(None) for i in indices)]
     items = tuple(map(node, np.ravel(part).tolist()))
     place: Expr = ZERO
