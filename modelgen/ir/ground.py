@@ -84,9 +84,9 @@ def _element(space: Space, name: str, indices: tuple[Expr, ...]) -> Expr:
     node: Callable[[int], Expr] = Cell if name in space.shapes else _constant
     array = space.positions(name) if name in space.shapes else space.values[name]
     part = array[tuple(i.value if isinstance(i, Const) else slice(None) for i in indices)]
-    items = tuple(map(node, np.ravel(part).tolist()))
+    items = tuple(map(node, part.ravel().tolist()))
     place: Expr = ZERO
     moving = [index for index in indices if not isinstance(index, Const)]
-    for index, extent in zip(moving, np.shape(part), strict=True):
+    for index, extent in zip(moving, part.shape, strict=True):
         place = index if place == ZERO else Op("add", (Op("mul", (place, Const(extent))), index))
     return Element(Items(items), place) if moving else items[0]

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby, product
-from typing import NamedTuple
 
 import numpy as np
 
@@ -32,8 +31,8 @@ from modelgen.rewrite.network import (
 _GAP = re.compile(rb"\x00+")
 """A run of false entries, in the bytes of a row."""
 _DENSE = 10_000
-_REMEMBERED = 1_000
-"""The entries of the largest relation whose clauses are planned once for all its uses."""
+_REMEMBERED = 100
+"""The entries of the longest row of a relation that is read once for all its uses."""
 
 
 class Encoder:
@@ -104,17 +103,29 @@ class Encoder:
     def _relation(self, scope: Scope, allowed: Bools) -> None:
         if not scope:
             return None if allowed else self.formula.require()
-        plan = _remembered_plan if allowed.size <= _REMEMBERED else _plan
-        for reverse, place, run, is_only in plan(
-            allowed.shape, allowed.astype(bool, copy=False).tobytes()
-        ):
-            order = scope[::-1] if reverse else scope
-            if is_only:
-                last = [self.domains.equal[order[-1]][run.start]]
-            else:
-                last = list(self.domains.outside(order[-1], run.start, run.stop))
-            self.formula.require(*self._unless(order, place), *last)
+        self._gaps(scope, allowed, 1)
+        # A pair is written from both sides, so that the bounds of each narrow the other.
+        if len(scope) == 2:
+            self._gaps(scope[::-1], allowed.T, 2)
         return None
+
+    def _gaps(self, scope: Scope, allowed: Bools, shortest: int) -> None:
+        """In each row, the last variable is outside every run of `shortest` false entries or more,
+        and has the row's one value, if there is only one."""
+        domains, require, last = self.domains, self.formula.require, scope[-1]
+        entries, width = allowed.astype(bool, copy=False).tobytes(), allowed.shape[-1]
+        read = _remembered_row if width <= _REMEMBERED else _row
+        others = ([-literal for literal in domains.equal[variable]] for variable in scope[:-1])
+        forced = []
+        for start, unless in zip(range(0, len(entries), width), product(*others), strict=True):
+            gaps, only = read(entries[start : start + width])
+            for first, stop in gaps:
+                if stop - first >= shortest:
+                    require(*unless, *domains.outside(last, first, stop))
+            if only is not None:
+                forced.append((*unless, domains.equal[last][only]))
+        for clause in forced:
+            require(*clause)
 
     def _rows(self, scope: Scope, rows: Ints, *, allowed: bool) -> None:
         if len(scope) <= 2 and math.prod(shape := self.network.shape(scope)) <= _DENSE:
@@ -171,36 +182,10 @@ def _runs(table: Ints | Bools) -> Iterator[tuple[tuple[int, ...], int, range]]:
             start = stop
 
 
-class _Step(NamedTuple):
-    """A clause of a relation: in the row at `place`, the last variable is outside `run`."""
-
-    reverse: bool
-    """Whether the variables are taken in reverse order."""
-    place: tuple[int, ...]
-    run: range
-    is_only: bool = False
-    """True if, instead, the run's one value is the only one that the row allows."""
+def _row(entries: bytes) -> tuple[list[tuple[int, int]], int | None]:
+    """Each run of false entries, and the place of the only true one among three or more."""
+    only = entries.index(1) if len(entries) > 2 and entries.count(1) == 1 else None
+    return [gap.span() for gap in _GAP.finditer(entries)], only
 
 
-def _plan(shape: tuple[int, ...], entries: bytes) -> Iterable[_Step]:
-    allowed = np.frombuffer(entries, bool).reshape(shape)
-    # A pair is written from both sides, so that the bounds of each narrow the other.
-    for reverse, table in [(False, allowed), (True, allowed.T)][: 2 if len(shape) == 2 else 1]:
-        places, flat, width = (
-            product(*map(range, table.shape[:-1])),
-            table.tobytes(),
-            table.shape[-1],
-        )
-        lines = [(place, flat[k * width : (k + 1) * width]) for k, place in enumerate(places)]
-        for place, line in lines:
-            for gap in _GAP.finditer(line):
-                if not (reverse and len(gap[0]) == 1):
-                    yield _Step(reverse, place, range(*gap.span()))
-        for place, line in lines if width > 2 else ():
-            if line.count(1) == 1:
-                yield _Step(reverse, place, range(only := line.index(1), only + 1), is_only=True)
-
-
-@lru_cache(maxsize=256)
-def _remembered_plan(shape: tuple[int, ...], entries: bytes) -> Iterable[_Step]:
-    return list(_plan(shape, entries))
+_remembered_row = lru_cache(maxsize=2**12)(_row)

@@ -58,7 +58,10 @@ class Formula:
 
     def require(self, *literals: int) -> None:
         """Add a clause under the selector."""
-        self.add(-self.selector, *literals)
+        if self.selector == TRUE and literals and TRUE not in literals and FALSE not in literals:
+            self.clauses.append(list(literals))
+        else:
+            self.add(-self.selector, *literals)
 
     def at_most_one(self, literals: Sequence[int]) -> None:
         """Require that no two of the literals hold."""
