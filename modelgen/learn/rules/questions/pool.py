@@ -10,7 +10,7 @@ import numpy as np
 
 from modelgen.errors import InputError
 from modelgen.ir.model import Bools, Ints
-from modelgen.learn.rules.candidate import Candidate
+from modelgen.learn.rules.candidate import Candidate, Relation
 from modelgen.learn.rules.corpus import Corpus
 from modelgen.learn.rules.grammar import Grammar
 from modelgen.learn.rules.judge import Choice, Judge
@@ -33,6 +33,8 @@ _NO_SLIPS = 1e-6
 _SURE, _PLAINLY_SURE = 3.0, 5.0
 """The highest log odds that examples alone give a rule, and a plain one that is no total. About
 one enforced rule in 20 is an accident, when there is one example of each instance."""
+_EVEN = -0.1
+"""The highest log odds of a candidate that was not kept."""
 _MISSING = 2
 """How many rules are expected to be missing."""
 
@@ -75,16 +77,24 @@ def fill(
     odds[rejected[:, valid].any(axis=1)] = -np.inf
     order = np.argsort(-odds - MARGIN * rejected.sum(axis=1), kind="stable")
     order = order[np.isfinite(odds[order])][:_CANDIDATES]
-    odds = np.minimum(odds[order], -0.1)
+    odds = np.minimum(odds[order], _EVEN)
     odds -= max(np.logaddexp.reduce(odds, initial=-np.inf) - np.log(_MISSING), 0)
 
     sure = [choice.verdicts[rule] for rule in kept]
     most = [_PLAINLY_SURE if rule.plain and not rule.exact_sum else _SURE for rule in kept]
+    # An equation may be a limit that every example happens to reach.
+    limits = {half: choice.verdicts[rule] for rule in kept for half in halves(rule)}
     return Pool(
-        kept + [rest[row] for row in order.tolist()],
-        np.concatenate([np.clip(_odds(kept, sure, choice, judge), 1, most), odds]),
-        sure + [verdicts[row] for row in order.tolist()],
+        [*kept, *limits, *(rest[row] for row in order.tolist())],
+        np.r_[np.clip(_odds(kept, sure, choice, judge), 1, most), [_EVEN] * len(limits), odds],
+        [*sure, *limits.values(), *(verdicts[row] for row in order.tolist())],
     )
+
+
+def halves(rule: Candidate) -> list[Candidate]:
+    """The two limits that make up an exact total. Any other rule has none."""
+    sides: tuple[Relation, ...] = ("le", "ge") if rule.exact_sum else ()
+    return [replace(rule, relation=side) for side in sides]
 
 
 def _odds(

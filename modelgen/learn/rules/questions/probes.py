@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from modelgen.ir.model import Bools, Ints
-from modelgen.learn.rules.candidate import Candidate, Relation
+from modelgen.learn.rules.candidate import Candidate
 from modelgen.learn.rules.contrasts import Rules
 from modelgen.learn.rules.judge import Judge
+from modelgen.learn.rules.questions.pool import halves
 
 _WALKS, _MOVES = 24, 6
 """Budgets: the contrasts of each instance that may break one rule, and how many single moves of
@@ -60,9 +61,8 @@ def _assignments(judge: Judge, fixed: Rules, rules: Rules, small: bool) -> Itera
         for rule in rules:
             others = tuple(other for other in every if other is not rule)
             # Without an equation, walks would all drift to one side of it.
-            sides: tuple[Relation, ...] = ("le", "ge") if rule.exact_sum else ()
-            halves: list[Rules] = [(replace(rule, relation=side),) for side in sides]
-            for half in halves or [()]:
+            sides: list[Rules] = [(half,) for half in halves(rule)]
+            for half in sides or [()]:
                 yield judge.contrasts((*others, *half)).columns[:, :_WALKS]
 
 
