@@ -171,3 +171,15 @@ def test_a_person_confirms_a_rule_in_words(desk, learn, cli, write, monkeypatch)
     monkeypatch.setattr(sys, "stdin", io.StringIO("y\n"))
     assert nearly in cli("ask", "out", "--questions", 1).err
     assert nearly in [rule.sentence for rule in Model.load("out").ir.enforced if rule.by == "user"]
+
+
+def test_asking_ends_when_every_question_has_been_put(cli):
+    asked = []
+
+    def rising(instance, assignment):
+        asked.append(tuple(assignment["x"]))
+        return assignment["x"] == sorted(set(assignment["x"]))
+
+    options = LearnOptions(oracle=rising, questions=1000, prune=False, verify=False)
+    Model.learn({"x": list(itertools.combinations(range(4), 2))}, options, jobs=1)
+    assert 0 < len(asked) == len(set(asked)) <= 16

@@ -27,7 +27,7 @@ _UNSEEN, _FADING = 0.2, 0.75
 """The chance that a far probe breaks a rule which is no candidate, and what each valid answer
 leaves of it."""
 _STAND_IN, _HALF = 0.25, 0.5
-"""The chance that a rule from the answers is a stand-in, and what each test leaves of that."""
+"""The chance that a new or a long rule is a stand-in, and what each test leaves of that."""
 _PER_CELL = 0.02
 """How much of a question's doubt a person would give up for one changed cell less."""
 _POOLS = 5
@@ -98,8 +98,8 @@ class _Session:
                 )
                 fresh = True
                 continue
-            self._ask(place)
-            fresh = False
+            # New probes may all have been asked about already, and would then come again for ever.
+            fresh = not self._ask(place) and fresh
             # A rule that falls may have a looser form, and an answer may need a longer rule.
             fallen = (sure & ~self._belief.best).any()
             self.needs_candidates = bool(fallen) or self._without_reason() > self._unexplained
@@ -127,11 +127,13 @@ class _Session:
         best = self._belief.best
         alone = self._rejections[best].sum(axis=0) == 1
         tests = (self._rejections[best] & alone).sum(axis=1)
-        chances = _STAND_IN * _HALF**tests * (self._pool.odds[best] <= 0)
+        plain = np.array([c.plain for c in itertools.compress(self._pool.candidates, best)], bool)
+        chances = _STAND_IN * _HALF**tests * ((self._pool.odds[best] <= 0) | ~plain)
         broken = probes.rejections[best]
         return np.asarray(chances @ broken * (broken.sum(axis=0) == 1))
 
-    def _ask(self, place: int) -> None:
+    def _ask(self, place: int) -> bool:
+        """Ask about a probe, and say whether that gave a new answer."""
         assert self._probes is not None
         sample, probes = self._judge.sample, self._probes
         instance, column = np.argwhere(probes.chosen)[place].tolist()
@@ -146,6 +148,7 @@ class _Session:
         if len(self._oracle.answers) > known:
             self._rejections = np.column_stack([self._rejections, probes.rejections[:, place]])
             self._belief = self._believed()
+        return len(self._oracle.answers) > known
 
     def concluded(self, choice: Choice) -> Choice:
         """The choice with the likeliest rules."""
