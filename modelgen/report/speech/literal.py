@@ -189,6 +189,8 @@ class Speaker(LoopSpeaker):
                 return self._cell(expr)
             case Op("abs", (Op("sub", (a, b)),)):
                 return f"the distance between {self.number(a)} and {self.number(b)}"
+            case Op("hypot", (a, b)):
+                return f"the length of ({self.number(a)}, {self.number(b)})"
             case Op("div" | "mod" as op, (a, b)):
                 return f"{self.operand(a, loose='mul')} {op} {self.operand(b)}"
             case Call("sum", (Each(Op("eq", (Ref() as cell, Const() as value)), over),)) if (
