@@ -33,6 +33,8 @@ def search(printer: ZincPrinter, purpose: Purpose) -> dict[str, object] | None:
         "switch": printer.fresh("plain_search") if switched else "",
         "size": printer.fresh("search_size") if switched else "",
         "length": " + ".join(f"length({printer.ids[v.name]})" for v in variables if v.shape) or "0",
+        # The last of several codes is as poor a first try as the first: it fills a row with nights.
+        "value": "indomain_median" if all(len(v.labels) > 2 for v in variables) else "indomain_max",
         "restart_cells": RESTART_CELLS,
         "random_cells": RANDOM_CELLS,
     }
