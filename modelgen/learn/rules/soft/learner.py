@@ -90,11 +90,12 @@ def learn_preferences(judge: Judge, grammar: Grammar, trial: Trial) -> Preferenc
     elif contrasts.seconds(sample) or not contrasts.alive.any():
         return Preferences()
     splitter, lengths = Splitter(grammar.words, sample), list(routes(grammar.stock))
-    # The trial sees the plain features, but no member's own and no route. Nor can it do much with
-    # one example of each instance.
-    if not (trial.differences or splitter.has_members or lengths or sample.counts.max() == 1):
-        return Preferences()
     steps = sample.stack.cells // len(sample.numbers) // _CELLS_A_STEP
+    # The trial sees the plain features, but no member's own and no route. Nor can it do much with
+    # one example of each instance, or with short walks on a large one.
+    unseen = splitter.has_members or lengths or sample.counts.max() == 1 or steps > STEPS
+    if not (trial.differences or unseen):
+        return Preferences()
     stirred = (contrasts.stirred * contrasts.alive.mean(axis=1)).mean()
     if timed or steps > STEPS or stirred < _STIRRED:
         steps = min(max(steps, _STEPS), _WALKED // contrasts.columns.size)
