@@ -11,6 +11,7 @@ from scipy.optimize import linear_sum_assignment
 
 from modelgen import LearnOptions, Model, ReadOptions, doctor
 from modelgen.ir import evaluate
+from modelgen.ir.nodes import names
 from modelgen.ir.problem import Problem
 
 QUICK = LearnOptions(prune=False, verify=False)
@@ -163,3 +164,17 @@ def test_lateness_is_found_in_schedules_with_no_gaps(tmp_path):
     model = Model.learn(tmp_path, QUICK, reading=ReadOptions(decide=("Start",)), jobs=1)
     (sentence,) = soft(model)
     assert sentence.endswith("any excess of (Start[task] + Hours[task]) over Due[task].")
+
+
+def test_no_preference_takes_bare_numbers_for_positions(tmp_path):
+    """New data may name a position that is not there, and `check` would then fail on it."""
+    rng = np.random.default_rng(0)
+    for number in range(20):
+        lucky, x = rng.choice(10, 4, replace=False), rng.integers(0, 3, (10, 10))
+        x[:, lucky] *= rng.random((10, 4)) < 0.5
+        (tmp_path / f"{number}/solutions").mkdir(parents=True)
+        (tmp_path / f"{number}/data.dzn").write_text(f"lucky = {(lucky + 1).tolist()};")
+        printed = (f"x = {row};\n----------\n" for row in x.tolist())
+        (tmp_path / f"{number}/solutions/all.dzn").write_text("".join(printed))
+    rules = soft(Model.learn(tmp_path, QUICK, jobs=1)).values()
+    assert not any("lucky" in names(rule.expr) for rule in rules)

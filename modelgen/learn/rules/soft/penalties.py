@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 from modelgen.errors import InputError
 from modelgen.ir.build import minus, plus, times
-from modelgen.ir.nodes import ONE, ZERO, Call, Const, Expr, Index, Items, Node, Op, Ref, walk
+from modelgen.ir.nodes import ONE, ZERO, Call, Const, Expr, Index, Items, Node, Op, Ref, names, walk
 from modelgen.learn.expressions import every
 from modelgen.learn.features import prices
 from modelgen.learn.features.feature import Feature
@@ -57,6 +57,8 @@ def penalties(grammar: Grammar, sample: Sample) -> Iterator[Penalty]:
     for feature in grammar.features:
         if feature.sort == "code" or feature.only_along or "lines" in feature.steps:
             continue
+        if _guesses_an_index(feature, grammar):
+            continue
         crowd[feature.steps] += 1
         depth = len(feature.steps)
         burden = math.log(crowd[feature.steps]) * (depth > 1) + _NESTING * max(depth - 2, 0)
@@ -70,12 +72,22 @@ def penalties(grammar: Grammar, sample: Sample) -> Iterator[Penalty]:
             yield from _combinations(pattern)
 
 
+def _guesses_an_index(feature: Feature, grammar: Grammar) -> bool:
+    """Whether it takes bare numbers of the data for positions, which new data may not bear out."""
+    bare = {p.name for p in grammar.words.model.parameters if p.shape and p.type.kind == "quantity"}
+    cells = (part for part in walk(feature.expr) if isinstance(part, Ref))
+    return any(not bare.isdisjoint(names(*cell.indices)) for cell in cells)
+
+
 def _is_likeness(feature: Feature, grammar: Grammar) -> bool:
     """Whether it sets each cell against every other of a line.
 
     That a line is like itself mimics any preference of its member, and it is slow to solve.
     """
-    if feature.steps[-1:] == ("variety",) and feature.scope.loops:
+    # Whether each line has each value at all is its variety too.
+    by_line = feature.steps == ("tested", "some") and len(feature.axes) > 1 and not feature.lines
+    of_values = by_line and any(span.name == "v#value" for span in feature.axes)
+    if of_values or (feature.steps[-1:] == ("variety",) and feature.scope.loops):
         return True
     return feature.measure and _pairs_all(grammar, feature.expr)
 
